@@ -1,0 +1,4 @@
+from siftwell.cli import main
+
+if __name__ == "__main__":
+    main()

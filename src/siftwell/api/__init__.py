@@ -1,0 +1,1 @@
+"""The public functions, and the engine that wires the parts together for them."""

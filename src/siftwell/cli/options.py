@@ -1,0 +1,42 @@
+"""Options that several commands share. None means "not given", so that the environment and the file can speak."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+_WHERE = "Where to search"
+_WEB = "Reading the web"
+_MODEL = "Language model"
+
+Within = Annotated[
+    list[Path] | None,
+    Option("--in", metavar="PATH", help="A file, folder or JSON Lines corpus. Repeatable.", rich_help_panel=_WHERE),
+]
+Sources = Annotated[
+    list[str] | None,
+    Option("--source", metavar="NAME[=URL]", help="A source, at this address. Repeatable.", rich_help_panel=_WHERE),
+]
+Include = Annotated[
+    list[str] | None, Option("--include", metavar="GLOB", help="Keep only these files.", rich_help_panel=_WHERE)
+]
+Exclude = Annotated[
+    list[str] | None, Option("--exclude", metavar="GLOB", help="Leave out these files.", rich_help_panel=_WHERE)
+]
+Questions = Annotated[
+    Path | None, Option("--questions", metavar="FILE", help="JSON Lines of {id, text}, or one question a line.")
+]
+Refresh = Annotated[bool | None, Option("--refresh", help="Pass over the cache.", rich_help_panel=_WEB)]
+Archive = Annotated[
+    str | None, Option("--archive", metavar="URL|off", help="The web archive's address.", rich_help_panel=_WEB)
+]
+AllowPrivate = Annotated[
+    bool | None,
+    Option("--allow-private", help="Read result pages on loopback and private addresses.", rich_help_panel=_WEB),
+]
+Llm = Annotated[
+    str | None,
+    Option("--llm", metavar="PROVIDER:MODEL", help="With ollama, openai or anthropic.", rich_help_panel=_MODEL),
+]
+LlmUrl = Annotated[str | None, Option("--llm-url", metavar="URL", help="Its server.", rich_help_panel=_MODEL)]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]

@@ -1,0 +1,199 @@
+"""The result of `ask`. Field names are those of its JSON."""
+
+import datetime as dt
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from siftwell.records.documents import BlockKind, Via
+from siftwell.records.results import Dropped, Problem, TargetType, TimeRange, Trust
+
+Status = Literal["answered", "partial", "not_found"]
+Verdict = Literal["supported", "partial", "contradicted", "unsupported", "unchecked"]
+StopReason = Literal[
+    "target_reached", "criteria_met", "max_rounds", "time_budget", "exhausted", "interrupted", "sources_failed"
+]
+Band = Literal["low", "medium", "good", "high", "excellent"]
+
+
+@dataclass(frozen=True)
+class Modifiers:
+    temporal: tuple[str, ...] = ()
+    spatial: tuple[str, ...] = ()
+    qualitative: tuple[str, ...] = ()
+    domain: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """What a question says."""
+
+    language: str = "en"
+    concepts: tuple[str, ...] = ()
+    modifiers: Modifiers = Modifiers()
+    intentions: tuple[str, ...] = ()
+    broad: bool = False
+
+
+@dataclass(frozen=True)
+class QualityFilters:
+    time_range: TimeRange | None = None
+    timeless: bool = True  # age costs nothing
+    authority_weight: float = 0.5  # authority's share, against recency's, in the third part of relevance
+
+
+@dataclass(frozen=True)
+class Strategy:
+    primary_terms: tuple[str, ...] = ()
+    secondary_angles: tuple[str, ...] = ()
+    aspects: tuple[str, ...] = ()
+    quality_filters: QualityFilters = QualityFilters()
+    expected_types: tuple[TargetType, ...] = ()
+    parsed: Parsed = Parsed()
+
+
+@dataclass(frozen=True)
+class Citation:
+    source_id: int
+    quote: str  # stands word for word in the source's extracted text
+    section: str | None = None
+    anchor: str | None = None
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    citations: tuple[Citation, ...]
+    kind: BlockKind = "paragraph"  # "code" keeps its lines
+    verdict: Verdict | None = None  # set on sentences that a language model wrote
+    confirmed_by: int = 1  # independent sources that say it; reprints count once
+
+
+@dataclass(frozen=True)
+class Section:
+    aspect: str
+    statements: tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Side:
+    statement: Statement
+    date: dt.date | None
+    trust_score: float
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    point: str
+    sides: tuple[Side, ...]
+
+
+@dataclass(frozen=True)
+class RelevanceParts:
+    addresses: float = 0.0  # 0 to 30
+    covers: float = 0.0  # 0 to 40
+    standing: float = 0.0  # recent and authoritative, 0 to 30
+
+
+@dataclass(frozen=True)
+class JudgedSource:
+    source_id: int  # its place in `Report.sources`, from 1
+    doc_id: str
+    url: str
+    title: str
+    relevance: float  # 0 to 100
+    trust_score: float
+    cited: bool
+    reason: str = ""
+    relevance_parts: RelevanceParts = RelevanceParts()
+    trust: Trust | None = None
+    covers: tuple[str, ...] = ()
+    misses: tuple[str, ...] = ()
+    found_by: tuple[str, ...] = ()  # the names of the sources that listed it
+    round: int = 1
+    via: Via = "file"
+    archived_on: dt.date | None = None
+    author: str | None = None
+    date: dt.date | None = None
+    reprint_of: int | None = None  # the source that has the same text
+
+
+@dataclass(frozen=True)
+class Criteria:
+    coverage: bool
+    relevance: bool
+    stability: bool
+    time: bool
+    diversity: bool
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    queries: tuple[str, ...]
+    coverage: float
+    criteria: Criteria
+    mean_relevance: float = 0.0
+    pages_read: int = 0
+    covered_aspects: tuple[str, ...] = ()
+    missing_aspects: tuple[str, ...] = ()
+    seconds: float = 0.0  # since the run began
+
+
+@dataclass(frozen=True)
+class Quality:
+    score: float
+    band: Band
+    parts: dict[str, float]  # of coverage, relevance, diversity, recency and authority, those that apply
+
+
+@dataclass(frozen=True)
+class ModelUse:
+    """What a language model cost, and what became of the sentences that it wrote."""
+
+    model: str
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    sentences: dict[str, int] = field(default_factory=dict)  # kept, repaired, replaced, dropped, unchecked
+
+
+@dataclass(frozen=True)
+class Report:
+    run_id: str
+    question: str
+    status: Status
+    answer: tuple[Statement, ...]
+    sections: tuple[Section, ...]
+    missing_aspects: tuple[str, ...]
+    disagreements: tuple[Disagreement, ...]
+    sources: tuple[JudgedSource, ...]  # all that were judged, best first
+    strategy: Strategy
+    rounds: tuple[Round, ...]
+    stop_reason: StopReason
+    quality: Quality
+    problems: tuple[Problem, ...]
+    created: dt.datetime
+    id: str | None = None  # the question's id in a batch
+    dropped: tuple[Dropped, ...] = ()
+    notes: tuple[str, ...] = ()  # such as how far a folder's embeddings are
+    llm: ModelUse | None = None
+    follows: str | None = None  # the run that this one builds on
+
+    @property
+    def statements(self) -> tuple[Statement, ...]:
+        """The answer, then each section's statements."""
+        return self.answer + tuple(statement for section in self.sections for statement in section.statements)
+
+    def to_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = _REPORT.dump_python(self, mode="json")
+        return fields
+
+    @staticmethod
+    def from_dict(fields: dict[str, Any]) -> "Report":
+        return _REPORT.validate_python(fields)
+
+
+_REPORT = TypeAdapter(Report)

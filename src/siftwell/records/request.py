@@ -1,0 +1,24 @@
+"""What a run is asked to do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from siftwell.records.documents import Document
+from siftwell.records.report import Report
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A saved run: its last report, and the pages that it read, by `doc_id`."""
+
+    report: Report
+    documents: Mapping[str, Document] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    aspects: tuple[str, ...] = ()  # given by the user, in place of planned ones
+    id: str | None = None
+    resumes: Earlier | None = None  # go on with this run, under its id, after its last finished round
+    follows: Earlier | None = None  # start a new run from this one's evidence

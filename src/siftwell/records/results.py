@@ -1,0 +1,116 @@
+"""What is asked of a source, what it returns, and the merged results."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from siftwell.records.documents import Passage
+
+TargetType = Literal["document", "paper", "news", "code", "discussion"]
+TimeRange = Literal["day", "week", "month", "year"]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    limit: int = 10  # results wanted from each source
+    language: str = "en"
+    time_range: TimeRange | None = None
+    types: tuple[TargetType, ...] = ()  # sources of these types join the general ones
+    names: tuple[str, ...] = ()  # what the query is about: an index favours titles and headings that name it
+    private: bool = False  # built from the user's files, so it must not reach a public source
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A passage that an index found."""
+
+    passage: Passage
+    keyword_score: float = 0.0  # BM25, or 0 if only the embedding found it
+    similarity: float | None = None  # cosine to the query, or None while the passage has no embedding
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One entry of one source's list."""
+
+    source: str
+    url: str  # as given, never normalised; for a local document, its path or id
+    title: str = ""
+    snippet: str = ""
+    text: str = ""  # the source's own quotable abstract or text, which saves a fetch
+    published: dt.date | None = None
+    score: float | None = None
+    retracted: bool = False
+    doc_id: str | None = None  # set by a library, which can then hand over the document
+    digest: str | None = None  # of a library document's full text: copies share it
+    matches: tuple[Match, ...] = ()  # a library's matching passages, best first
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A source's answer to one query."""
+
+    hits: tuple[Hit, ...] = ()
+    corrections: Mapping[str, str] = field(default_factory=dict)  # a query word as typed -> the word searched for
+    warnings: tuple[str, ...] = ()  # why the list may be incomplete
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    """The five parts of trust, each from 0 to 1."""
+
+    source_count: float
+    authority: float
+    recency: float
+    consistency: float
+    completeness: float
+
+    @property
+    def score(self) -> float:
+        return (
+            0.30 * self.source_count
+            + 0.25 * self.authority
+            + 0.20 * self.recency
+            + 0.15 * self.consistency
+            + 0.10 * self.completeness
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Hits that are one thing, merged."""
+
+    url: str
+    title: str
+    best_snippet: str
+    hits: tuple[Hit, ...]  # best first
+    relevance: float  # 0 to 1, from the fused score
+    trust: Trust
+    published: dt.date | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    url: str
+    title: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    where: str
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """The outcome of one query over all sources."""
+
+    query: Query
+    results: tuple[Result, ...]  # by relevance
+    dropped: tuple[Dropped, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    corrections: Mapping[str, str] = field(default_factory=dict)
+    all_failed: bool = False  # sources were asked, and none answered

@@ -1,0 +1,29 @@
+"""What every group of settings shares."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field
+
+
+def home_from_environment() -> Path | None:
+    home = os.environ.get("SIFTWELL_HOME")
+    return Path(home).expanduser() if home else None
+
+
+class BaseGroup(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+    home: Path | None = Field(default_factory=home_from_environment, description="Holds the store, caches and indexes.")
+    refresh: bool = Field(False, description="Pass over the cache.")
+
+    @property
+    def data_folder(self) -> Path:
+        """For what cannot be made again: the store."""
+        return self.home.expanduser() if self.home else platformdirs.user_data_path("siftwell")
+
+    @property
+    def cache_folder(self) -> Path:
+        """For what can: indexes and converted models."""
+        return self.home.expanduser() / "cache" if self.home else platformdirs.user_cache_path("siftwell")

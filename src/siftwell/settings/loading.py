@@ -1,0 +1,98 @@
+"""All groups as one flat set of names, and where their values come from."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_origin
+
+import platformdirs
+from pydantic import ValidationError
+
+from siftwell.errors import InputError
+from siftwell.settings.base import home_from_environment
+from siftwell.settings.index import IndexSettings
+from siftwell.settings.llm import LlmSettings
+from siftwell.settings.models import ModelSettings
+from siftwell.settings.net import NetSettings
+from siftwell.settings.reading import ReadingSettings
+from siftwell.settings.research import ResearchSettings
+from siftwell.settings.search import SearchSettings
+from siftwell.settings.server import ServerSettings
+from siftwell.text.files import read_text
+
+
+class Settings(
+    ResearchSettings,
+    SearchSettings,
+    IndexSettings,
+    ReadingSettings,
+    NetSettings,
+    ModelSettings,
+    LlmSettings,
+    ServerSettings,
+):
+    """Every setting. `max_rounds` is `SIFTWELL_MAX_ROUNDS` in the environment."""
+
+
+def settings_file() -> Path:
+    if named := os.environ.get("SIFTWELL_CONFIG"):
+        return Path(named).expanduser()
+    return (home_from_environment() or platformdirs.user_config_path("siftwell")) / "siftwell.toml"
+
+
+def load_settings(**flags: Any) -> Settings:
+    """Layer the flags over the environment and the file. A flag that is None or an empty list was not given."""
+    path = settings_file()
+    given = {name: value for name, value in flags.items() if value is not None and value not in ([], ())}
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for origin, layer in ((f"in {path}", _from_file(path)), ("in the environment", _from_environment()), ("", given)):
+        # Where to search is one choice: `--in notes` must not also send the question to a saved web source.
+        if layer.keys() & {"within", "sources"}:
+            values.pop("within", None)
+            values.pop("sources", None)
+        values |= {name: _listed(name, value) for name, value in layer.items()}
+        origins |= dict.fromkeys(layer, origin)
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise InputError("; ".join(_explain(fault, origins) for fault in error.errors())) from None
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    if not path.exists() and not os.environ.get("SIFTWELL_CONFIG"):
+        return {}
+    try:
+        return {name.lower().replace("-", "_"): value for name, value in tomllib.loads(read_text(path)).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def _from_environment() -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name in Settings.model_fields:
+        if text := os.environ.get(f"SIFTWELL_{name.upper()}"):
+            values[name] = [part.strip() for part in text.split(",") if part.strip()] if _is_list(name) else text
+    return values
+
+
+def _is_list(name: str) -> bool:
+    return name in Settings.model_fields and get_origin(Settings.model_fields[name].annotation) is tuple
+
+
+def _listed(name: str, value: Any) -> Any:
+    return [value] if _is_list(name) and isinstance(value, str | Path) else value
+
+
+def _explain(fault: Mapping[str, Any], origins: Mapping[str, str]) -> str:
+    message = str(fault["msg"]).removeprefix("Value error, ")
+    if not fault["loc"]:
+        return message
+    name = str(fault["loc"][0])
+    place = f"`{name}` {origins.get(name, '')}".strip()
+    if fault["type"] != "extra_forbidden":
+        return f"Bad setting {place}: {message}"
+    similar = get_close_matches(name, Settings.model_fields, n=1)
+    return f"Unknown setting {place}" + (f": did you mean `{similar[0]}`?" if similar else "")

@@ -1,0 +1,7 @@
+"""The HTTP client."""
+
+from siftwell.settings.base import BaseGroup
+
+
+class NetSettings(BaseGroup):
+    pass

@@ -1,0 +1,1 @@
+"""Search engines and APIs: one small module a source."""

@@ -1,0 +1,45 @@
+"""What every source offers, and how it fails."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, runtime_checkable
+
+from siftwell.errors import SiftwellError
+from siftwell.records.documents import Document
+from siftwell.records.results import Problem, Query, Reply, TargetType
+
+Failure = Literal["blocked", "over_quota", "bad_key", "timed_out", "unreachable", "bad_reply"]
+
+
+class SourceError(SiftwellError):
+    """A source did not answer. An empty list is an answer, and is never reported this way."""
+
+    def __init__(self, failure: Failure, message: str) -> None:
+        super().__init__(message)
+        self.failure = failure
+
+
+class Source(Protocol):
+    name: str  # unique among the sources of a search
+    family: str  # sources that draw on one index share a family, and so one vote
+    public: bool  # queries leave the user's hands; a public source's replies are cached
+    types: tuple[TargetType, ...]  # empty for a general source
+
+    async def search(self, query: Query) -> Reply:
+        """Return hits in rank order, or raise `SourceError`."""
+
+
+@dataclass(frozen=True)
+class Readiness:
+    notes: tuple[str, ...] = ()  # how far the embeddings are, and the skipped files by type
+    problems: tuple[Problem, ...] = ()  # files that could not be read
+
+
+@runtime_checkable
+class Library(Source, Protocol):
+    """A source that holds the user's own documents. Its hits carry `doc_id`, `digest` and `matches`."""
+
+    async def prepare(self) -> Readiness:
+        """Bring the index up to date, and advance its embeddings, before a question."""
+
+    async def document(self, doc_id: str) -> Document:
+        """Return the whole document, or raise `ReadError`."""

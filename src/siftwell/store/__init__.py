@@ -1,0 +1,1 @@
+"""SQLite with numbered migrations: the cache, and saved runs with their pages."""

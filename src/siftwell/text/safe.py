@@ -1,0 +1,15 @@
+"""Keeping strangers' text as text."""
+
+import re
+
+# Control characters other than tab and newline, direction overrides, and lone surrogates.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Remove what a terminal would obey or UTF-8 cannot carry."""
+    return _CONTROLS.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

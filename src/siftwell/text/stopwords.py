@@ -23,9 +23,10 @@ _LISTS = {
         qual quando quanto que quem se ser seu sua são um uma é""",
     "nl": """aan als bij dat de die een en er het hoe ik in is kan met naar niet of op te van voor waar waarom wanneer
         was wat welke werd wie wordt zijn""",
-    "zh": "的 了 是 在 和 与 吗 呢 什么 哪些 哪个 哪里 如何 怎么 怎样 为什 多少 是什 是谁 是哪 了什 是多 么是 么时 时候",
-    "ko": """무엇 엇인 인가 가요 어떻 떻게 나요 하나 니까 습니 니다 어디 언제 누구 어떤 하는 있나 하려 려면 합니 입니 에서
-        으로 은 는 이 가 을 를 의 에 왜""",
+    "zh": """的 了 是 在 和 与 吗 呢 什么 哪些 哪个 哪里 如何 怎么 怎样 为什 多少 是什 是谁 是哪 了什 是多 么是 么时
+        时候""",
+    "ko": """무엇 엇인 인가 가요 어떻 떻게 나요 하나 니까 습니 니다 어디 언제 누구 어떤 하는 있나 하려 려면 합니 입니
+        에서 으로 은 는 이 가 을 를 의 에 왜""",
 }
 
 STOPWORDS: dict[str, frozenset[str]] = {language: frozenset(words.split()) for language, words in _LISTS.items()}

@@ -1,0 +1,1 @@
+"""Small transformer encoders that run inside the process, on ONNX Runtime."""

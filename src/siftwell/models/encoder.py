@@ -1,0 +1,54 @@
+"""Runs one converted model: each text unpadded, on a thread of its own."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer, Truncation
+
+from siftwell.errors import ModelError
+from siftwell.text.safe import printable
+
+Floats = NDArray[np.float32]
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_THREADS = ThreadPoolExecutor(_CORES, thread_name_prefix="siftwell-model")
+_CHARACTERS_A_TOKEN = 12  # more than any real text has: longer input is cut before it is tokenised
+
+
+class Encoder:
+    def __init__(self, folder: Path, max_tokens: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # lengths vary, and a pattern would be kept for each
+        options.log_severity_level = 3
+        try:
+            self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+            tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+            tokenizer.padding = None
+            tokenizer.truncation = Truncation(max_length=min(max_tokens, self.config["max_position_embeddings"] - 2))
+            self.tokenizer = tokenizer.compile()
+        except Exception as error:  # ONNX Runtime's errors share no narrower class
+            raise ModelError(f"its converted copy is damaged; delete {folder} ({error})") from error
+        self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
+
+    def encode(self, *texts: str) -> Encoding:
+        """One text or a pair. "[SEP]" in a page is text, not the separator."""
+        cut = [printable(text[: self._max_characters]) for text in texts]
+        return self.tokenizer.encode(cut if len(cut) > 1 else cut[0], encode_special_tokens=True)
+
+    def run(self, encodings: Sequence[Encoding]) -> list[Floats]:
+        """For each text, a row for each token that the model's head keeps."""
+        return list(_THREADS.map(self._run_one, encodings))
+
+    def _run_one(self, encoding: Encoding) -> Floats:
+        feed = {"ids": np.array([encoding.ids], np.int64), "types": np.array([encoding.type_ids], np.int64)}
+        output: Floats = self._session.run(None, feed)[0][0]
+        return output

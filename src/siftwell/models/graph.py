@@ -1,0 +1,144 @@
+"""Turns a BERT, RoBERTa or XLM-R checkpoint into an 8-bit ONNX graph, with no PyTorch."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+from siftwell.errors import ModelError
+
+Head = Literal["embedding", "classes", "span"]
+
+_FAMILIES = {"bert": "bert.", "roberta": "roberta.", "xlm-roberta": "roberta."}
+# Weights keep to seven bits: with eight, processors that lack VNNI overflow and give other scores.
+_WEIGHT_RANGE = 63
+_TABLE_ROWS_AT_ONCE = 16384
+
+
+def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, target: Path) -> None:
+    """The graph takes one unpadded text, as `ids` and `types`, and gives one array."""
+    family = config.get("model_type")
+    if family not in _FAMILIES or config.get("hidden_act") != "gelu":
+        raise ModelError(f"it is a {family} model, and only BERT, RoBERTa and XLM-R models can be run")
+    with safe_open(weights_file, framework="numpy") as weights:  # type: ignore[no-untyped-call]
+        graph = _Graph(weights, config)
+        hidden = graph.embed()
+        layers = config["num_hidden_layers"]
+        for number in range(layers):
+            # A classifier reads only the first token, so the last layer can skip the others.
+            hidden = graph.layer(hidden, f"encoder.layer.{number}.", head == "classes" and number == layers - 1)
+        onnx.save(graph.finish(graph.head(hidden, head)), target)
+
+
+class _Graph:
+    def __init__(self, weights: Any, config: Mapping[str, Any]) -> None:
+        self.weights = weights
+        self.config = config
+        prefix = _FAMILIES[config["model_type"]]
+        self.stored_names = {name.removeprefix(prefix): name for name in weights.keys()}  # noqa: SIM118 (no dict)
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def embed(self) -> str:
+        positions = self.tensor("embeddings.position_embeddings.weight")
+        if self.config["model_type"] != "bert":
+            positions = positions[self.config["pad_token_id"] + 1 :]  # RoBERTa counts from after its padding id
+        length = self.node("Shape", "ids", start=1)
+        placed = self.node("Slice", self.constant(positions), self.constant(np.array([0])), length)
+        kinds = self.tensor("embeddings.token_type_embeddings.weight")
+        typed = self.node("Gather", self.constant(kinds), "types") if len(kinds) > 1 else self.constant(kinds)
+        return self.add_and_norm(self.word_vectors(), self.node("Add", placed, typed), "embeddings.", batched=False)
+
+    def word_vectors(self) -> str:
+        """A multilingual table is most of its model, so it too is kept in 8 bits, and converted in slices."""
+        stored = self.weights.get_slice(self.stored_name("embeddings.word_embeddings.weight"))
+        rows, width = stored.get_shape()
+        table, scales = np.empty((rows, width), np.int8), np.empty((rows, 1), np.float32)
+        for start in range(0, rows, _TABLE_ROWS_AT_ONCE):
+            part = slice(start, min(rows, start + _TABLE_ROWS_AT_ONCE))
+            table[part], scales[part] = _quantise_rows(stored[part].astype(np.float32), 127)
+        vectors = self.node("Cast", self.node("Gather", self.constant(table), "ids"), to=TensorProto.FLOAT)
+        return self.node("Mul", vectors, self.node("Gather", self.constant(scales), "ids"))
+
+    def layer(self, hidden: str, name: str, first_token_only: bool) -> str:
+        kept = self.first_token(hidden) if first_token_only else hidden
+        attended = self.node(
+            "com.microsoft.MultiHeadAttention",
+            self.dense(kept, name + "attention.self.query"),
+            self.dense(hidden, name + "attention.self.key"),
+            self.dense(hidden, name + "attention.self.value"),
+            num_heads=self.config["num_attention_heads"],
+        )
+        mixed = self.add_and_norm(
+            self.dense(attended, name + "attention.output.dense"), kept, name + "attention.output."
+        )
+        widened = self.node("com.microsoft.Gelu", self.dense(mixed, name + "intermediate.dense"))
+        return self.add_and_norm(self.dense(widened, name + "output.dense"), mixed, name + "output.")
+
+    def head(self, hidden: str, head: Head) -> str:
+        if head == "embedding":
+            return self.node("ReduceMean", hidden, axes=[1])
+        if head == "span":
+            return self.exact_dense(hidden, "qa_outputs")
+        pooler, classifier = ("pooler.dense", "classifier")
+        if self.config["model_type"] != "bert":
+            pooler, classifier = ("classifier.dense", "classifier.out_proj")
+        return self.exact_dense(self.node("Tanh", self.exact_dense(hidden, pooler)), classifier)
+
+    def first_token(self, hidden: str) -> str:
+        return self.node("Gather", hidden, self.constant(np.array([0])), axis=1)
+
+    def dense(self, value: str, name: str) -> str:
+        matrix, scales = _quantise_rows(self.tensor(name + ".weight"), _WEIGHT_RANGE)
+        parameters = (self.constant(matrix.T), self.constant(scales[:, 0]), "", self.stored(name + ".bias"))
+        return self.node("com.microsoft.DynamicQuantizeMatMul", value, *parameters)
+
+    def exact_dense(self, value: str, name: str) -> str:
+        product = self.node("MatMul", value, self.constant(self.tensor(name + ".weight").T))
+        return self.node("Add", product, self.stored(name + ".bias"))
+
+    def add_and_norm(self, value: str, skipped: str, name: str, batched: bool = True) -> str:
+        scale, bias = self.stored(name + "LayerNorm.weight"), self.stored(name + "LayerNorm.bias")
+        epsilon = float(self.config["layer_norm_eps"])
+        if batched:
+            return self.node("com.microsoft.SkipLayerNormalization", value, skipped, scale, bias, epsilon=epsilon)
+        return self.node("LayerNormalization", self.node("Add", value, skipped), scale, bias, epsilon=epsilon)
+
+    def stored_name(self, name: str) -> str:
+        if name not in self.stored_names:
+            raise ModelError(f"it has no weights named {name}, so it was made for another job")
+        return str(self.stored_names[name])
+
+    def tensor(self, name: str) -> NDArray[np.float32]:
+        return np.asarray(self.weights.get_tensor(self.stored_name(name)), dtype=np.float32)
+
+    def stored(self, name: str) -> str:
+        return self.constant(self.tensor(name))
+
+    def constant(self, values: NDArray[Any]) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
+        return name
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        domain, _, kind = operator.rpartition(".")
+        output = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [output], domain=domain, **attributes))
+        return output
+
+    def finish(self, output: str) -> onnx.ModelProto:
+        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in ("ids", "types")]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
+        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=operator_sets, ir_version=9)
+
+
+def _quantise_rows(matrix: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scales = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12) / limit
+    return np.rint(matrix / scales).astype(np.int8), scales.astype(np.float32)

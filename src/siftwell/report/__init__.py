@@ -1,0 +1,1 @@
+"""How a report is shown: one outline, and a small module for each format."""

@@ -1,0 +1,74 @@
+"""The formats of a report. The heavier writers are imported only when asked for."""
+
+import json
+import re
+from pathlib import Path
+from typing import Literal, get_args
+
+from siftwell.errors import InputError
+from siftwell.records.report import Report
+from siftwell.report.bibliography import bibtex_text, csl_items
+from siftwell.report.markdown import markdown_text
+from siftwell.report.outline import outline_of
+from siftwell.report.terminal import plain_text
+
+Format = Literal["text", "markdown", "json", "html", "docx", "bibtex", "csl-json"]
+
+FILE_TYPES: dict[Format, tuple[str, str]] = {
+    "text": (".txt", "text/plain"),
+    "markdown": (".md", "text/markdown"),
+    "csl-json": (".csl.json", "application/vnd.citationstyles.csl+json"),  # before ".json", which it ends with
+    "json": (".json", "application/json"),
+    "html": (".html", "text/html"),
+    "docx": (".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    "bibtex": (".bib", "application/x-bibtex"),
+}
+"""Each format's suffix and media type."""
+
+# JSON lets these stand raw, but a terminal obeys some, and UTF-8 cannot carry a lone surrogate.
+_RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def render(report: Report, format: str = "text") -> str:
+    """The report in any format but DOCX. The text ends with a newline."""
+    match format:
+        case "text":
+            return plain_text(outline_of(report))
+        case "markdown":
+            return markdown_text(outline_of(report))
+        case "json":
+            return json_text(report.to_dict())
+        case "html":
+            from siftwell.report.html import html_text
+
+            return html_text(outline_of(report))
+        case "bibtex":
+            return bibtex_text(report)
+        case "csl-json":
+            return json_text(csl_items(report))
+        case "docx":
+            raise InputError("DOCX is not text. Write it to a file, as with `siftwell show RUN --output report.docx`.")
+    raise InputError(f"Unknown format {format!r}. Choose one of: {', '.join(get_args(Format))}.")
+
+
+def render_bytes(report: Report, format: str) -> bytes:
+    """The report in any format, as the content of a file."""
+    if format == "docx":
+        from siftwell.report.word import docx_bytes
+
+        return docx_bytes(outline_of(report), report.created)
+    return render(report, format).encode()
+
+
+def format_for(path: Path) -> Format:
+    """The format that a file's name asks for."""
+    for format, (suffix, _) in FILE_TYPES.items():
+        if path.name.lower().endswith(suffix):
+            return format
+    raise InputError(f"The name {path} does not say which format to write. Add --format.")
+
+
+def json_text(value: object, indent: int | None = 2) -> str:
+    """JSON that is safe to print, ending with a newline. With no indent it is one line."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"

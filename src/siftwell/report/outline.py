@@ -1,0 +1,166 @@
+"""What every format shows, in order. The text is free of control characters; each format escapes its own markup."""
+
+import textwrap
+from dataclasses import dataclass
+
+from siftwell.records.report import Citation, JudgedSource, Report, Side, Statement
+from siftwell.report import wording
+from siftwell.report.links import address_of, link_to
+from siftwell.text.safe import one_line, printable
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A citation's number where it stands in the text, with a link to that statement's own quotes."""
+
+    number: int
+    link: str | None
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    marks: tuple[Mark, ...] = ()
+    remark: str = ""
+    code: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """One cited place: a section or page of a source."""
+
+    number: int
+    source_id: int
+    label: str  # the title, then the section or page
+    details: str  # author, date, and how it was read
+    address: str
+    link: str | None
+    quotes: tuple[str, ...]  # those that the statements do not already show word for word
+
+
+@dataclass(frozen=True)
+class Outline:
+    question: str
+    language: str
+    notice: str
+    answer: tuple[Line, ...]
+    parts: tuple[Part, ...]  # the evidence by aspect, the disagreements, and what was not found
+    references: tuple[Reference, ...]
+    caveats: tuple[Part, ...]  # problems and notes
+    facts: tuple[tuple[str, str], ...]
+
+
+def outline_of(report: Report) -> Outline:
+    numbering = _Numbering(report)
+    answer: tuple[Line, ...] = ()
+    parts = []
+    if report.status != "not_found":
+        answer = tuple(map(numbering.line, report.answer))
+        for section in report.sections:
+            parts.append(Part(_heading(section.aspect, report), tuple(map(numbering.line, section.statements))))
+        for disagreement in report.disagreements:
+            sides = tuple(numbering.line(side.statement, _standing(side)) for side in disagreement.sides)
+            parts.append(Part(f"Sources disagree: {one_line(disagreement.point)}", sides))
+    missing = [aspect for aspect in report.missing_aspects if answer or not _is_the_question(aspect, report)]
+    parts.append(_plain_part("Not found", missing))
+    caveats = [_plain_part("Problems", wording.problem_lines(report.problems)), _plain_part("Notes", [*report.notes])]
+    return Outline(
+        question=one_line(report.question),
+        language=one_line(report.strategy.parsed.language),
+        notice=wording.notice(report),
+        answer=answer,
+        parts=tuple(part for part in parts if part.lines),
+        references=numbering.references(),
+        caveats=tuple(part for part in caveats if part.lines),
+        facts=tuple((name, one_line(text)) for name, text in _facts(report) if text),
+    )
+
+
+def _facts(report: Report) -> list[tuple[str, str]]:
+    follows = f", following {report.follows}" if report.follows else ""
+    return [
+        ("Quality", wording.quality(report.quality) if report.rounds else ""),
+        ("Searched", wording.effort(report)),
+        ("Stopped", wording.why_stopped(report)),
+        ("Model", wording.model_use(report.llm) if report.llm else ""),
+        ("Run", f"{report.run_id}, {report.created:%Y-%m-%d %H:%M %Z}".strip() + follows),
+    ]
+
+
+def _is_the_question(aspect: str, report: Report) -> bool:
+    return aspect.casefold().strip(" ?？.") == report.question.casefold().strip(" ?？.")
+
+
+def _heading(aspect: str, report: Report) -> str:
+    return "More evidence" if _is_the_question(aspect, report) else one_line(aspect)
+
+
+def _plain_part(heading: str, texts: list[str]) -> Part:
+    return Part(heading, tuple(Line(one_line(text)) for text in texts))
+
+
+def _standing(side: Side) -> str:
+    return f"{side.date or 'undated'}, trust {side.trust_score:.2f}"
+
+
+class _Numbering:
+    """Gives each cited place a number when it is first used."""
+
+    def __init__(self, report: Report) -> None:
+        self._sources = {source.source_id: source for source in report.sources}
+        self._numbers: dict[tuple[object, ...], int] = {}
+        self._uses: dict[int, list[tuple[Citation, str]]] = {}
+
+    def line(self, statement: Statement, standing: str = "") -> Line:
+        shown = one_line(statement.text)
+        own: dict[int, list[Citation]] = {}
+        for citation in statement.citations:
+            place = (citation.source_id, citation.section, citation.anchor, citation.page)
+            number = self._numbers.setdefault(place, len(self._numbers) + 1)
+            self._uses.setdefault(number, []).append((citation, shown))
+            own.setdefault(number, []).append(citation)
+        marks = tuple(Mark(number, self._link(own[number])) for number in sorted(own))
+        remark = "; ".join(filter(None, [standing, wording.remark(statement)]))
+        if statement.kind == "code":
+            return Line(textwrap.dedent(printable(statement.text)).strip("\n"), marks, remark, code=True)
+        return Line(shown, marks, remark)
+
+    def references(self) -> tuple[Reference, ...]:
+        return tuple(self._reference(number, uses) for number, uses in self._uses.items())
+
+    def _link(self, citations: list[Citation]) -> str | None:
+        quotes = dict.fromkeys(citation.quote for citation in citations)
+        return link_to(self._sources[citations[0].source_id].url, citations[0], quotes)
+
+    def _reference(self, number: int, uses: list[tuple[Citation, str]]) -> Reference:
+        first = uses[0][0]
+        source = self._sources[first.source_id]
+        details = [source.author, str(source.date or ""), wording.how_read(source)]
+        unshown = (one_line(citation.quote) for citation, shown in uses if one_line(citation.quote) not in shown)
+        return Reference(
+            number=number,
+            source_id=source.source_id,
+            label=_label(source, first),
+            details=one_line(", ".join(filter(None, details))),
+            address=one_line(address_of(source.url, first)),
+            link=self._link([citation for citation, _ in uses]),
+            quotes=tuple(dict.fromkeys(unshown)),
+        )
+
+
+def title_of(source: JudgedSource) -> str:
+    return one_line(source.title) or one_line(source.url).rstrip("/").rpartition("/")[2] or "Untitled"
+
+
+def _label(source: JudgedSource, citation: Citation) -> str:
+    label = title_of(source)
+    section = one_line(citation.section or "")
+    if section and section not in label:
+        label += f" › {section}"
+    return f"{label}, p. {citation.page}" if citation.page else label

@@ -1,0 +1,1 @@
+"""What is done with saved runs: verifying, exporting and comparing them."""

@@ -1,7 +1,47 @@
 """Language models and the checker."""
 
+from typing import Literal, get_args
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, field_validator
+
 from siftwell.settings.base import BaseGroup
+
+Provider = Literal["ollama", "openai", "anthropic"]
+Step = Literal["plan", "judge", "refine", "write"]
 
 
 class LlmSettings(BaseGroup):
-    pass
+    llm: str | None = Field(None, description="The language model, as PROVIDER:MODEL, or `off`.")
+    llm_url: str | None = Field(None, description="Its server, in place of the provider's usual address.")
+    llm_key: SecretStr | None = Field(None, description="Its key, in place of OPENAI_API_KEY or ANTHROPIC_API_KEY.")
+    llm_steps: tuple[Step, ...] = Field(get_args(Step), description="The steps that the language model does.")
+    llm_context: int = Field(8192, ge=1024, description="Tokens of one prompt and its reply together.")
+    llm_page_tokens: int = Field(1000, ge=100, description="Tokens of a page that the model judges.")
+    llm_pages_per_round: int = Field(4, ge=1, le=100, description="Pages that the model judges a round.")
+    llm_max_calls: int = Field(60, ge=1, description="Calls to the model a run.")
+    llm_max_tokens: int = Field(150_000, ge=1000, description="Tokens a run, read and written.")
+    llm_timeout: float = Field(180, gt=0, description="Seconds that one call to the model may take.")
+    llm_retries: int = Field(2, ge=0, le=10, description="Further tries after a rate limit or a server's error.")
+    support_threshold: float = Field(0.5, gt=0, lt=1, description="The support from which a claim is `supported`.")
+    check_pages: int = Field(5, ge=1, le=50, description="Search results that `check` reads for a claim.")
+
+    @field_validator("llm")
+    @classmethod
+    def _names_a_provider(cls, name: str | None) -> str | None:
+        if name is None or name.strip().lower() in ("", "off"):
+            return None
+        provider, _, model = (part.strip() for part in name.partition(":"))
+        if provider.lower() not in get_args(Provider) or not model:
+            raise ValueError("write PROVIDER:MODEL with ollama, openai or anthropic, such as ollama:qwen3:8b")
+        return f"{provider.lower()}:{model}"
+
+    @field_validator("llm_url")
+    @classmethod
+    def _is_an_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("write a whole address, such as http://localhost:8080")
+        return url.strip().rstrip("/")

@@ -1,0 +1,1 @@
+"""Whether a text supports a claim, and where sources disagree."""

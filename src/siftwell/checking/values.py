@@ -1,0 +1,199 @@
+"""The numbers, dates and version numbers in a sentence, in a form that does not depend on their spelling."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+import regex
+
+from siftwell.text.words import terms
+
+Bound = Literal["exact", "about", "over", "under"]
+
+
+def _numbered(names: str, first: int = 0, step: int = 1) -> dict[str, int]:
+    return {name: first + at * step for at, name in enumerate(names.split())}
+
+
+_MONTHS = _numbered("jan feb mar apr may jun jul aug sep oct nov dec", 1)
+_CARDINALS = _numbered(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+) | _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+_ORDINALS = _numbered(
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth "
+    "sixteenth seventeenth eighteenth nineteenth twentieth",
+    1,
+)
+_IMPLIED = {"single": 1, "once": 1, "both": 2, "pair": 2, "twice": 2, "double": 2, "triple": 3}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SCALES |= {"bn": 10**9, "万": 10**4, "만": 10**4, "亿": 10**8, "億": 10**8, "억": 10**8}
+_MEASURES = {
+    "time": {
+        "ms millisecond": "0.001",
+        "s sec second": "1",
+        "min minute": "60",
+        "h hr hour": "3600",
+        "day": "86400",
+        "week": "604800",
+        "month": "2629800",
+        "year yr": "31557600",
+        "decade": "315576000",
+    },
+    "size": {
+        "byte": "1",
+        "kb kib kilobyte kibibyte": "1024",
+        "mb mib megabyte mebibyte": "1048576",
+        "gb gib gigabyte gibibyte": "1073741824",
+        "tb tib terabyte tebibyte": "1099511627776",
+    },
+    "length": {
+        "mm millimetre millimeter": "0.001",
+        "cm centimetre centimeter": "0.01",
+        "m metre meter": "1",
+        "km kilometre kilometer": "1000",
+        "inch inche": "0.0254",
+        "ft foot feet": "0.3048",
+        "mi mile": "1609.344",
+    },
+    "mass": {"mg milligram": "0.001", "g gram": "1", "kg kilogram": "1000", "lb": "453.59237", "tonne": "1000000"},
+    "share": {"% percent": "1"},
+}
+_UNITS = {
+    name: (measure, Decimal(size))
+    for measure, units in _MEASURES.items()
+    for names, size in units.items()
+    for name in names.split()
+}
+_BOUNDS: dict[Bound, str] = {
+    "over": r"(?<!(?:no|not) )(?:more than|greater than|over|above)|at least|(?:no|not) (?:less|fewer) than",
+    "under": r"(?<!(?:no|not) )(?:less than|fewer than|under|below)|at most|up to|(?:no|not) more than",
+    "about": r"about|around|roughly|approximately|nearly|almost|some|circa|estimated|close to|~",
+}
+_BOUND = regex.compile(
+    r"(?<!\w)(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _BOUNDS.items()) + r") ?(?:an? )?\p{Sc}?$",
+    regex.I,
+)
+
+_MONTH = (
+    r"(?P<name>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+)
+_DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>1\d{3}|20\d\d)(?!\d)"
+_WORD = "|".join(sorted(_CARDINALS | _ORDINALS | _IMPLIED, key=len, reverse=True))
+_TENS = "|".join(name for name, amount in _CARDINALS.items() if amount >= 20)
+_SCALE = "|".join(name + r"\b" * name.isascii() for name in _SCALES)
+_VALUE = regex.compile(
+    rf"""(?<![\p{{Latin}}\d_])(?:
+      {_YEAR}[-/](?P<month>0[1-9]|1[0-2])[-/]{_DAY}
+    | {_YEAR}\s?[年년]\s?(?P<month>\d\d?)\s?[月월](?:\s?(?P<day>\d\d?)\s?[日일])?
+    | {_DAY}\s(?:of\s)?{_MONTH}(?:\.?,?\s{_YEAR})?
+    | {_MONTH}\.?\s{_DAY}(?:\s?,?\s{_YEAR})?
+    | {_MONTH}\.?,?\s(?:of\s)?{_YEAR}
+    | (?<=\b(?i:in|of|since|until|from|to|by|last|next|early|late)\s){_MONTH}
+    | v?(?P<version>\d{{1,9}}(?:\.\d{{1,9}}){{2,9}})
+    | (?:(?<=^|[\s(])(?P<minus>[-−]))?v?
+      (?P<digits>\d{{1,3}}(?:[,\u202f\u00a0]\d{{3}}){{1,8}}(?!\d)(?:\.\d{{1,20}})?|\d{{1,40}}(?:\.\d{{1,20}})?)
+      (?P<nth>(?:st|nd|rd|th)\b)?(?:[\s-]?(?P<scale>(?i:{_SCALE}))){{0,2}}
+    | (?i:(?:(?P<word>{_TENS})[\s-])?(?P<word>{_WORD})\b|an?(?=\s(?:{_SCALE})))(?:\s(?P<scale>(?i:{_SCALE}))){{0,2}}
+    )""",
+    regex.X,
+)
+_THING = regex.compile(
+    r"(?:\b(?!(?:The|An?|In|On|At|By|Of|For|With|About|Over|Only|Some|All)\b)\p{Lu}\w*|\b(?:version|release|phase|type))[ -]$"
+)
+_NEXT_WORD = regex.compile(r"[\s-]?(%|per cent|\p{Han}|\p{Hangul}|\p{L}+)")
+
+
+@dataclass(frozen=True)
+class Value:
+    start: int
+    end: int
+    amount: Decimal | None = None  # as written; a bare year has an amount and a date
+    date: tuple[int | None, int | None, int | None] | None = None
+    version: str | None = None  # the digits as written, since 3.10 is not 3.1
+    unit: str = ""  # a measure such as "time", or else the stem of the word that follows
+    size: Decimal | None = None  # of a measure's unit, in the measure's base unit
+    step: Decimal = Decimal(1)  # the place of the last digit that is not a padding zero
+    bound: Bound = "exact"
+    numbers_a_thing: bool = False  # as in "Python 3.12" or "version 2"
+    weak: bool = False  # "one", "first" and "both" are often no count at all
+
+    @property
+    def kind(self) -> str:
+        return "date" if self.date else "version" if self.amount is None else self.unit
+
+    def follows_from(self, other: "Value") -> bool:
+        """Whether a text that gives `other` bears this value out."""
+        if self.date and other.date:
+            return all(mine in (None, theirs) for mine, theirs in zip(self.date, other.date, strict=True))
+        if self.amount is None or other.amount is None:
+            return bool(self.version) and f"{other.version}.".startswith(f"{self.version}.")
+        if self.date or other.date:
+            return self.amount == other.amount
+        mine, theirs, step = self.amount, other.amount, self.step
+        converted = False
+        if self.size and other.size:
+            if self.unit != other.unit:
+                return False
+            converted = self.size != other.size
+            mine, theirs, step = mine * self.size, theirs * other.size, step * self.size
+        if {self.bound, other.bound} == {"over", "under"}:
+            return False
+        if mine == theirs:
+            return not (self.numbers_a_thing and other.numbers_a_thing) or self.version == other.version
+        gap = abs(mine - theirs)
+        if self.bound in ("over", "under"):
+            # A bound is taken as a rounding of the figure, not as a looser claim that happens to be true.
+            return other.bound == "exact" and (theirs > mine) == (self.bound == "over") and gap < min(step, mine / 4)
+        rounded = converted or (other.step < self.step and (self.bound == "about" or self.step >= 10**5))
+        return rounded and gap <= min(step / 2, abs(theirs) / 10)
+
+
+def values_in(text: str, language: str = "en") -> list[Value]:
+    found = []
+    for match in _VALUE.finditer(text):
+        if match["name"] or match["month"]:
+            month = _MONTHS[match["name"][:3].lower()] if match["name"] else int(match["month"])
+            year, day = (int(match[part]) if match[part] else None for part in ("year", "day"))
+            found.append(Value(*match.span(), date=(year, month, day)))
+        elif match["version"]:
+            found.append(Value(*match.span(), version=match["version"]))
+        elif match["digits"] or language == "en":
+            found.append(_number(match, text, language))
+    return found
+
+
+def _number(match: regex.Match[str], text: str, language: str) -> Value:
+    start, end = match.span()
+    digits, spelt = match["digits"], [word.lower() for word in match.captures("word")]
+    if digits:
+        amount = Decimal(regex.sub(r"[^\d.]", "", digits)) * (-1 if match["minus"] else 1)
+    else:
+        amount = Decimal(sum((_CARDINALS | _ORDINALS | _IMPLIED)[word] for word in spelt) if spelt else 1)
+    for scale in match.captures("scale"):
+        amount *= _SCALES[scale.lower()]
+    following = _NEXT_WORD.match(text, end)
+    word = following[1].lower().replace(" ", "") if following else ""
+    counts = not match["nth"] and not (spelt and spelt[-1] in _ORDINALS)
+    measure = (_UNITS.get(word) or _UNITS.get(word.removesuffix("s"))) if counts else None
+    if (
+        regex.fullmatch(_YEAR, match[0])
+        and (not measure or word == "s")
+        and not regex.match(r"\p{Sc}", text[start - 1])
+    ):
+        return Value(start, end, amount, date=(int(amount), None, None))
+    bound = _BOUND.search(text, max(0, start - 24), start)
+    return Value(
+        start,
+        following.end() if following and measure else end,
+        amount,
+        version=digits if digits and not match["scale"] else None,
+        unit=measure[0] if measure else "".join(terms(word, language)),
+        size=measure[1] if measure else None,
+        step=Decimal(10) ** int(amount.normalize().as_tuple().exponent),
+        bound=next((name for name in _BOUNDS if bound and bound[name]), "exact"),
+        numbers_a_thing=bool(digits and not measure and _THING.search(text, max(0, start - 40), start)),
+        weak=not measure and not match["scale"] and spelt in [[word] for word in ("one", "first", *_IMPLIED)],
+    )

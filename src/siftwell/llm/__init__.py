@@ -1,0 +1,1 @@
+"""Language models behind HTTP: three providers, structured replies and a budget."""

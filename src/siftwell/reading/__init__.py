@@ -1,0 +1,1 @@
+"""From a URL to a document: plain HTTP, then a browser, then the archive."""

@@ -1,0 +1,1 @@
+"""The research loop: plan, search, read, judge, refine, write."""

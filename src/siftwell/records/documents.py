@@ -9,6 +9,9 @@ Via = Literal["file", "http", "browser", "archive", "source", "snippet"]
 
 BlockKind = Literal["heading", "paragraph", "item", "code", "row"]
 
+DEEPEST_SECTION = 6
+"""Headings of a greater level are terms: a function's signature, an option, a table's caption."""
+
 
 @dataclass(frozen=True, slots=True)
 class Block:
@@ -17,7 +20,7 @@ class Block:
     kind: BlockKind
     start: int
     end: int
-    level: int = 0  # a heading's depth; the term of a definition list is a heading below its section
+    level: int = 0  # a heading's depth; for other blocks, that of the term which they define, or 0
     anchor: str | None = None  # the fragment that leads here, without "#"
     page: int | None = None
 

@@ -1,0 +1,76 @@
+"""The main text of a page from a site at large.
+
+trafilatura says which text is the article. The pieces themselves come from the page's own tree, which has
+the anchors, definition lists, code and spaces that trafilatura's output loses.
+"""
+
+from copy import deepcopy
+
+import trafilatura
+
+from siftwell.extraction.dom import Element, letters, read_pieces
+from siftwell.extraction.draft import FIRST_TERM, Piece, tidy
+
+_DISTINCT = 40  # with this many letters, a piece is not found in the article by chance
+_PROBE = 20
+
+
+def article_pieces(root: Element, url: str) -> list[Piece]:
+    text = trafilatura.extract(deepcopy(root), url=url, include_comments=False) or ""  # type: ignore[arg-type]
+    lines = [line for line in map(tidy, text.split("\n")) if line]
+    pieces = read_pieces(root)
+    chosen = _choose(pieces, [letters(line) for line in lines])
+    if sum(len(letters(piece.text)) for piece in chosen) < 0.8 * len(letters(text)):
+        # The article is not in the visible tree: some sites ship it only as JSON-LD.
+        return [Piece("paragraph", line) for line in lines]
+    return chosen
+
+
+def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
+    article, whole_lines = "".join(lines), set(lines)
+    keys = [letters(piece.text) for piece in pieces]
+    sure = _found_in(article, keys)
+    if not sure:
+        return [piece for piece, key in zip(pieces, keys, strict=True) if key in whole_lines]
+    first, last = min(sure), max(sure)
+    while first > 0 and (keys[first - 1] in whole_lines or _opens_section(pieces[first - 1], pieces[first])):
+        first -= 1
+    while last + 1 < len(pieces) and (keys[last + 1] in whole_lines or pieces[last + 1].kind == "code"):
+        last += 1
+    kept: list[Piece] = []
+    follows = False  # whether the piece after this one is kept
+    for at in range(last, first - 1, -1):
+        piece, key = pieces[at], keys[at]
+        beside = follows or at - 1 in sure
+        follows = (
+            at in sure
+            or (len(key) < _DISTINCT and (key in whole_lines or (beside and len(key) > 3 and key in article)))
+            or piece.kind == "code"
+            or (follows and piece.kind == "heading" and (piece.anchor is not None or at == first))
+            or (beside and (piece.kind == "row" or piece.level >= FIRST_TERM) and piece.linked < 0.5)
+        )
+        if follows:
+            kept.append(piece)
+    return kept[::-1]
+
+
+def _opens_section(piece: Piece, following: Piece) -> bool:
+    return piece.kind == "heading" and piece.anchor is not None and following.kind != "heading"
+
+
+def _found_in(article: str, keys: list[str]) -> set[int]:
+    """The long pieces that are mostly in the article. Of repeats, as many count as the article has."""
+    probes = {article[at : at + _PROBE] for at in range(len(article))}
+    found: dict[str, list[int]] = {}
+    for number, key in enumerate(keys):
+        if len(key) >= _DISTINCT:
+            hits = [key[at : at + _PROBE] in probes for at in range(0, len(key) - _PROBE + 1, _PROBE // 2)]
+            if sum(hits) > 0.7 * len(hits):
+                found.setdefault(key, []).append(number)
+    single = sorted(places[0] for places in found.values() if len(places) == 1)
+    middle = single[len(single) // 2] if single else 0
+    sure = set(single)
+    for key, places in found.items():
+        if len(places) > 1:
+            sure.update(sorted(places, key=lambda place: abs(place - middle))[: max(1, article.count(key))])
+    return sure

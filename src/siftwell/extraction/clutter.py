@@ -1,0 +1,116 @@
+"""Taking out what surrounds a page's text: menus, banners, tables of contents and lists of links."""
+
+import re
+from itertools import groupby
+
+from siftwell.extraction.dom import Element, text_of
+from siftwell.extraction.draft import FIRST_TERM, Piece
+
+_ROLES = {"navigation", "search", "banner", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "doc-toc"}
+_FURNITURE = re.compile(
+    r"""(?:.*[-_])?(?:toc|nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|pagination)\d?
+    |nav(?:header|footer)|toctree-wrapper|table-?of-?contents|list-of-\w+|(?:\w*index)table|genindex-jumpbox
+    |sphinxsidebar|nosearch|noindex|linenos|viewcode-link|mw-editsection|sr-only|visually-hidden|skip-link""",
+    re.VERBOSE,
+)
+_CONSENT_BOX = re.compile(r"cookie|consent|gdpr|onetrust|didomi|iubenda|usercentrics|\bcmp\b|^cc-(window|banner)")
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_BOXES = {"div", "aside", "section", "dialog", "form", "footer", "p"}
+_LONGEST_BANNER = 6000
+_LONGEST_CITED_LIST = 15
+
+
+def _empty(element: Element) -> None:
+    element.clear(keep_tail=True)
+
+
+def remove_consent_boxes(root: Element) -> str:
+    """Returns their text. A box is known by its name and its buttons, since a manual may have a section on cookies."""
+    removed = []
+    for box in list(root.iter(*_BOXES)):
+        if _CONSENT_BOX.search(f"{box.get('class', '')} {box.get('id', '')}".lower()):
+            if next(box.iter("h1", "article", "main", "pre", "dt"), None) is not None:
+                continue
+            text = text_of(box)
+            if len(text) < _LONGEST_BANNER and (
+                next(box.iter("button", "input"), None) is not None or asks_consent(text)
+            ):
+                removed.append(text)
+                _empty(box)
+    return " ".join(removed)
+
+
+_CONSENT = re.compile(
+    r"""\bwe(?:\ and\ our\ .{0,20}partners)?\ (?:also\ )?use\ .{0,30}cookies
+    |\b(?:this|our)\ (?:web)?site\ uses\ .{0,20}cookies|you\ (?:agree|consent)\ to\ .{0,25}use\ of\ cookies
+    |\b(?:wir\ (?:verwenden|nutzen|setzen)|(?:website|webseite|seite)\ (?:verwendet|nutzt))\ .{0,30}cookies
+    |\b(?:nous\ utilisons|ce\ site\ (?:web\ )?utilise|partenaires\ utilisons)\ .{0,30}cookies
+    |\b(?:utilizziamo|usiamo|(?:questo|nostro)\ sito\ (?:web\ )?(?:utilizza|usa|fa\ uso))\ .{0,30}cookie
+    |\b(?:utilizamos|usamos|este\ (?:sitio|site)\ (?:web\ )?(?:utiliza|usa))\ .{0,30}cookies
+    |\b(?:wij?\ gebruiken|we\ gebruiken|deze\ (?:web)?site\ (?:gebruikt|maakt\ gebruik))\ .{0,30}cookies
+    |(?:мы\ используем|сайт\ использует)\ .{0,20}(?:cookie|куки)
+    |(?:我们|我們|本网站|本網站|本站).{0,6}使用.{0,8}cookie|サイト.{0,40}(?:cookie|クッキー).{0,12}使用
+    |(?:사이트|당사|저희).{0,50}쿠키를\ 사용""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def asks_consent(text: str) -> bool:
+    return bool(_CONSENT.search(text))
+
+
+def is_consent_notice(piece: Piece) -> bool:
+    """A short paragraph that opens as such notices do, and does not merely quote one."""
+    if piece.kind != "paragraph" or len(piece.text) > 700:
+        return False
+    lower = piece.text.lower()
+    if not any(word in lower for word in ("cookie", "куки", "クッキー", "쿠키")):
+        return False
+    found = _CONSENT.search(lower)
+    return found is not None and found.start() < 100 and not re.search("[\"“«„‘]", lower[: found.start()])
+
+
+def remove_furniture(root: Element) -> None:
+    """Whatever says of itself that it is not the text, unless it holds most of the page."""
+    half = len(text_of(root)) / 2
+    for element in list(root.iterdescendants()):
+        if _is_furniture(element) and (_is_contents(element) or len(text_of(element)) < half):
+            _empty(element)
+
+
+def _is_contents(element: Element) -> bool:
+    return element.tag == "nav" or bool(re.search(r"toc\b|toctree|index|nosearch", element.get("class", "")))
+
+
+def _is_furniture(element: Element) -> bool:
+    tag = element.tag
+    if tag in ("nav", "footer", "dialog"):
+        return True
+    if not element.attrib or tag in ("body", "main", "article", "code", "a", "dt", "section"):
+        return False
+    if element.get("role") in _ROLES or element.get("hidden") == "" or _HIDDEN.search(element.get("style", "")):
+        return True
+    names = element.get("class", "").lower().split()
+    if tag == "div" and names == ["index"]:
+        return True
+    if tag in ("div", "ul", "table") and not names:
+        names = [element.get("id", "").lower()]
+    return any(_FURNITURE.fullmatch(name) for name in names) and next(element.iter("h1"), None) is None
+
+
+def _is_link(piece: Piece) -> bool:
+    if piece.kind == "code" or (piece.kind == "heading" and piece.level < FIRST_TERM):
+        return False
+    return piece.linked > (0.95 if piece.text.endswith((".", "。")) else 0.75)
+
+
+def without_link_lists(pieces: list[Piece]) -> list[Piece]:
+    """A few links that a sentence introduces are part of the text, and so is a lone one within it."""
+    kept: list[Piece] = []
+    runs = [(is_link, list(run)) for is_link, run in groupby(pieces, _is_link)]
+    for number, (is_link, run) in enumerate(runs):
+        introduced = bool(kept) and kept[-1].kind != "heading" and kept[-1].text.endswith((":", "："))
+        within = 0 < number < len(runs) - 1
+        if not is_link or (introduced and len(run) <= _LONGEST_CITED_LIST) or (within and len(run) < 3):
+            kept += run
+    return kept

@@ -1,0 +1,135 @@
+"""Telling a file's format, and making a Document of it."""
+
+import re
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from siftwell.errors import InputError, ReadError
+from siftwell.extraction.draft import Draft, lay_out
+from siftwell.records.documents import Block, Document, Via
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "HTML"),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "Markdown"),
+    **dict.fromkeys((".rst", ".rest"), "reStructuredText"),
+    **dict.fromkeys((".txt", ".text"), "text"),
+    ".pdf": "PDF",
+    ".docx": "DOCX",
+}
+_BY_MEDIA_TYPE = {
+    "text/html": "HTML",
+    "application/xhtml+xml": "HTML",
+    "text/markdown": "Markdown",
+    "text/x-markdown": "Markdown",
+    "text/x-rst": "reStructuredText",
+}
+SUFFIXES = frozenset(_BY_SUFFIX)
+"""The endings, in lower case, of the files in a folder that `extract` can read."""
+
+_PDF_START = re.compile(rb"%PDF-\d\.\d[ \t]*[\r\n%]")
+_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
+_HTML_TAG = re.compile(rb"<(?:p|div|h[1-6]|title|table|br)[\s>]", re.IGNORECASE)
+_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_NOT_TEXT = ("image/", "audio/", "video/", "font/")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|(?<=[.!?。！？])\r?\n")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: str | None = None) -> Document:
+    """Read a page or file of any supported format. `url` may be a path. Raises ReadError with the cause."""
+    address = urlsplit(url) if "://" in url else None
+    name = PurePosixPath(unquote(address.path) if address else url.replace("\\", "/")).name
+    kind = _format(data, name.lower(), (content_type or "").partition(";")[0].strip().lower())
+    try:
+        draft = _read(kind, data, url, content_type)
+    except ReadError:
+        raise
+    except InputError:
+        raise ReadError("it is not text in any known encoding; save it as UTF-8") from None
+    except Exception as error:  # parsers meet strangers' files, and each fails in ways of its own
+        raise ReadError(f"it could not be read as {kind} ({type(error).__name__}: {str(error)[:200]})") from error
+    text, blocks = lay_out(draft.pieces)
+    stem = PurePosixPath(name.removesuffix(".txt") if kind == "reStructuredText" else name).stem
+    return Document(
+        doc_id=doc_id or url,
+        url=url,
+        title=_SURROGATE.sub("\ufffd", draft.title or stem)[:300],
+        text=text,
+        blocks=blocks,
+        author=draft.author,
+        date=draft.date,
+        confidence=draft.confidence,
+        via="http" if address and address.scheme in ("http", "https") else "file",
+        notes=tuple(draft.notes),
+    )
+
+
+def from_text(text: str, *, doc_id: str, url: str, title: str = "", via: Via = "file") -> Document:
+    """A document of text that is already clean. It is kept as given, but for lone surrogates, which UTF-8 lacks."""
+    if not text.isascii():
+        text = _SURROGATE.sub("\ufffd", text)
+    blocks = []
+    start = 0
+    for end in [*(gap.end() for gap in _PARAGRAPH_BREAK.finditer(text)), len(text)] if "\n" in text else [len(text)]:
+        part = text[start:end]
+        if trimmed := part.rstrip():
+            blocks.append(Block("paragraph", end - len(part.lstrip()), start + len(trimmed)))
+        start = end
+    return Document(doc_id, url, title, text, tuple(blocks), via=via)
+
+
+def _format(data: bytes, name: str, media_type: str) -> str:
+    """The content decides where it can, since servers and names often lie."""
+    head = data[:2048]
+    named = "reStructuredText" if name.endswith(".rst.txt") else _BY_SUFFIX.get(PurePosixPath(name).suffix)
+    if head.lstrip().startswith(b"%PDF-") or (named in ("PDF", None) and _PDF_START.search(head)):
+        return "PDF"
+    if head.startswith(b"PK\x03\x04"):
+        return "DOCX"
+    if _HTML_START.match(head):
+        return "HTML"
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ReadError("it is an old or password-protected Office file; save it as DOCX or PDF")
+    is_binary = head.count(b"\0") > 2 and not head.startswith(_BYTE_ORDER_MARKS) and named in (None, "PDF", "DOCX")
+    if is_binary or media_type.startswith(_NOT_TEXT):
+        raise ReadError(f"its format ({media_type or 'binary data'}) is not HTML, PDF, DOCX or text")
+    if media_type in _BY_MEDIA_TYPE:
+        return _BY_MEDIA_TYPE[media_type]
+    return named or ("HTML" if media_type != "text/plain" and _HTML_TAG.search(head) else "text")
+
+
+def _read(kind: str, data: bytes, url: str, content_type: str | None) -> Draft:
+    # Each parser is loaded on first use: together they take a second, and most folders need one.
+    if kind == "HTML":
+        from siftwell.extraction.html import read_html
+
+        return read_html(data, url, content_type)
+    if kind == "PDF":
+        from siftwell.extraction.pdf import read_pdf
+
+        return read_pdf(data)
+    if kind == "DOCX":
+        from siftwell.extraction.docx import read_docx
+
+        return read_docx(data)
+    text = _decode(data, content_type)
+    if kind == "Markdown":
+        from siftwell.extraction.markdown import read_markdown
+
+        return read_markdown(text)
+    if kind == "reStructuredText":
+        from siftwell.extraction.rst import read_rst
+
+        return read_rst(text)
+    from siftwell.extraction.plain import read_plain
+
+    return read_plain(text)
+
+
+def _decode(data: bytes, content_type: str | None) -> str:
+    from w3lib.encoding import http_content_type_encoding
+
+    from siftwell.extraction.html import decode_html
+    from siftwell.text.files import decode
+
+    return decode_html(data, content_type) if http_content_type_encoding(content_type) else decode(data, "it")

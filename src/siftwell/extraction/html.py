@@ -1,0 +1,109 @@
+"""Web pages and HTML files."""
+
+import datetime as dt
+import re
+
+from lxml import etree
+from w3lib.encoding import html_to_unicode
+
+from siftwell.extraction import clutter
+from siftwell.extraction.confidence import Page, judge
+from siftwell.extraction.dom import Element, letters, parse, read_pieces, text_of
+from siftwell.extraction.draft import Draft, Piece, first_heading, tidy
+from siftwell.extraction.outline import settle_terms, without_empty_sections
+
+# trafilatura's work grows faster than the page, so larger pages are read by their structure alone.
+_MOST_ELEMENTS = 15_000
+_MOST_CHARACTERS = 400_000
+
+_MANUAL_MAKERS = re.compile(
+    "docbook|docutils|sphinx|mkdocs|docusaurus|asciidoc|antora|texinfo|makeinfo|pandoc|doxygen|rustdoc|javadoc"
+    "|vitepress|vuepress|starlight|latex2html|microsoft word|libreoffice",
+    re.IGNORECASE,
+)
+_SITE_MARKS = "//script[@src] | //meta[starts-with(@property, 'og:')] | //iframe | //article | //aside"
+_BYLINE_MARKS = (
+    "//meta[@property or @itemprop or contains(@name, 'uthor') or contains(@name, 'ate') or contains(@name, 'DC.')]"
+    " | //time | //script[@type='application/ld+json'] | //*[@rel='author' or @class='byline']"
+)
+
+
+def decode_html(data: bytes, content_type: str | None) -> str:
+    """By the byte order mark, the header or the page's own declaration, as browsers do; else by detection."""
+    return html_to_unicode(content_type, data, auto_detect_fun=_detect)[1].replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _detect(data: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data).best()
+    return best.encoding if best else None
+
+
+def read_html(data: bytes, url: str, content_type: str | None) -> Draft:
+    root = parse(decode_html(data, content_type))
+    page = Page(
+        title=tidy(root.findtext(".//title") or ""),
+        has_scripts=root.find(".//script") is not None,
+        has_password=bool(root.xpath("//input[@type='password']")),
+        noscript=" ".join(text_of(element) for element in root.iter("noscript")),
+    )
+    is_manual = _is_manual(root)
+    is_site = not is_manual and bool(root.xpath(_SITE_MARKS))
+    draft = Draft([])
+    if is_site or root.xpath(_BYLINE_MARKS):
+        _read_metadata(root, url, draft)
+    page.consent = clutter.remove_consent_boxes(root)
+    pieces = _article(root, url) if is_site else []
+    if not pieces:
+        pieces = _whole_text(root)
+    page.consent += " ".join(piece.text for piece in pieces if clutter.is_consent_notice(piece))
+    page.pieces = [piece for piece in pieces if not clutter.is_consent_notice(piece)]
+    draft.pieces = without_empty_sections(settle_terms(clutter.without_link_lists(page.pieces)))
+    if not is_site or not draft.title:
+        draft.title = _title(page.title, first_heading(pieces))
+    page.is_manual = is_manual
+    draft.confidence, draft.notes = judge(page, draft.pieces)
+    return draft
+
+
+def _is_manual(root: Element) -> bool:
+    makers = (meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower() == "generator")
+    return any(_MANUAL_MAKERS.search(maker) for maker in makers) or bool(
+        root.xpath("//script[contains(@src, 'documentation_options.js')] | //dt/a[@class='headerlink']")
+    )
+
+
+def _article(root: Element, url: str) -> list[Piece]:
+    from siftwell.extraction.article import article_pieces
+
+    if sum(1 for _ in root.iter()) > _MOST_ELEMENTS:
+        return []
+    scripts = sum(len(element.text or "") for element in root.iter("script", "style"))
+    return article_pieces(root, url) if len(text_of(root)) - scripts <= _MOST_CHARACTERS else []
+
+
+def _whole_text(root: Element) -> list[Piece]:
+    """All of the page's main region but its furniture."""
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    for path in (".//*[@role='main']", ".//main"):
+        if len(regions := root.findall(path)) == 1:
+            root = regions[0]
+    clutter.remove_furniture(root)
+    return read_pieces(root)
+
+
+def _title(declared: str, heading: str) -> str:
+    """The opening heading where the page's title only adds the site's name to it."""
+    is_part = bool(heading) and letters(declared).startswith(letters(heading))
+    adds_site = bool(re.search(r" [-|–—·:»]+ ", declared[max(0, len(heading) - 3) :]))
+    return heading if not declared or (is_part and adds_site) else declared
+
+
+def _read_metadata(root: Element, url: str, draft: Draft) -> None:
+    from trafilatura import extract_metadata
+
+    found = extract_metadata(root, url, extensive=False)  # type: ignore[arg-type]
+    draft.title = tidy(found.title or "")
+    draft.author = tidy(found.author or "") or None
+    draft.date = dt.date.fromisoformat(found.date) if found.date else None

@@ -1,0 +1,39 @@
+"""Mending the headings of a list of pieces."""
+
+from siftwell.extraction.draft import FIRST_TERM, Piece
+
+_MOST_SYNONYMS = 4
+
+
+def _is_term(piece: Piece) -> bool:
+    return piece.kind == "heading" and piece.level >= FIRST_TERM
+
+
+def settle_terms(pieces: list[Piece]) -> list[Piece]:
+    """Terms that share a definition become one heading, and terms that have none become items."""
+    settled: list[Piece] = []
+    run: list[Piece] = []
+    for piece in [*pieces, Piece("paragraph", "")]:
+        if run and not (_is_term(piece) and piece.level == run[0].level):
+            items = [Piece("item", term.text, term.level, linked=term.linked) for term in run]
+            if piece.level < run[0].level:
+                for item in items:
+                    item.level = item.level - 1 if item.level > FIRST_TERM else 0
+                settled += items
+            else:
+                names = ", ".join(term.text for term in run[:_MOST_SYNONYMS])
+                anchor = next((term.anchor for term in run if term.anchor), None)
+                settled.append(Piece("heading", names, run[0].level, anchor))
+                settled += items[_MOST_SYNONYMS:]
+            run = []
+        (run if _is_term(piece) else settled).append(piece)
+    return settled[:-1]
+
+
+def without_empty_sections(pieces: list[Piece]) -> list[Piece]:
+    """Drop the headings that are left with nothing beneath them once menus and link lists are gone."""
+    kept: list[Piece] = []
+    for piece in reversed(pieces):
+        if piece.kind != "heading" or (kept and (kept[-1].kind != "heading" or kept[-1].level >= piece.level)):
+            kept.append(piece)
+    return kept[::-1]

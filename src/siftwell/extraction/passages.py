@@ -1,0 +1,136 @@
+"""Cutting a document into passages of about a hundred words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from siftwell.records.documents import DEEPEST_SECTION, Block, Document, Passage
+from siftwell.text.sentences import sentence_spans
+
+_TARGET = 100
+_FULL = 135  # a passage takes no further block that would bring it past this
+_TINY = 35
+_WHOLE = {"paragraph": 180, "item": 180, "row": 240, "code": 280}  # a longer block is cut
+_MOST = 320
+
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]+")
+_HANGUL = re.compile("[\uac00-\ud7af]+")
+_LINE = re.compile(r"[^\n]*\S")
+_WORD_RUN = re.compile(r"\S{1,60}(?:\s+\S{1,60}){0,15}")
+
+_Unit = tuple[Block, int]  # with its number of words
+
+
+def word_count(text: str) -> int:
+    """The length in English words of the same content, roughly, whatever the script."""
+    count = len(text.split())
+    if not text.isascii():
+        count += int(0.6 * sum(map(len, _UNSPACED.findall(text))) + 0.15 * sum(map(len, _HANGUL.findall(text))))
+    return max(count, len(text) // 12)
+
+
+def split_passages(document: Document) -> list[Passage]:
+    """Passages in order. None crosses a heading or a page, and together they hold every block but the headings."""
+    text = document.text
+    blocks = document.blocks or ((Block("paragraph", 0, len(text)),) if text.strip() else ())
+    if len(blocks) == 1 and blocks[0].start == 0 and word_count(text) <= _WHOLE.get(blocks[0].kind, 0):
+        # Most documents of a corpus are one short paragraph.
+        only = blocks[0]
+        return [Passage(document.doc_id, document.title, text[: only.end], 0, blocks, page=only.page)]
+    passages = []
+    for above, section in _sections(blocks):
+        names = (text[heading.start : heading.end] for heading in above)
+        headings = tuple(name for name in names if name != document.title)
+        anchor = next((heading.anchor for heading in reversed(above) if heading.anchor), None)
+        for group in _pack(text, section):
+            start, end = group[0].start, group[-1].end
+            inner = tuple(Block(b.kind, b.start - start, b.end - start, b.level, b.anchor, b.page) for b in group)
+            passages.append(
+                Passage(document.doc_id, document.title, text[start:end], start, inner, headings, anchor, group[0].page)
+            )
+    return passages
+
+
+def _sections(blocks: tuple[Block, ...]) -> Iterator[tuple[list[Block], list[Block]]]:
+    """Each run of blocks on one page, with the headings above it."""
+    above: list[Block] = []
+    run: list[Block] = []
+    for block in blocks:
+        deepest = block.level - 1 if block.kind == "heading" else max(block.level, DEEPEST_SECTION)
+        leaves_term = bool(above) and above[-1].level > deepest
+        if run and (block.kind == "heading" or leaves_term or block.page != run[-1].page):
+            yield above, run
+            run = []
+        if leaves_term:
+            above = [heading for heading in above if heading.level <= deepest]
+        if block.kind == "heading":
+            above = [*above, block]
+        else:
+            run.append(block)
+    if run:
+        yield above, run
+
+
+def _pack(text: str, section: list[Block]) -> list[list[Block]]:
+    groups: list[list[Block]] = []
+    sizes: list[int] = []
+    for blocks, size in _bound_units(text, section):
+        if groups and sizes[-1] + size <= (_MOST if sizes[-1] < _TINY else _FULL) and sizes[-1] < _TARGET:
+            groups[-1] += blocks
+            sizes[-1] += size
+        else:
+            groups.append(blocks)
+            sizes.append(size)
+    if len(groups) > 1 and sizes[-1] < _TINY and sizes[-2] + sizes[-1] <= _MOST:
+        groups[-2:] = [groups[-2] + groups[-1]]
+    return groups
+
+
+def _bound_units(text: str, section: list[Block]) -> list[tuple[list[Block], int]]:
+    """Blocks, each lead-in bound to what it introduces."""
+    bound: list[tuple[list[Block], int]] = []
+    for whole in section:
+        for block, size in _cut(text, whole):
+            if bound and bound[-1][1] + size <= _MOST and _leads_in(text, bound[-1], block):
+                bound[-1] = ([*bound[-1][0], block], bound[-1][1] + size)
+            else:
+                bound.append(([block], size))
+    return bound
+
+
+def _leads_in(text: str, unit: tuple[list[Block], int], block: Block) -> bool:
+    blocks, size = unit
+    last = blocks[-1]
+    if last.kind == "code":
+        # "Use <code> to do this" is one sentence.
+        return block.kind == "paragraph" and size < _TARGET and text[block.start].islower()
+    if last.kind == "row" or (len(blocks) > 1 and size > _FULL):
+        return False
+    ending = text[last.end - 1]
+    return ending in ":：" or (block.kind == "code" and ending not in ".。!?")
+
+
+def _cut(text: str, block: Block) -> list[_Unit]:
+    """The block whole or, if it is too long, in even parts that end where its sentences or lines do."""
+    body = text[block.start : block.end]
+    total = word_count(body)
+    if total <= _WHOLE[block.kind]:
+        return [(block, total)]
+    share = total / round(total / _TARGET)
+    parts: list[list[int]] = []
+    for start, end, size in _atoms(body, block.kind == "code"):
+        if parts and parts[-1][2] + size / 2 <= share:
+            parts[-1][1:] = end, parts[-1][2] + size
+        else:
+            parts.append([start, end, size])
+    return [(replace(block, start=block.start + start, end=block.start + end), size) for start, end, size in parts]
+
+
+def _atoms(body: str, is_code: bool) -> Iterator[tuple[int, int, int]]:
+    """Lines or sentences with their sizes; one that has no end in sight is cut between words."""
+    for start, end in (line.span() for line in _LINE.finditer(body)) if is_code else sentence_spans(body):
+        size = word_count(body[start:end])
+        if size <= _WHOLE["paragraph"]:
+            yield start, end, size
+        else:
+            yield from ((*run.span(), word_count(run[0])) for run in _WORD_RUN.finditer(body, start, end))

@@ -1,0 +1,128 @@
+"""Extraction in other processes, so that a parser that hangs or crashes costs one document.
+
+The workers are fresh interpreters running `siftwell.extraction.worker`. A fork is unsafe beside threads and
+ONNX Runtime, multiprocessing would run the user's script again, and pool libraries lose every job in
+progress when one worker is killed.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Self
+
+from siftwell.errors import ReadError
+from siftwell.records.documents import Document
+
+
+class _Worker:
+    def __init__(self) -> None:
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "siftwell.extraction.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                start_new_session=True,  # Ctrl-C is for the parent to handle
+            )
+        except OSError as error:
+            raise ReadError(f"no process could be started to read it ({error.strerror})") from error
+        self.timed_out = False
+
+    def ask(self, job: dict[str, object], seconds: float) -> Document | ReadError:
+        """Raises ReadError if the worker is lost; an error that the worker survived is returned."""
+        assert self.process.stdin and self.process.stdout
+        timer = threading.Timer(seconds, self._time_out)
+        timer.daemon = True
+        timer.start()
+        try:
+            pickle.dump((job, seconds), self.process.stdin)
+            self.process.stdin.flush()
+            answer: Document | ReadError = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.process.kill()
+            if self.timed_out:
+                raise ReadError(f"extracting its text took longer than the limit of {seconds:g} seconds") from None
+            raise ReadError(f"the parser crashed on it (exit status {self.process.wait()})") from None
+        finally:
+            timer.cancel()
+        return answer
+
+    def _time_out(self) -> None:
+        self.timed_out = True
+        self.process.kill()
+
+    def stop(self) -> None:
+        with suppress(OSError), self.process:  # leaving the block closes the pipes and waits
+            self.process.kill()
+
+
+class Extractors:
+    """Up to `workers` processes, each started when it is first needed. Safe to share between threads."""
+
+    def __init__(self, workers: int | None = None, seconds: float = 60.0) -> None:
+        self.workers = workers or min(8, os.cpu_count() or 1)
+        self._seconds = seconds
+        self._slots = threading.Semaphore(self.workers)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._closed = False
+
+    def extract(
+        self,
+        data: bytes,
+        *,
+        url: str,
+        doc_id: str | None = None,
+        content_type: str | None = None,
+        seconds: float | None = None,
+    ) -> Document:
+        """As `documents.extract`, within a time limit that starts once a worker is free."""
+        job: dict[str, object] = {"data": data, "url": url, "doc_id": doc_id, "content_type": content_type}
+        with self._slots:
+            worker = self._take()
+            answer = None
+            try:
+                answer = worker.ask(job, self._seconds if seconds is None else seconds)
+            finally:
+                self._release(worker, is_sound=answer is not None and not worker.timed_out)
+        if isinstance(answer, ReadError):
+            raise answer
+        return answer
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            if self._closed:
+                raise ReadError("reading was stopped")
+            while self._idle and self._idle[-1].process.poll() is not None:
+                self._idle.pop().stop()
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._busy.add(worker)
+            return worker
+
+    def _release(self, worker: _Worker, is_sound: bool) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            if is_sound and not self._closed:
+                self._idle.append(worker)
+            else:
+                worker.stop()
+
+    def close(self) -> None:
+        """End every worker. Calls in progress raise ReadError."""
+        with self._lock:
+            self._closed = True
+            for worker in self._busy:
+                worker.process.kill()
+            while self._idle:
+                self._idle.pop().stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,52 @@
+"""The choices that a run was made with, kept so that it can be resumed or asked again."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from siftwell.settings.base import BaseGroup
+from siftwell.settings.loading import Settings, load_settings
+from siftwell.settings.research import ResearchSettings
+
+# Named one by one, so that a setting added later cannot bring a key into the store.
+_KEPT = {
+    *(ResearchSettings.model_fields.keys() - BaseGroup.model_fields.keys()),
+    *("include", "exclude", "results_per_query", "allow_private", "archive", "llm", "llm_url"),
+}
+_ADDRESSES = ("archive", "llm_url")
+
+
+def setup_of(settings: Settings, aspects: Sequence[str] = ()) -> dict[str, Any]:
+    """Where the run searches, the settings that the user chose and the aspects that they gave, ready for JSON."""
+    setup = settings.model_dump(mode="json", include=_KEPT, exclude_unset=True)
+    setup |= {name: without_credentials(setup[name]) for name in _ADDRESSES if setup.get(name)}
+    return setup | {
+        "within": [str(path.expanduser().absolute()) for path in settings.within],
+        "sources": [without_credentials(source) for source in settings.sources],
+        "aspects": list(aspects),
+    }
+
+
+def settings_for(setup: Mapping[str, Any], **flags: Any) -> Settings:
+    """The flags, then the run's setup, then the environment and the file."""
+    given = {name: value for name, value in flags.items() if value is not None and value not in ([], ())}
+    present = load_settings(**given)
+    saved = {name: value for name, value in setup.items() if name in _KEPT}
+    if "llm" in given:
+        saved.pop("llm_url", None)  # another model's key must not go to the old one's server
+
+    # A password is never saved. If today's settings hold the same address with one, that is used.
+    addresses = (*present.sources, *(getattr(present, name) or "" for name in _ADDRESSES))
+    complete = {without_credentials(address): address for address in addresses}
+    saved |= {name: complete.get(saved[name], saved[name]) for name in _ADDRESSES if saved.get(name)}
+    if given.keys() & {"within", "sources"}:
+        return load_settings(**saved | given)
+    where = {"within": setup.get("within"), "sources": [complete.get(name, name) for name in setup.get("sources", ())]}
+    settings = load_settings(**saved | where | given)
+    # A run on the public defaults goes back to them, whatever folder the settings file names today.
+    return settings if any(where.values()) else settings.model_copy(update={"within": (), "sources": ()})
+
+
+def without_credentials(address: str) -> str:
+    """Drop the user, password and query from `URL` or `NAME=URL`."""
+    start, slashes, rest = address.partition("://")
+    return start + slashes + rest.partition("?")[0].rpartition("@")[2]

@@ -1,0 +1,58 @@
+"""The pages that runs read. Each distinct one is stored once, and goes with the last run that used it."""
+
+import hashlib
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter
+from pydantic_core import PydanticSerializationError
+
+from siftwell.records.documents import Document
+from siftwell.store.database import StoreError
+
+DOCUMENT = TypeAdapter(Document)
+
+
+def keep_page(db: sqlite3.Connection, run_id: str, document: Document) -> None:
+    """Save the document as the run's copy of that page, in place of any earlier one."""
+    try:
+        data = DOCUMENT.dump_json(document)
+    except PydanticSerializationError:  # a file's name that is not UTF-8, which the slower writer can escape
+        data = json.dumps(DOCUMENT.dump_python(document, mode="json")).encode()
+    digest, doc_id = hashlib.sha256(data).hexdigest(), storable(document.doc_id)
+    db.execute("DELETE FROM run_pages WHERE run_id = ? AND doc_id = ? AND digest != ?", (run_id, doc_id, digest))
+    if not db.execute("SELECT 1 FROM snapshots WHERE digest = ?", (digest,)).fetchone():
+        db.execute("INSERT INTO snapshots VALUES (?, ?, ?)", (digest, document.raw_digest, zlib.compress(data, 1)))
+    db.execute("INSERT OR IGNORE INTO run_pages VALUES (?, ?, ?)", (run_id, doc_id, digest))
+
+
+def load_pages(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | None) -> dict[str, Document]:
+    documents = {}
+    for row in _rows(db, "doc_id, digest, data", run_id, doc_ids):
+        try:
+            data = zlib.decompress(row["data"])
+        except zlib.error:
+            data = b""
+        if hashlib.sha256(data).hexdigest() != row["digest"]:
+            raise StoreError(f"The saved copy of {row['doc_id']} in run {run_id} is damaged or was altered.")
+        document = DOCUMENT.validate_python(json.loads(data))
+        documents[document.doc_id] = document
+    return documents
+
+
+def raw_digests(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str]) -> list[str]:
+    return [row["raw_digest"] for row in _rows(db, "raw_digest", run_id, doc_ids) if row["raw_digest"]]
+
+
+def storable(text: str) -> str:
+    """SQLite takes no lone surrogates."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def _rows(db: sqlite3.Connection, columns: str, run_id: str, doc_ids: Iterable[str] | None) -> list[sqlite3.Row]:
+    query = f"SELECT {columns} FROM run_pages JOIN snapshots USING (digest) WHERE run_id = ?"
+    if doc_ids is None:
+        return db.execute(query, (run_id,)).fetchall()
+    return [row for doc_id in doc_ids for row in db.execute(f"{query} AND doc_id = ?", (run_id, storable(doc_id)))]

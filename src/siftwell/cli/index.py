@@ -1,3 +1,47 @@
+"""`siftwell index`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
+from typer import Argument, Option
+
+from siftwell.cli.options import Exclude, Include, Quiet
+from siftwell.errors import SiftwellError
+from siftwell.text.safe import one_line
 
 commands = typer.Typer()
+
+
+@commands.command("index")
+def index_command(
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="PATH...", help="Files, folders or JSON Lines corpora.")
+    ] = None,
+    to: Annotated[str | None, Option(metavar="opensearch=URL", help="Also send the index to this server.")] = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    embed: Annotated[bool, Option("--embed/--keywords-only", help="Embedding takes nearly all of the time.")] = True,
+    rebuild: Annotated[bool, Option("--rebuild", help="Read every file again. Embeddings are kept.")] = False,
+    format: Annotated[Literal["text", "json"], Option(help="With json, one line for each path.")] = "text",
+    quiet: Quiet = False,
+) -> None:
+    """Index and embed your files ahead of the questions. It can be stopped, and goes on where it was."""
+    from siftwell.api.indexing import index
+    from siftwell.cli.progress import progress_bars
+
+    with progress_bars(quiet) as on_progress:
+        done = index(
+            *paths or (), to=to, embed=embed, rebuild=rebuild, on_progress=on_progress, include=include, exclude=exclude
+        )
+    for one in done:
+        if format == "json":
+            print(json.dumps(asdict(one)))
+            continue
+        print(f"{one.path}: {one.documents:,} documents, {one.passages:,} passages, {one.embedded:,} embedded.")
+        for line in [f"The index is at {one.location}", *one.notes, *(f"{p.where}: {p.cause}" for p in one.problems)]:
+            print(f"  {one_line(line)}")
+    if not any(one.passages for one in done):
+        raise SiftwellError("No text could be read, so nothing was indexed.")

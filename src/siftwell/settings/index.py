@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from siftwell.settings.base import BaseGroup
 
@@ -11,3 +11,16 @@ class IndexSettings(BaseGroup):
     within: tuple[Path, ...] = Field((), description="Files, folders and JSON Lines corpora to search.")
     include: tuple[str, ...] = Field((), description="Keep only the files of a folder that match one of these globs.")
     exclude: tuple[str, ...] = Field((), description="Leave out the files that match one of these globs.")
+    max_file_megabytes: int = Field(200, ge=1, description="The largest file, or line of a corpus, that is indexed.")
+    embed_at_once: int = Field(1000, ge=0, description="A folder of up to this many passages is embedded at once.")
+    embed_seconds: float = Field(1.5, ge=0, description="Time that each question spends on embedding a larger folder.")
+    index_depth: int = Field(50, ge=1, le=1000, description="Passages taken by keywords, and as many by embeddings.")
+
+    opensearch_user: str | None = Field(None, description="The user name for OpenSearch or Elasticsearch.")
+    opensearch_password: SecretStr | None = Field(None, description="That user's password.")
+    opensearch_api_key: SecretStr | None = Field(None, description="An Elasticsearch API key, in its encoded form.")
+    opensearch_title_field: str = Field("title", description="The title's field in an index that another tool made.")
+    opensearch_text_field: str = Field("text", description="The text's field in such an index.")
+    opensearch_url_field: str = Field("url", description="The address's field in such an index.")
+    opensearch_replicas: int = Field(1, ge=0, description="Copies of each shard of a new index, as far as nodes allow.")
+    opensearch_shards: int = Field(1, ge=1, description="Shards of a new index.")

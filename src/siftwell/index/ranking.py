@@ -1,0 +1,53 @@
+"""From the passages that keywords, embeddings and names found, to one list of documents."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from siftwell.fusion import fuse
+from siftwell.index.entries import Entry
+from siftwell.records.results import Hit, Match
+from siftwell.text.safe import one_line
+
+Id = TypeVar("Id", int, str)
+
+MOST_NAMESAKES = 5  # more documents than this under one title make it a generic one, such as "Introduction"
+_SNIPPET = 300
+
+
+def fused(by_keyword: Sequence[Id], by_meaning: Sequence[Id], embedded_share: float) -> list[Id]:
+    """Reciprocal rank fusion, once every passage can have both votes.
+
+    Until then a second vote would favour whatever was embedded first. So the keyword order stands, and a passage that
+    only its embedding found joins at the rank that it could expect among all: the best of a tenth comes tenth.
+    """
+    if embedded_share >= 1:
+        return fuse([by_keyword, by_meaning]).order
+    ranks = {found: rank / embedded_share for rank, found in enumerate(by_meaning, 1)}
+    ranks |= {found: rank for rank, found in enumerate(by_keyword, 1)}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def grouped(source: str, found: Iterable[tuple[Entry, Match]], named: Iterable[str], limit: int) -> tuple[Hit, ...]:
+    """A hit for each document, in the order of their best passages. Documents with the `named` ids come first."""
+    documents: dict[str, list[tuple[Entry, Match]]] = {}
+    for entry, match in found:
+        documents.setdefault(entry.passage.doc_id, []).append((entry, match))
+    first = set(named)
+    order = sorted(documents, key=lambda doc_id: doc_id not in first)[:limit]
+    return tuple(_hit(source, documents[doc_id][0][0], [match for _, match in documents[doc_id]]) for doc_id in order)
+
+
+def _hit(source: str, best: Entry, matches: Sequence[Match]) -> Hit:
+    snippet = one_line(best.passage.text)
+    if len(snippet) > _SNIPPET:
+        snippet = snippet[:_SNIPPET].rsplit(" ", 1)[0] + " …"
+    return Hit(
+        source,
+        best.url,
+        best.passage.title,
+        snippet,
+        published=best.date,
+        doc_id=best.passage.doc_id,
+        digest=best.digest,
+        matches=tuple(matches),
+    )

@@ -15,6 +15,10 @@ class Embedder:
         self.name = name
         self.dimensions: int = encoder.config["hidden_size"]
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be a single token."""
+        return len(self._encoder.tokenizer.encode(word, add_special_tokens=False)) == 1
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """One row of unit length for each text."""
         outputs = self._encoder.run([self._encoder.encode(text) for text in texts])

@@ -9,6 +9,10 @@ from siftwell.records.documents import Passage
 
 TargetType = Literal["document", "paper", "news", "code", "discussion"]
 TimeRange = Literal["day", "week", "month", "year"]
+Failure = Literal["blocked", "over_quota", "bad_key", "timed_out", "unreachable", "bad_reply"]
+
+TRUST_PARTS = ("source_count", "authority", "recency", "consistency", "completeness")
+TRUST_WEIGHTS = (0.30, 0.25, 0.20, 0.15, 0.10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +50,7 @@ class Hit:
     doc_id: str | None = None  # set by a library, which can then hand over the document
     digest: str | None = None  # of a library document's full text: copies share it
     matches: tuple[Match, ...] = ()  # a library's matching passages, best first
+    families: tuple[str, ...] = ()  # the indexes that found it, where the source is a front for several
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +63,23 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one source fared with one query."""
+
+    source: str
+    family: str
+    status: Literal["ok", "empty"] | Failure
+    reply: Reply = Reply()
+    cause: str = ""  # of a failure, with the next step
+    cached: bool = False
+    seconds: float = 0.0
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in ("ok", "empty")
+
+
+@dataclass(frozen=True, slots=True)
 class Trust:
     """The five parts of trust, each from 0 to 1."""
 
@@ -66,16 +88,24 @@ class Trust:
     recency: float
     consistency: float
     completeness: float
+    weights: tuple[float, ...] = TRUST_WEIGHTS  # of the parts, in the order above
+
+    @property
+    def parts(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in TRUST_PARTS}
 
     @property
     def score(self) -> float:
-        return (
-            0.30 * self.source_count
-            + 0.25 * self.authority
-            + 0.20 * self.recency
-            + 0.15 * self.consistency
-            + 0.10 * self.completeness
-        )
+        return sum(weight * part for weight, part in zip(self.weights, self.parts.values(), strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where one hit of a result stood in its source's list, and what it did for the result."""
+
+    rank: int
+    share: float  # of the result's fused score
+    merged_by: str = ""  # why it is one with the result's first hit
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +119,13 @@ class Result:
     relevance: float  # 0 to 1, from the fused score
     trust: Trust
     published: dt.date | None = None
+    placements: tuple[Placement, ...] = ()  # one for each hit
+    families: tuple[str, ...] = ()  # the independent indexes that found it
+    fused_score: float = 0.0
+
+    @property
+    def source_count(self) -> int:
+        return len({hit.source for hit in self.hits})
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,3 +151,5 @@ class Found:
     problems: tuple[Problem, ...] = ()
     corrections: Mapping[str, str] = field(default_factory=dict)
     all_failed: bool = False  # sources were asked, and none answered
+    outcomes: tuple[Outcome, ...] = ()  # one for each source that was asked
+    after_dedup: int = 0  # results before the filters

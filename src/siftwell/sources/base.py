@@ -1,24 +1,45 @@
 """What every source offers, and how it fails."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from siftwell.errors import SiftwellError
 from siftwell.records.documents import Document
-from siftwell.records.results import Problem, Query, Reply, TargetType
-
-Failure = Literal["blocked", "over_quota", "bad_key", "timed_out", "unreachable", "bad_reply"]
+from siftwell.records.results import Failure, Problem, Query, Reply, TargetType
 
 
 class SourceError(SiftwellError):
     """A source did not answer. An empty list is an answer, and is never reported this way."""
 
-    def __init__(self, failure: Failure, message: str) -> None:
+    def __init__(self, failure: Failure, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.failure = failure
+        self.retry_after = retry_after  # seconds, if the service named them
+
+
+@dataclass(frozen=True)
+class SourceSpec:
+    """What `--source NAME[=URL]` asked for."""
+
+    name: str  # unique in a search: a second `searxng` is `searxng.2`
+    url: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition(".")[0]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """At most `requests` in any `seconds`."""
+
+    requests: int
+    seconds: float
 
 
 class Source(Protocol):
+    """A source may also have a `rate: Rate`, and an `address: str` that keeps its cached replies apart."""
+
     name: str  # unique among the sources of a search
     family: str  # sources that draw on one index share a family, and so one vote
     public: bool  # queries leave the user's hands; a public source's replies are cached

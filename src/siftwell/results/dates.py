@@ -1,0 +1,75 @@
+"""Dates as engines and people write them."""
+
+import datetime as dt
+import re
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+_YEAR_FIRST = re.compile(
+    r"(\d{4})(?:\s*[-/.년年]\s*(?:(\d\d?)(?:\s*[-/.월月]\s*(\d\d?)?)?)?)?(?:[일日.]|$|[T\s]+\d\d?:|\s*\()"
+)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d/])")
+_TIMESTAMP = re.compile(r"\d{9,10}(?:\.\d+)?|\d{12,13}")
+_LANGUAGES = ["en", "ko", "zh", "ja", "it", "de", "fr", "es", "pt", "nl", "ru"]
+_MAX_LENGTH = 80
+
+
+def parse_date(value: object, today: dt.date, day_first: bool | None = None) -> dt.date | None:
+    """None if the value is no date, or is one like 01/02/2024 while `day_first` is not known."""
+    if isinstance(value, dt.date):
+        return value.date() if isinstance(value, dt.datetime) else value
+    text = str(value).strip() if isinstance(value, str | int | float) else ""
+    try:
+        return _parse(text, today, day_first) if 0 < len(text) <= _MAX_LENGTH else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def day_comes_first(value: object) -> bool | None:
+    """What a date such as 25/12/2024 reveals of its writer's habit, or None."""
+    found = _YEAR_LAST.match(value.strip()) if isinstance(value, str) else None
+    if not found or (int(found[1]) > 12) == (int(found[3]) > 12):
+        return None
+    return int(found[1]) > 12
+
+
+def is_ambiguous(value: object) -> bool:
+    found = _YEAR_LAST.match(value.strip()) if isinstance(value, str) else None
+    return bool(found and found[2] != "." and int(found[1]) != int(found[3]) and max(int(found[1]), int(found[3])) < 13)
+
+
+def _parse(text: str, today: dt.date, day_first: bool | None) -> dt.date | None:
+    if _TIMESTAMP.fullmatch(text):
+        seconds = float(text)
+        return dt.datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, dt.UTC).date()
+    with suppress(ValueError):
+        return dt.datetime.fromisoformat(text).date()
+    if found := _YEAR_FIRST.match(text):
+        return dt.date(int(found[1]), int(found[2] or 1), int(found[3] or 1))
+    if found := _YEAR_LAST.match(text):
+        if is_ambiguous(text) and day_first is None:
+            return None
+        revealed = day_comes_first(text)
+        in_order = revealed if revealed is not None else found[2] == "." or day_first
+        day, month = (found[1], found[3]) if in_order else (found[3], found[1])
+        year = int(found[4])
+        if year < 100:
+            year += 2000 if year + 2000 <= today.year + 1 else 1900
+        return dt.date(year, int(month), int(day))
+    if text.replace(".", "").lstrip("-").isdigit():
+        return None
+    with suppress(ValueError):
+        return parsedate_to_datetime(text).date()
+    import dateparser  # slow to load, and only words need it
+
+    parsed = dateparser.parse(
+        text,
+        languages=_LANGUAGES,
+        settings={
+            "RELATIVE_BASE": dt.datetime.combine(today, dt.time(12)),
+            "PREFER_DATES_FROM": "past",
+            "PREFER_DAY_OF_MONTH": "first",
+            "PREFER_MONTH_OF_YEAR": "first",
+        },
+    )
+    return parsed.date() if parsed else None

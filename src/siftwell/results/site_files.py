@@ -1,0 +1,64 @@
+"""Files that list sites, one a line: typed by hand, saved from a spreadsheet, or in hosts format."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from siftwell.errors import InputError
+from siftwell.results.urls import host_of, url_key
+from siftwell.text.files import read_text
+
+Parsed = TypeVar("Parsed")
+
+MAX_BYTES = 50_000_000
+_COMMENT = re.compile(r"(?:^|\s)[#!].*")
+_FIRST_CELL = re.compile(
+    r"""(?:(?:0\.0\.0\.0|127\.0\.0\.1)\s+(?=[a-z]|\S+\.[a-z]))?[\s,;|"']*([^\s,;|"']+)(.*)""", re.I
+)
+_HEADER = re.compile(r"""[\s,;|"']*(?:domain|site|website|host|url)s?\b(?![.-])""", re.I)
+_DOMAIN = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
+
+
+def load(path: Path, parse: Callable[[Path], Parsed]) -> Parsed:
+    """Parse a file once, and again when it changes."""
+    path = path.expanduser()
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if status.st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the most for a list of sites.")
+    parsed: Parsed = _parsed(path, parse, status.st_mtime_ns, status.st_size)
+    return parsed
+
+
+@lru_cache(maxsize=32)
+def _parsed(path: Path, parse: Callable[[Path], Any], *version: int) -> Any:
+    return parse(path)
+
+
+def rows(path: Path) -> Iterator[tuple[str, str, str]]:
+    """The place, the first cell and the rest of each line, without comments, a header, or a title above that."""
+    lines = [_COMMENT.sub("", line).strip() for line in read_text(path).split("\n")]
+    header = next((number for number, line in enumerate(lines[:10], 1) if _HEADER.match(line)), 0)
+    for number, line in enumerate(lines, 1):
+        cells = _FIRST_CELL.match(line)
+        if cells and (number > header or "." in cells[1]):
+            yield f"{path}, line {number}", cells[1], cells[2]
+
+
+def site_key(site: str, place: str) -> str:
+    """A domain, or a domain and path, from any usual way to write one: `*.Example.org`, `https://example.org/a/`."""
+    bare = re.sub(r"^(?:(?:https?|\*)://)?\*?\.?|(?:/\*|[:^])$", "", site.strip(), flags=re.I)
+    host = host_of(f"http://{bare}")
+    if not _DOMAIN.fullmatch(host):
+        raise InputError(f"{place}: `{site}` is not a domain or a web address.")
+    return host.removeprefix("www.") + page_part(f"http://{bare}")
+
+
+def page_part(url: str) -> str:
+    """What follows the host in the key of a web address."""
+    found = re.search(r"[/?#].*", url_key(url))
+    return f"/{found[0].removeprefix('/')}" if found else ""

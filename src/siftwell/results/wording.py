@@ -1,0 +1,180 @@
+"""Whether two short texts say the same, or only look alike."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum
+from itertools import groupby
+
+from rapidfuzz.distance import OSA, Indel
+
+from siftwell.text.stopwords import STOPWORDS
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # kana, Han and Hangul: a character is a token
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
+_TOKEN = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_CONTRACTED_NOT = re.compile(r"(?i)(?:n['’]t|(?<=\bcan)not)\b")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_NEGATIONS = _set(
+    """not no never none nor neither without non anti false fake denies denied fails failed unable against nicht kein
+    keine ohne pas sans jamais senza mai nunca não sem niet geen не нет без 不 没 沒 未 无 無 非 否 勿 안 못 않 없 불 미 아"""
+)
+_NUMBER_WORDS = _set(
+    """zero one two three four five six seven eight nine ten eleven twelve twenty thirty hundred thousand million
+    billion trillion first second third fourth fifth ii iii iv vi vii viii ix 一 二 两 三 四 五 六 七 八 九 十 百 千 万 亿"""
+)
+_POLAR = _set(
+    """rise rises rose rising fall falls fell falling up down increase increases increased decrease decreases decreased
+    raise raises raised cut cuts lower lowers higher more less gain gains win wins won lose loses lost loss profit
+    best worst good bad better worse approve approves approved reject rejects rejected enable disable before after
+    buy sell open close pros cons min max minimum maximum import export upload download add remove start stop reduces
+    reduced men women 涨 跌 升 降 增 减 胜 败"""
+)
+_NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non", "de", "anti")
+_PARTICLES = _set("的 了 是 在 和 与 은 는 이 가 을 를 의 에 와 과 도 の は が を に")
+_FUNCTION_WORDS = (
+    frozenset().union(*(STOPWORDS[language] for language in ("en", "it", "es", "fr", "de", "pt")))
+    - _NEGATIONS
+    - _POLAR
+    - {"c", "d", "l", "o", "y", "uno", "due"}
+) | _PARTICLES
+
+
+class Likeness(Enum):
+    SAME = "same"
+    UNRELATED = "unrelated"
+    DIFFERENT = "different"  # alike in wording, but of another number, name or sense
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    tokens: tuple[str, ...]  # in lower case
+    content: frozenset[str]
+    names: frozenset[str]  # the tokens that are never written in lower case
+
+    @property
+    def size(self) -> float:
+        """In content words. Two unspaced characters say about as much as one."""
+        return size_of(self.content)
+
+
+def wording(text: str) -> Wording:
+    text = _THOUSANDS.sub("", _CONTRACTED_NOT.sub(" not", unicodedata.normalize("NFKC", text)))
+    written = _TOKEN.findall(text)
+    tokens = tuple(map(str.lower, written))
+    distinct = frozenset(tokens)
+    names = distinct.difference(written)
+    initials = {token for token in names if len(token) == 1} - {"a", "i", "s"}  # vitamin D
+    content = distinct - _FUNCTION_WORDS | initials
+    return Wording(tokens, content, names & content)
+
+
+def size_of(tokens: frozenset[str]) -> float:
+    return sum(0.5 if _IS_UNSPACED(token) else 1.0 for token in tokens)
+
+
+def is_number(token: str) -> bool:
+    return token[0].isdigit() or token in _NUMBER_WORDS
+
+
+def is_decisive(token: str) -> bool:
+    return is_number(token) or token in _NEGATIONS
+
+
+def similarity(first: tuple[str, ...], second: tuple[str, ...]) -> float:
+    """The share of letters that stand in the words that both have in the same order, or are spelt almost alike."""
+    return Indel.normalized_similarity(" ".join(first), " ".join(second))
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A stretch where two texts part, without the words that both use somewhere, or spell a little differently."""
+
+    first: frozenset[str]
+    second: frozenset[str]
+    at_start: bool
+    at_end: bool
+
+    @property
+    def tokens(self) -> frozenset[str]:
+        return self.first | self.second
+
+    @property
+    def replaces(self) -> bool:
+        return bool(self.first and self.second)
+
+    @property
+    def unspaced(self) -> bool:
+        return any(map(_IS_UNSPACED, self.tokens))
+
+    @property
+    def turns_the_sense(self) -> bool:
+        if not self.tokens.isdisjoint(_NEGATIONS):
+            return True
+        if self.first & _POLAR and self.second & _POLAR:
+            return True
+        pairs = ((self.first, self.second), (self.second, self.first))
+        return any(prefix + word in other for one, other in pairs for word in one for prefix in _NEGATING_PREFIXES)
+
+
+def edits(first: Wording, second: Wording, lengths: tuple[int, int] | None = None) -> list[Edit]:
+    """Where the texts part, or their first `lengths` tokens."""
+    ours, theirs = (
+        (first.tokens, second.tokens)
+        if lengths is None
+        else (
+            first.tokens[: lengths[0]],
+            second.tokens[: lengths[1]],
+        )
+    )
+    found = []
+    for equal, run in groupby(Indel.opcodes(ours, theirs), key=lambda step: step.tag == "equal"):
+        if equal:
+            continue
+        steps = list(run)
+        left = ours[steps[0].src_start : steps[-1].src_end]
+        right = theirs[steps[0].dest_start : steps[-1].dest_end]
+        if "".join(left) == "".join(right) and not left[0][0].isdigit():  # e-mail and email
+            continue
+        edit = Edit(
+            _own(left, first, right, second),
+            _own(right, second, left, first),
+            at_start=steps[0].src_start == steps[0].dest_start == 0,
+            at_end=steps[-1].src_end == len(ours) and steps[-1].dest_end == len(theirs),
+        )
+        if edit.tokens:
+            found.append(edit)
+    return found
+
+
+def _own(tokens: tuple[str, ...], text: Wording, opposite: tuple[str, ...], other: Wording) -> frozenset[str]:
+    """Words may move. Numbers and negations, and names that take each other's place, may not."""
+    swapped = any(token in other.names for token in opposite)
+    return frozenset(
+        token
+        for token in tokens
+        if token in text.content
+        and (
+            is_decisive(token)
+            or (
+                (token not in other.content or (swapped and token in text.names))
+                and not any(_is_respelling(token, word, token in text.names) for word in opposite)
+            )
+        )
+    )
+
+
+def _is_respelling(word: str, other: str, may_be_a_name: bool) -> bool:
+    short, long = sorted((word, other), key=len)
+    if len(short) < 3:
+        return False
+    if long.startswith(short) and long[len(short) :] in ("", "s", "es", "d", "ed", "ing"):
+        return True
+    return len(short) >= (9 if may_be_a_name else 5) and word[0] == other[0] and OSA.distance(word, other) == 1

@@ -1,0 +1,214 @@
+"""What the built-in sources share: an address, one request, and telling its failures apart."""
+
+import datetime as dt
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+from urllib.parse import parse_qsl, urlsplit, urlunsplit
+
+from pydantic import SecretStr
+
+from siftwell.errors import InputError
+from siftwell.net.failures import NetError, TimedOut, Unreachable
+from siftwell.records.results import Hit, Query, Reply, TargetType
+from siftwell.results.convert import finite_number
+from siftwell.results.dates import parse_date
+from siftwell.results.markup import plain_line, plain_paragraphs
+from siftwell.settings.search import SearchSettings
+from siftwell.sources.base import Rate, SourceError, SourceSpec
+from siftwell.text.safe import one_line, printable
+
+if TYPE_CHECKING:
+    from siftwell.net.client import HttpClient
+    from siftwell.net.wire import Reply as Response
+
+_CHALLENGE = re.compile(
+    r"captcha|challenge-(?:form|platform)|anomaly-modal|cf-chl|just a moment|unusual traffic|automated queries"
+    r"|are you (?:a )?(?:human|robot)|not a (?:ro)?bot|verify(?:ing)? (?:that )?you are (?:a )?human",
+    re.I,
+)
+_MESSAGE_FIELDS = ("error_message", "errorMessage", "message", "detail", "error", "info")
+
+
+class WebSource(ABC):
+    """A subclass names its `endpoint` and `family`, and writes `search` with `request` and `hit`."""
+
+    endpoint: str
+    family: str
+    public = True
+    types: tuple[TargetType, ...] = ()
+    rate: Rate | None = None  # None is `requests_per_second`
+    key_settings: ClassVar[tuple[str, ...]] = ()  # the settings that hold its keys
+    quota_advice = "Wait, or choose another source."
+
+    def __init__(self, spec: SourceSpec, settings: SearchSettings, http: "HttpClient") -> None:
+        self.name = spec.name
+        self.address = spec.url or ""
+        self.settings = settings
+        self.http = http
+
+    @abstractmethod
+    async def search(self, query: Query) -> Reply: ...
+
+    def locate(self, endpoint: str) -> tuple[str, dict[str, str]]:
+        """The endpoint at the address that the user gave, be that a host, a folder or the endpoint itself; and the
+        parameters in that address, which go with every request."""
+        if not self.address:
+            return endpoint, {}
+        given = urlsplit(self.address)
+        base, usual = given.path.rstrip("/").split("/"), urlsplit(endpoint).path.split("/")[1:]
+        if base[-1] and base[-1] == next((part for part in reversed(usual) if part), None):
+            path = given.path
+        else:
+            overlap = max(size for size in range(len(usual) + 1) if not size or base[-size:] == usual[:size])
+            path = "/".join(base + usual[overlap:])
+        return urlunsplit((given.scheme, given.netloc, path, "", "")), dict(parse_qsl(given.query))
+
+    def key(self, setting: str) -> str | None:
+        secret: SecretStr | None = getattr(self.settings, setting)
+        return (secret.get_secret_value().strip() or None) if secret else None
+
+    def required_key(self, setting: str) -> str:
+        if key := self.key(setting):
+            return key
+        raise InputError(f"The source {self.name} needs a key. Set SIFTWELL_{setting.upper()}, or `{setting}`.")
+
+    async def request(
+        self,
+        params: Mapping[str, Any] | None = None,
+        *,
+        json: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str | None] | None = None,
+        endpoint: str | None = None,
+    ) -> "Response":
+        """GET, or POST if there is `json`. Values of None are left out. Anything but a success raises."""
+        url, extra = self.locate(endpoint or self.endpoint)
+        try:
+            response = await self.http.call(
+                "GET" if json is None else "POST",
+                url,
+                params=_given(params) | (extra if json is None else {}),
+                json=None if json is None else _given(json) | extra,
+                headers=_given(headers),
+                seconds=self.settings.search_seconds + 1,
+                interval=0,  # the searcher keeps to the source's own rate, and rests it
+            )
+        except TimedOut as error:
+            raise SourceError("timed_out", str(error)) from None
+        except Unreachable as error:
+            raise SourceError("unreachable", f"{error}. Check the address and the network.") from None
+        except NetError as error:
+            raise SourceError("bad_reply", str(error)) from None
+        if response.status != 200:
+            raise self.failure(response)
+        return response
+
+    async def request_json(self, params: Mapping[str, Any] | None = None, **options: Any) -> dict[str, Any]:
+        response = await self.request(params, **options)
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        if not isinstance(body, dict):
+            raise unexpected(response.text, "a JSON object")
+        return body
+
+    def failure(self, response: "Response") -> SourceError:
+        """What a status other than 200 means. Override it for a service with ways of its own."""
+        said = self.said(response)
+        if response.status in (402, 429):
+            return self.over_quota(response)
+        if response.status in (401, 403) and any(map(self.key, self.key_settings)):
+            return self.bad_key(response)
+        if response.status in (202, 401, 403, 418, 451) or is_challenge(response.text):
+            return SourceError("blocked", f"{said}. Try later, or choose another source.", response.retry_after)
+        if response.status >= 500:
+            return SourceError("unreachable", f"{said}. Try later.", response.retry_after)
+        moved = " It redirects: give the address that it leads to." if response.location else ""
+        return SourceError("bad_reply", f"{said}.{moved or (' Check the address.' if self.address else '')}")
+
+    def over_quota(self, response: "Response", retry_after: float | None = None) -> SourceError:
+        wait = response.retry_after if retry_after is None else retry_after
+        return SourceError("over_quota", f"{self.said(response)}. {self.quota_advice}", wait)
+
+    def bad_key(self, response: "Response") -> SourceError:
+        names = " and ".join(f"`{setting}`" for setting in self.key_settings if self.key(setting))
+        return SourceError("bad_key", f"{self.said(response)}. Check {names}.")
+
+    def said(self, response: "Response") -> str:
+        """The status with the service's own message, from which any key is removed."""
+        try:
+            message = response.json()
+        except ValueError:
+            message = None
+        while isinstance(message, dict):
+            message = next((message[name] for name in _MESSAGE_FIELDS if message.get(name)), None)
+        if not isinstance(message, str):
+            return response.status_line
+        for key in filter(None, map(self.key, self.key_settings)):
+            message = message.replace(key, "[key]")
+        return f"{response.status_line} ({one_line(message)[:200].rstrip('.')})"
+
+    def hit(
+        self,
+        url: object,
+        title: object,
+        snippet: object = None,
+        *,
+        text: object = None,
+        published: object = None,
+        score: object = None,
+        **more: Any,
+    ) -> Hit:
+        """From a reply's raw values, any of which may be missing or hold markup. `text` must be quotable."""
+        return Hit(
+            self.name,
+            printable(text_of(url)).strip(),
+            plain_line(text_of(title)),
+            plain_line(text_of(snippet)),
+            plain_paragraphs(text_of(text)),
+            parse_date(published, dt.datetime.now(dt.UTC).date()),
+            finite_number(score),
+            **more,
+        )
+
+
+def reply_of(hits: Iterable[Hit], query: Query, warnings: Iterable[str] = ()) -> Reply:
+    return Reply(tuple(hits)[: query.limit], warnings=tuple(warnings))
+
+
+def entries(body: Any, *path: str) -> list[dict[str, Any]]:
+    """The objects in the list at this path. A reply without that list is not an empty one."""
+    listed = field(body, *path)
+    if not isinstance(listed, list):
+        raise SourceError("bad_reply", f"the reply has no list `{'.'.join(path)}`. Check the address.")
+    return [entry for entry in listed if isinstance(entry, dict)]
+
+
+def field(value: Any, *path: str | int) -> Any:
+    """The value at this path, or None."""
+    for step in path:
+        try:
+            value = value[step] if isinstance(value, dict | list) else None
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def text_of(value: object) -> str:
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def is_challenge(page: str) -> bool:
+    return page.lstrip().startswith("<") and bool(_CHALLENGE.search(page[:200_000]))
+
+
+def unexpected(page: str, expected: str) -> SourceError:
+    if is_challenge(page):
+        return SourceError("blocked", "it sent a challenge page. Try later, or choose another source.")
+    return SourceError("bad_reply", f"the reply is not {expected}. Check the address.")
+
+
+def _given(values: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {name: value for name, value in (values or {}).items() if value is not None}

@@ -30,6 +30,7 @@ class _Terms:
     interval: float
     max_bytes: int
     guarded: bool = False
+    allow_private: bool = False
     retries: int = 0
     crawl_delay: float = 0.0
     truncate: bool = False
@@ -64,7 +65,7 @@ class HttpClient:
         json: Any = None,
         data: Mapping[str, Any] | None = None,
         content: bytes | None = None,
-        seconds: float | None = None,
+        seconds: float | Budget | None = None,
         interval: float | None = None,
         retries: int = 0,
         max_bytes: int | None = None,
@@ -79,7 +80,8 @@ class HttpClient:
         request = self._request(method, address, headers, json=json, data=data, content=content)
         if address.userinfo and "authorization" not in request.headers:
             request = next(httpx2.BasicAuth(address.username, address.password).auth_flow(request))
-        budget = Budget(self._settings.url_seconds if seconds is None else seconds)
+        seconds = self._settings.url_seconds if seconds is None else seconds
+        budget = seconds if isinstance(seconds, Budget) else Budget(seconds)
         interval = self._interval if interval is None else interval
         return await self._send(request, _Terms(budget, interval, max_bytes or self._max_bytes, retries=retries))
 
@@ -92,9 +94,11 @@ class HttpClient:
         headers: Mapping[str, str] | None = None,
         content: bytes | None = None,
         cookies: httpx2.Cookies | None = None,
+        public_only: bool = False,
     ) -> Reply:
         """Get a stranger's page. It and each redirect pass the address guard and robots.txt."""
-        terms = _Terms(budget, self._interval, self._max_bytes, guarded=True, retries=2)
+        allow_private = self._settings.allow_private and not public_only
+        terms = _Terms(budget, self._interval, self._max_bytes, guarded=True, allow_private=allow_private, retries=2)
         headers = {"accept": _ACCEPT_PAGES, **(headers or {})}
         request = self._request(method, guard.web_url(url), headers, content=content)
         return await self._follow(request, terms, cookies, obey_robots=True)
@@ -121,8 +125,15 @@ class HttpClient:
             raise NetError("a header or the body holds characters that cannot be sent") from None
 
     async def _download_robots(self, url: httpx2.URL) -> Reply:
-        budget = Budget(self._settings.url_seconds / 2)
-        terms = _Terms(budget, self._interval, robots.MAX_BYTES, guarded=True, retries=1, truncate=True)
+        terms = _Terms(
+            Budget(self._settings.url_seconds / 2),
+            self._interval,
+            robots.MAX_BYTES,
+            guarded=True,
+            allow_private=self._settings.allow_private,
+            retries=1,
+            truncate=True,
+        )
         return await self._follow(self._request("GET", url, None), terms, None, obey_robots=False)
 
     async def _follow(
@@ -140,7 +151,7 @@ class HttpClient:
             visits.add(visit)
             try:
                 if obey_robots:
-                    terms = replace(terms, crawl_delay=await self._permission(request.url, terms.budget))
+                    terms = replace(terms, crawl_delay=await self._permission(request.url, terms))
                 reply = await self._send(request, terms)
                 cookies.extract_cookies(httpx2.Response(reply.status, headers=reply.headers, request=request))
             except Refused as error:
@@ -160,14 +171,12 @@ class HttpClient:
             return self._request(request.method, target, headers, content=request.content)
         return self._request("GET", target, {"accept": headers["accept"]})
 
-    async def _permission(self, url: httpx2.URL, budget: Budget) -> float:
+    async def _permission(self, url: httpx2.URL, terms: _Terms) -> float:
         """The crawl delay, if the page may be fetched."""
-        try:
-            async with asyncio.timeout(budget.left):
-                await self._checked_addresses(url)
-                rules = await self._robots.rules(url)
-        except TimeoutError:
-            raise TimedOut(f"not fetched, as the robots.txt of {server_of(url)} did not come in time") from None
+        async with terms.budget.limit(f"timed out: the name {url.host} was not resolved in time"):
+            await self._checked_addresses(url, terms.allow_private)
+        async with terms.budget.limit(f"not fetched, as the robots.txt of {server_of(url)} did not come in time"):
+            rules = await self._robots.rules(url)
         if not rules.allow(str(url)):
             raise Refused(f"disallowed by the robots.txt of {server_of(url)}")
         return rules.crawl_delay
@@ -196,7 +205,7 @@ class HttpClient:
         proxy = self._proxy(request.url, terms.guarded)
         try:
             async with asyncio.timeout(terms.budget.left):
-                addresses = await self._checked_addresses(request.url) if terms.guarded else []
+                addresses = await self._checked_addresses(request.url, terms.allow_private) if terms.guarded else []
                 return await self._wire.exchange(
                     request,
                     proxy=proxy,
@@ -214,8 +223,8 @@ class HttpClient:
             breaker.failed(str(error))
             raise
 
-    async def _checked_addresses(self, url: httpx2.URL) -> list[guard.Address]:
-        host, allowed = guard.host_of(url), self._settings.allow_private
+    async def _checked_addresses(self, url: httpx2.URL, allowed: bool) -> list[guard.Address]:
+        host = guard.host_of(url)
         refusal = Refused(f"{host} is a private or local address; --allow-private would let it be read")
         if not allowed and guard.is_private_host(host):
             raise refusal

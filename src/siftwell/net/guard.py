@@ -1,6 +1,7 @@
 """Which addresses a stranger's link may lead to."""
 
 import asyncio
+import re
 import socket
 from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
@@ -14,6 +15,7 @@ Resolver = Callable[[str], Awaitable[list[Address]]]
 """A name's addresses, or none if it has none."""
 
 _LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa", ".lan", ".home", ".corp")
+_HOST = re.compile(r"[a-z0-9_.:-]{1,254}")
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 
@@ -22,7 +24,7 @@ def web_url(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
     """Parse an http or https address. The checks and the request both use this one reading of it."""
     try:
         url = base.join(text.strip()) if base else httpx2.URL(text.strip())
-        named = bool(url.host and url.raw_host.decode("ascii").encode("idna"))
+        named = bool(url.host and _HOST.fullmatch(host_of(url)) and host_of(url).encode("idna"))
     except (httpx2.InvalidURL, ValueError):
         raise Refused("not a valid web address") from None
     if url.scheme not in ("http", "https"):

@@ -27,14 +27,7 @@ class Pace:
         self._last_request = time.monotonic()
 
     async def turn(self, budget: Budget, interval: float, crawl_delay: float, breaker: "Breaker") -> None:
-        arrived = time.monotonic()
-        try:
-            async with asyncio.timeout(budget.longest_queue):
-                await self._queue.acquire()
-        except TimeoutError:
-            raise TimedOut(f"time ran out while waiting for a turn at {self._host}") from None
-        try:
-            budget.give_back(time.monotonic() - arrived)
+        async with budget.queue(self._queue, f"a turn at {self._host}"):
             breaker.check()
             while (wait := self._wait(interval, crawl_delay, budget)) > 0:
                 await asyncio.sleep(wait)
@@ -42,8 +35,6 @@ class Pace:
             self.sent()
             if crawl_delay:
                 self._last_delayed = self._last_request
-        finally:
-            self._queue.release()
 
     def _wait(self, interval: float, crawl_delay: float, budget: Budget) -> float:
         now = time.monotonic()

@@ -12,6 +12,7 @@ WAYBACK_MACHINE = "https://archive.org"
 class ReadingSettings(NetSettings):
     archive: str = Field(WAYBACK_MACHINE, description="The Wayback Machine's address, or `off`.")
     browser: str = Field("auto", description="The Chromium or Chrome program, `auto` to look on PATH, or `off`.")
+    browser_sandbox: bool = Field(True, description="Use the browser's sandbox. It has none when run as root.")
     browser_pages: int = Field(3, ge=1, description="Pages open in the browser at once.")
     browser_requests: int = Field(100, ge=1, description="The most requests that one page's scripts may make.")
     max_alternatives: int = Field(3, ge=0, description="Other URLs of one result that are tried when it fails.")

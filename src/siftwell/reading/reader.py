@@ -1,0 +1,110 @@
+"""Reads one search result by any means: the cache, the ladder, its other URLs, and last its snippet."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from siftwell.errors import ReadError
+from siftwell.extraction.documents import from_text
+from siftwell.net.budget import Budget
+from siftwell.net.client import HttpClient
+from siftwell.net.failures import NetError
+from siftwell.reading.ladder import STEP_SHARE, Attempt, Ladder
+from siftwell.reading.pages import PageCache, Parser
+from siftwell.records.documents import Document
+from siftwell.settings.net import MEGABYTE
+from siftwell.settings.reading import ReadingSettings
+from siftwell.store.cache import Cache
+from siftwell.store.database import Store
+from siftwell.text.safe import one_line
+
+_SNIPPET_CONFIDENCE = 0.5  # just enough to be quoted
+
+
+class DoubtfulPage(ReadError):
+    """Something was read, but it is not evidence: a login wall, say. `document` is there to be looked at."""
+
+    def __init__(self, cause: str, document: Document) -> None:
+        super().__init__(cause)
+        self.document = document
+
+
+class Reader:
+    def __init__(self, settings: ReadingSettings, http: HttpClient, store: Store) -> None:
+        self._settings = settings
+        self._parser = Parser()
+        self._ladder = Ladder(settings, http, self._parser)
+        self._pages = PageCache(Cache(store, settings), http.cache_scope)
+
+    async def aclose(self) -> None:
+        try:
+            await self._ladder.aclose()
+        finally:
+            self._parser.close()
+
+    async def read(
+        self,
+        url: str,
+        *,
+        alternatives: Sequence[str] = (),
+        title: str = "",
+        snippet: str = "",
+        seconds: float | None = None,
+    ) -> Document:
+        """A document that may be quoted, or ReadError with every cause. `seconds` is a hard limit, queues included."""
+        budget = Budget(self._settings.url_seconds, at_most=seconds)
+        others = [other for other in dict.fromkeys(alternatives) if other != url][: self._settings.max_alternatives]
+        attempts: list[Attempt] = []
+        causes: list[str] = []
+        for number, address in enumerate([url, *others]):
+            attempt = await self._attempt(address, budget.share(STEP_SHARE) if number < len(others) else budget)
+            if attempt.document and attempt.succeeded:
+                found = attempt.document
+                earlier = (f"read in place of {url}: {'; '.join(causes)}",) if causes else ()
+                return replace(found, title=found.title or title, notes=(*earlier, *found.notes))
+            attempts.append(attempt)
+            causes.append(one_line((f"{address}: " if number else "") + "; ".join(attempt.causes)))
+        first, cause = attempts[0], "; ".join(causes)
+        if snippet.strip() and not first.refused:
+            last_resort = from_text(snippet.strip(), doc_id=first.url, url=first.url, title=title, via="snippet")
+            return replace(last_resort, confidence=_SNIPPET_CONFIDENCE, notes=(cause,))
+        if first.document and first.document.text.strip() and not first.refused:
+            raise DoubtfulPage(cause, replace(first.document, notes=(cause,)))
+        raise ReadError(cause)
+
+    async def read_file(self, path: Path, max_megabytes: float) -> Document:
+        """A file of the user's, whatever the confidence in its text. It is not copied into the store."""
+        data = await asyncio.to_thread(_file_bytes, path, max_megabytes)
+        try:
+            return await self._parser.parse(data, str(path), None, Budget(self._settings.url_seconds))
+        except NetError as error:
+            raise ReadError(str(error)) from None
+
+    async def _attempt(self, url: str, budget: Budget) -> Attempt:
+        cached = await self._pages.get(url)
+        if cached and not (cached.via == "archive" and self._settings.archive == "off"):
+            return Attempt(cached.url, cached)
+        attempt = await self._ladder.climb(url, budget)
+        if attempt.document and attempt.succeeded:
+            why = (f"read from the archive: {one_line('; '.join(attempt.causes))}",) if attempt.causes else ()
+            document = replace(attempt.document, notes=(*why, *attempt.document.notes))
+            attempt.document = await self._pages.put(url, document, attempt.raw)
+        return attempt
+
+
+def _file_bytes(path: Path, max_megabytes: float) -> bytes:
+    try:
+        with path.expanduser().open("rb") as file:
+            limit = int(max_megabytes * MEGABYTE)
+            # A pipe has no size to go by.
+            if os.fstat(file.fileno()).st_size > limit or len(data := file.read(limit + 1)) > limit:
+                raise ReadError(f"larger than the limit of {max_megabytes:g} MB")
+            return data
+    except IsADirectoryError:
+        raise ReadError("it is a folder; name its files, or search it with `siftwell ask --in`") from None
+    except FileNotFoundError:
+        raise ReadError("no such file; a web address starts with https:// or http://") from None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ReadError(str(getattr(error, "strerror", error)).lower()) from None

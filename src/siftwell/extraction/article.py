@@ -4,15 +4,26 @@ trafilatura says which text is the article. The pieces themselves come from the 
 the anchors, definition lists, code and spaces that trafilatura's output loses.
 """
 
+import datetime as dt
+import warnings
 from copy import deepcopy
-
-import trafilatura
 
 from siftwell.extraction.dom import Element, letters, read_pieces
 from siftwell.extraction.draft import FIRST_TERM, Piece, tidy
 
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "SOCKS support")  # of its downloader, which is not used
+    import trafilatura
+
 _DISTINCT = 40  # with this many letters, a piece is not found in the article by chance
 _PROBE = 20
+
+
+def read_byline(root: Element, url: str) -> tuple[str, str | None, dt.date | None]:
+    """The title, author and date that the page declares. No date is guessed from its text."""
+    found = trafilatura.extract_metadata(root, url, extensive=False)  # type: ignore[arg-type]
+    date = dt.date.fromisoformat(found.date) if found.date else None
+    return tidy(found.title or ""), tidy(found.author or "") or None, date
 
 
 def article_pieces(root: Element, url: str) -> list[Piece]:

@@ -67,7 +67,7 @@ def is_consent_notice(piece: Piece) -> bool:
     if not any(word in lower for word in ("cookie", "куки", "クッキー", "쿠키")):
         return False
     found = _CONSENT.search(lower)
-    return found is not None and found.start() < 100 and not re.search("[\"“«„‘]", lower[: found.start()])
+    return found is not None and found.start() < 100 and not re.search('["“«„‘]', lower[: found.start()])
 
 
 def remove_furniture(root: Element) -> None:
@@ -93,6 +93,8 @@ def _is_furniture(element: Element) -> bool:
     names = element.get("class", "").lower().split()
     if tag == "div" and names == ["index"]:
         return True
+    if element.find("p[@class='sidebar-title']") is not None:
+        return False  # a box that the author of a manual put in the text
     if tag in ("div", "ul", "table") and not names:
         names = [element.get("id", "").lower()]
     return any(_FURNITURE.fullmatch(name) for name in names) and next(element.iter("h1"), None) is None
@@ -101,11 +103,14 @@ def _is_furniture(element: Element) -> bool:
 def _is_link(piece: Piece) -> bool:
     if piece.kind == "code" or (piece.kind == "heading" and piece.level < FIRST_TERM):
         return False
-    return piece.linked > (0.95 if piece.text.endswith((".", "。")) else 0.75)
+    return piece.linked > (0.95 if piece.kind == "row" or piece.text.endswith((".", "。")) else 0.75)
 
 
 def without_link_lists(pieces: list[Piece]) -> list[Piece]:
     """A few links that a sentence introduces are part of the text, and so is a lone one within it."""
+    if sum(piece.linked * len(piece.text) for piece in pieces) > 0.6 * sum(len(piece.text) for piece in pieces):
+        # On an index page even the entries that are only partly links are not text.
+        return [p for p in pieces if not _is_link(p) and (not p.linked or p.text.endswith((".", "。")))]
     kept: list[Piece] = []
     runs = [(is_link, list(run)) for is_link, run in groupby(pieces, _is_link)]
     for number, (is_link, run) in enumerate(runs):

@@ -66,7 +66,9 @@ _WALL = _any_of(r"""
     (accedi|abbonati|registrati) per (continuare|leggere); riservato agli abbonati; (faça login|assine) para (continuar|ler)
     log in om verder; alleen voor abonnees; войдите.{0,30}чтобы; 请先?登录后?; 登录后.{0,4}(查看|阅读|继续); 订阅后.{0,4}阅读
     ログインしてください; 会員限定; 로그인이 필요; 로그인 후 (이용|확인)""")
-_LOGIN = _any_of(r"\b(log ?in|sign ?in|anmelden|connexion|accedi|sesión|entrar|inloggen|вход)\b; 登录; ログイン; 로그인")
+_LOGIN = _any_of(
+    r"\b(log ?in|sign ?in|anmelden|connexion|accedi|sesión|entrar|inloggen|вход)\b; 登录; ログイン; 로그인"
+)
 _SCRIPTS = _any_of(r"""
     (enable|turn on|activate|requires?|needs?|without) javascript; javascript (is|must be|seems to be) (required|disabled|enabled|needed|not)
     (aktivieren sie|activer|activez|abilita(re)?|attiva(re)?|habilit[ae]r?|activ[ae]r?|ative|включите) (le |il |o )?javascript

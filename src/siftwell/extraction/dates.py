@@ -14,7 +14,9 @@ def stated_date(text: str) -> dt.date | None:
 
     orders = ("YMD",) if text[:4].isdigit() else ("DMY", "MDY")
     readings = (
-        dateparser.parse(text[:60], settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order})
+        dateparser.parse(
+            text[:60], settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
+        )
         for order in orders
     )
     days = {reading.date() for reading in readings if reading}

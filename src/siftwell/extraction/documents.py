@@ -27,7 +27,9 @@ SUFFIXES = frozenset(_BY_SUFFIX)
 """The endings, in lower case, of the files in a folder that `extract` can read."""
 
 _PDF_START = re.compile(rb"%PDF-\d\.\d[ \t]*[\r\n%]")
-_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
+_HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S
+)
 _HTML_TAG = re.compile(rb"<(?:p|div|h[1-6]|title|table|br)[\s>]", re.IGNORECASE)
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")

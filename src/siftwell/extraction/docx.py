@@ -67,7 +67,9 @@ def _styles(document: WordDocument) -> dict[str | None, str]:
     names: dict[str | None, str] = {}
     for style in document.styles.element.iter(qn("w:style")):
         name = (_setting(style, "name") or "").lower()
-        if (level := _outline_level(style)) or (based := _HEADING_STYLE.fullmatch(names.get(_setting(style, "basedOn"), ""))):
+        if (level := _outline_level(style)) or (
+            based := _HEADING_STYLE.fullmatch(names.get(_setting(style, "basedOn"), ""))
+        ):
             name = name if name.startswith("toc") else f"heading {level or (based and based[1])}"
         names[style.get(qn("w:styleId"))] = name
     return names

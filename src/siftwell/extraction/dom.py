@@ -26,6 +26,7 @@ _ASIDE_MARK = re.compile(r"\[\s*(\d{1,3}|[a-z]|edit|citation needed)\s*\]")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _LONGEST_TERM = 400
 _LONGEST_CELL = 3000
+_CELL_PARAGRAPH = "\0"  # parsed text never holds one
 
 
 def parse(markup: str) -> Element:
@@ -77,8 +78,16 @@ def _is_admonition_title(element: Element) -> bool:
     return (
         "admonition-title" in names
         or "markdown-alert-title" in names
-        or ((element.tag in _HEADINGS or "title" in names) and not _ADMONITIONS.isdisjoint(classes(element.getparent())))
+        or (
+            (element.tag in _HEADINGS or "title" in names) and not _ADMONITIONS.isdisjoint(classes(element.getparent()))
+        )
     )
+
+
+def _cell_text(text: str) -> str:
+    """A cell's paragraphs on one line, with a semicolon after any that would run into the next."""
+    paragraphs = list(filter(None, map(tidy, text.split(_CELL_PARAGRAPH))))
+    return " ".join([each if each[-1] in ".,:;!?。" else f"{each};" for each in paragraphs[:-1]] + paragraphs[-1:])
 
 
 class _Walk:
@@ -86,12 +95,13 @@ class _Walk:
         self.pieces: list[Piece] = []
         self.parts: list[str] = []  # the text of the piece being gathered
         self.linked = 0
-        self.bold = 0
+        self.has_text = self.bold = False
+        self.unstyled = 0  # characters in neither bold nor italics
         self.anchor: str | None = None  # the latest id that no text has followed yet
         self.own_anchor: str | None = None
         self.whole: Element | None = None  # the heading, code or row being gathered, which nothing inside may split
         self.cells: list[str] = []
-        self.open = dict.fromkeys(("a", "li", "b", "strong"), 0)
+        self.open = dict.fromkeys(("a", "li", "b", "strong", "i", "em"), 0)
         self.data_tables: list[bool] = []
         self.terms: list[Element] = []  # the elements whose end closes a term's definition
         self.breaks = 0
@@ -122,7 +132,7 @@ class _Walk:
                 if self.whole is not None:
                     self.own_anchor = unquote(href[1:]) or self.own_anchor
                 return True
-            return bool(len(element) and element[0].tag == "sup" and _ASIDE_MARK.fullmatch(text_of(element)))
+            return len(element) > 0 and bool(_ASIDE_MARK.fullmatch(text_of(element)))
         if tag == "sup":
             return bool(_ASIDE_MARK.fullmatch(text_of(element)))
         if self.whole is None and tag in _BLOCKS and _is_admonition_title(element):
@@ -134,13 +144,16 @@ class _Walk:
         if text.isspace():
             return
         self.breaks = 0
-        if self.anchor:
+        if not self.has_text:
             self.own_anchor = self.own_anchor or self.anchor
-            self.anchor = None
+        self.has_text = True
+        self.anchor = None
         if self.open["a"]:
             self.linked += len(letters(text))
         if self.open["b"] or self.open["strong"]:
-            self.bold += len(letters(text))
+            self.bold = True
+        elif not (self.open["i"] or self.open["em"]):
+            self.unstyled += len(text.strip())
 
     def _enter(self, element: Element) -> None:
         tag = str(element.tag)
@@ -157,14 +170,10 @@ class _Walk:
         if tag in self.open and (tag != "a" or "href" in element.attrib):
             self.open[tag] += 1
         name = element.get("id") or (element.get("name") if tag == "a" else None)
-        if name and not self.own_anchor and "indexterm" not in classes(element) and not self._has_text():
-            if element is self.whole:
-                self.own_anchor = name
-            else:
-                self.anchor = name
-
-    def _has_text(self) -> bool:
-        return len(self.parts) > 20 or bool(self.cells) or any(not part.isspace() for part in self.parts)
+        if name and element is self.whole:
+            self.own_anchor = name
+        elif name and "indexterm" not in classes(element):
+            self.anchor = name
 
     def _break_line(self) -> None:
         self.breaks += 1
@@ -205,12 +214,14 @@ class _Walk:
                 if tag == "table":
                     self.data_tables.pop()
             elif tag in ("td", "th") and element.getparent() is self.whole:
-                self.cells.append(tidy("".join(self.parts)))
+                self.cells.append(_cell_text("".join(self.parts)))
                 self.parts.clear()
             elif self.whole.tag != "pre":
-                self.parts.append(" ")
+                self.parts.append(_CELL_PARAGRAPH if self.whole.tag == "tr" else " ")
             elif self.parts and not self.parts[-1].endswith("\n"):
                 self.parts.append("\n")
+        if self.anchor and len(element) and self.anchor == element.get("id") and tag != "a":
+            self.anchor = None  # it named a picture, not the text that follows
         if self.terms and element is self.terms[-1]:
             self.terms.pop()
         if tag in self.open and (tag != "a" or "href" in element.attrib):
@@ -218,11 +229,12 @@ class _Walk:
 
     def _close_whole(self, tag: str) -> None:
         self.whole = None
+        self.own_anchor, self.anchor = self.own_anchor or self.anchor, self.anchor if tag in ("tr", "pre") else None
         text = "".join(self.parts)
         if tag == "pre":
             self._emit("code", tidy_code(text))
         elif tag == "tr":
-            self._emit("row", row_text([*self.cells, tidy(text)] if text.strip() else self.cells))
+            self._emit("row", row_text([*self.cells, _cell_text(text)] if _cell_text(text) else self.cells))
         elif tag in _HEADINGS:
             self._emit("heading", tidy(text).rstrip("¶ "), _HEADINGS[tag])
         elif len(text := tidy(text).rstrip("¶ ")) > _LONGEST_TERM:
@@ -238,7 +250,9 @@ class _Walk:
         if not self.parts:
             return
         text = tidy("".join(self.parts))
-        if self.own_anchor and self.bold and len(text) < _LONGEST_TERM and self.bold > 0.7 * len(letters(text)):
+        if _ASIDE_MARK.fullmatch(text):
+            text = ""  # a footnote's number
+        if self.own_anchor and self.bold and self.unstyled < 6 and len(text) < _LONGEST_TERM and text[-1:] not in ":.":
             # A bold line that can be linked to is a heading in all but name.
             self._emit("heading", text, self._depth() + 1 if self.terms else DEEPEST_SECTION)
         else:
@@ -253,5 +267,6 @@ class _Walk:
             self.anchor = self.own_anchor
         self.parts.clear()
         self.cells = []
-        self.linked = self.bold = self.breaks = 0
+        self.linked = self.unstyled = self.breaks = 0
+        self.has_text = self.bold = False
         self.own_anchor = None

@@ -1,6 +1,5 @@
 """Web pages and HTML files."""
 
-import datetime as dt
 import re
 
 from lxml import etree
@@ -8,6 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from siftwell.extraction import clutter
 from siftwell.extraction.confidence import Page, judge
+from siftwell.extraction.dates import stated_date
 from siftwell.extraction.dom import Element, letters, parse, read_pieces, text_of
 from siftwell.extraction.draft import Draft, Piece, first_heading, tidy
 from siftwell.extraction.outline import settle_terms, without_empty_sections
@@ -25,6 +25,9 @@ _SITE_MARKS = "//script[@src] | //meta[starts-with(@property, 'og:')] | //iframe
 _BYLINE_MARKS = (
     "//meta[@property or @itemprop or contains(@name, 'uthor') or contains(@name, 'ate') or contains(@name, 'DC.')]"
     " | //time | //script[@type='application/ld+json'] | //*[@rel='author' or @class='byline']"
+)
+_LAST_MODIFIED = re.compile(
+    r"(?:this page (?:was )?)?last (?:modified|updated|edited):?(?: on)? (.{8,30})", re.IGNORECASE
 )
 
 
@@ -51,12 +54,20 @@ def read_html(data: bytes, url: str, content_type: str | None) -> Draft:
     is_manual = _is_manual(root)
     is_site = not is_manual and bool(root.xpath(_SITE_MARKS))
     draft = Draft([])
-    if is_site or root.xpath(_BYLINE_MARKS):
-        _read_metadata(root, url, draft)
+    if is_manual:
+        draft.author = tidy("; ".join(_meta(root, "author"))) or None
+        draft.date = stated_date("".join(_meta(root, "date", "dcterms.date")[:1]))
+    elif is_site or root.xpath(_BYLINE_MARKS):
+        from siftwell.extraction.article import read_byline  # trafilatura is slow to load
+
+        draft.title, draft.author, draft.date = read_byline(root, url)
     page.consent = clutter.remove_consent_boxes(root)
     pieces = _article(root, url) if is_site else []
     if not pieces:
         pieces = _whole_text(root)
+    if pieces and (stamp := _LAST_MODIFIED.fullmatch(pieces[-1].text)):
+        draft.date = draft.date or stated_date(stamp[1])
+        pieces.pop()
     page.consent += " ".join(piece.text for piece in pieces if clutter.is_consent_notice(piece))
     page.pieces = [piece for piece in pieces if not clutter.is_consent_notice(piece)]
     draft.pieces = without_empty_sections(settle_terms(clutter.without_link_lists(page.pieces)))
@@ -67,9 +78,12 @@ def read_html(data: bytes, url: str, content_type: str | None) -> Draft:
     return draft
 
 
+def _meta(root: Element, *names: str) -> list[str]:
+    return [meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower() in names]
+
+
 def _is_manual(root: Element) -> bool:
-    makers = (meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower() == "generator")
-    return any(_MANUAL_MAKERS.search(maker) for maker in makers) or bool(
+    return any(_MANUAL_MAKERS.search(maker) for maker in _meta(root, "generator")) or bool(
         root.xpath("//script[contains(@src, 'documentation_options.js')] | //dt/a[@class='headerlink']")
     )
 
@@ -98,12 +112,3 @@ def _title(declared: str, heading: str) -> str:
     is_part = bool(heading) and letters(declared).startswith(letters(heading))
     adds_site = bool(re.search(r" [-|–—·:»]+ ", declared[max(0, len(heading) - 3) :]))
     return heading if not declared or (is_part and adds_site) else declared
-
-
-def _read_metadata(root: Element, url: str, draft: Draft) -> None:
-    from trafilatura import extract_metadata
-
-    found = extract_metadata(root, url, extensive=False)  # type: ignore[arg-type]
-    draft.title = tidy(found.title or "")
-    draft.author = tidy(found.author or "") or None
-    draft.date = dt.date.fromisoformat(found.date) if found.date else None

@@ -90,5 +90,7 @@ def _front_matter(text: str) -> tuple[dict[str, object], str]:
 
 
 def _words(value: object) -> str:
-    names = [each.get("name") if isinstance(each, dict) else each for each in (value if isinstance(value, list) else [value])]
+    names = [
+        each.get("name") if isinstance(each, dict) else each for each in (value if isinstance(value, list) else [value])
+    ]
     return tidy("; ".join(name for name in names if isinstance(name, str)))

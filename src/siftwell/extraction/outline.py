@@ -31,9 +31,12 @@ def settle_terms(pieces: list[Piece]) -> list[Piece]:
 
 
 def without_empty_sections(pieces: list[Piece]) -> list[Piece]:
-    """Drop the headings that are left with nothing beneath them once menus and link lists are gone."""
+    """Drop the headings and labels that are left with nothing beneath them once pictures and links are gone."""
     kept: list[Piece] = []
     for piece in reversed(pieces):
+        is_label = piece.kind == "paragraph" and piece.text.endswith(":") and piece.text.count(" ") < 5
+        if is_label and (not kept or (kept[-1].kind == "heading" and kept[-1].level < FIRST_TERM)):
+            continue
         if piece.kind != "heading" or (kept and (kept[-1].kind != "heading" or kept[-1].level >= piece.level)):
             kept.append(piece)
     return kept[::-1]

@@ -30,7 +30,7 @@ def word_count(text: str) -> int:
 
 
 def split_passages(document: Document) -> list[Passage]:
-    """Passages in order. None crosses a heading or a page, and together they hold every block but the headings."""
+    """Passages in order. None crosses a heading or a page, and all of the body text is in exactly one."""
     text = document.text
     blocks = document.blocks or ((Block("paragraph", 0, len(text)),) if text.strip() else ())
     if len(blocks) == 1 and blocks[0].start == 0 and word_count(text) <= _WHOLE.get(blocks[0].kind, 0):
@@ -39,6 +39,8 @@ def split_passages(document: Document) -> list[Passage]:
         return [Passage(document.doc_id, document.title, text[: only.end], 0, blocks, page=only.page)]
     passages = []
     for above, section in _sections(blocks):
+        if len(section) == 1 and above and _is_bare_lead_in(text, section[0]):
+            continue
         names = (text[heading.start : heading.end] for heading in above)
         headings = tuple(name for name in names if name != document.title)
         anchor = next((heading.anchor for heading in reversed(above) if heading.anchor), None)
@@ -49,6 +51,11 @@ def split_passages(document: Document) -> list[Passage]:
                 Passage(document.doc_id, document.title, text[start:end], start, inner, headings, anchor, group[0].page)
             )
     return passages
+
+
+def _is_bare_lead_in(text: str, block: Block) -> bool:
+    """As in "It has these methods:", which leads only to further headings."""
+    return block.kind == "paragraph" and block.end - block.start < 80 and text[block.end - 1] in ":："
 
 
 def _sections(blocks: tuple[Block, ...]) -> Iterator[tuple[list[Block], list[Block]]]:

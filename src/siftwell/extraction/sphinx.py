@@ -79,8 +79,11 @@ class _AnyDirective(Directive):
             return [nodes.literal_block("", "\n".join(lines[0 if name == "productionlist" else opening :]))]
         body = nodes.container()
         if head and name not in _DEFINING and name not in ("only", "ifconfig"):
-            label = _VERSION_NOTES.get(name) or ("Availability:" if name == "availability" else "")
-            words, _ = self.state.inline_text(f"{label} {' '.join(head)}".strip(), self.lineno)
+            if name == "availability":
+                head.insert(0, "Availability:")
+            elif name in _VERSION_NOTES:
+                head[0] = f"{_VERSION_NOTES[name]} {head[0]}{':' if lines[options:] or head[1:] else '.'}"
+            words, _ = self.state.inline_text(" ".join(head), self.lineno)
             body += nodes.paragraph("", "", *words)
         self.state.nested_parse(self.content[opening:], self.content_offset + opening, body)
         if head and name in _DEFINING:

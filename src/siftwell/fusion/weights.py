@@ -36,6 +36,12 @@ def check_count(value: int | None, what: str) -> None:
         raise InputError(f"{what} must be a whole number, 1 or more, not {value}.")
 
 
+def named_families(families: Families | None) -> dict[str, list[Any]]:
+    if isinstance(families, Mapping):
+        return {name: list(members) for name, members in families.items()}
+    return {f"family{number}": list(members) for number, members in enumerate(families or (), 1)}
+
+
 def resolve_weights(names: Sequence[Any], weights: Weights | None, families: Families | None) -> list[Fraction]:
     """Give each input its weight. A family of n votes as one input: each member keeps 1/n of its weight."""
     resolved = dict.fromkeys(names, ONE)
@@ -48,8 +54,7 @@ def resolve_weights(names: Sequence[Any], weights: Weights | None, families: Fam
             _check_known(name, resolved, "A weight")
             resolved[name] = exact_number(weight, f"The weight of {name}")
     placed = set()
-    for family in families.values() if isinstance(families, Mapping) else families or ():
-        members = list(family)
+    for members in named_families(families).values():
         for name in members:
             _check_known(name, resolved, "A family")
             if name in placed:

@@ -1,0 +1,51 @@
+"""Helpers for flat arrays in which each query is a stretch, from `offsets[i]` to `offsets[i + 1]`."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def offsets_of(sizes: Iterable[int]) -> Ints:
+    return np.cumsum([0, *sizes], dtype=np.int64)
+
+
+def stretches(offsets: Ints) -> Iterable[tuple[int, int]]:
+    return pairwise(offsets.tolist())
+
+
+def spread(by_query: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+    """Repeat each query's value for each of its rows."""
+    return np.repeat(by_query, np.diff(offsets))
+
+
+def ranks_within(offsets: Ints) -> Ints:
+    return np.arange(1, offsets[-1] + 1) - spread(offsets[:-1], offsets)
+
+
+def joined(parts: Iterable[NDArray[Any]], dtype: type) -> NDArray[Any]:
+    return np.concatenate([np.empty(0, dtype), *parts])
+
+
+def ratio(top: NDArray[Any], bottom: NDArray[Any] | float, otherwise: float = 0.0) -> Floats:
+    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=np.asarray(bottom) != 0)
+
+
+def strictly_falling(scores: Floats) -> Floats:
+    """Lower tied scores by the least step that keeps them apart, so that sorting by score restores this order.
+
+    The step is that of single precision where the scores fit in it, since trec_eval 9 reads no more than that.
+    """
+    fits = np.abs(scores).max(initial=0) < 1e38
+    real, whole = (np.float32, np.int32) if fits else (np.float64, np.int64)
+    # Neighbouring floats have neighbouring bit patterns, so the steps are counted in integers.
+    steps = np.abs(scores).astype(real).view(whole).astype(np.int64) * np.where(scores < 0, -1, 1)
+    place = np.arange(len(scores))
+    lowered = np.minimum.accumulate(steps + place) - place
+    return np.where(lowered < steps, np.abs(lowered).astype(whole).view(real) * np.sign(lowered), scores)

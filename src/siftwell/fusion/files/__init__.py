@@ -1,0 +1,1 @@
+"""Reading runs, judgments and lengths, and writing runs."""

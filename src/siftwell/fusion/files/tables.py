@@ -1,0 +1,135 @@
+"""Reading the rows of a table, grouped by query."""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NoReturn
+
+import numpy as np
+
+from siftwell.errors import InputError
+from siftwell.fusion.arrays import Floats
+from siftwell.fusion.files.layout import JUDGMENTS, RUN, Kind, Layout, fields, find_layout, is_number
+from siftwell.fusion.runs import SEPARATOR, UNNAMED, first_repeat
+
+_BLOCK_CHARACTERS = 1 << 17  # small enough for a block's fields to stay in the processor's cache
+_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+
+Block = tuple[list[str], list[str], Floats]
+
+
+class Table:
+    def __init__(self, text: str, kind: Kind, name: str) -> None:
+        self.text, self.kind, self.name = text, kind, name
+        if SEPARATOR in text:
+            self._refuse(text.count("\n", 0, text.index(SEPARATOR)) + 1, "a NUL character. Is the file damaged?")
+        self.layout: Layout = find_layout(text, kind, name)
+
+    def by_query(self) -> Iterator[tuple[str, list[str], Floats]]:
+        """Each query's documents and numbers, in the order of the file."""
+        pieces: dict[str, list[tuple[str, Floats]]] = {}
+        for number, block in self._blocks():
+            queries, documents, values = self._read_regular(block) or self._read_rows(number, block)
+            for query, joined, part in _group(queries, documents, values):
+                pieces.setdefault(query, []).append((joined, part))
+        for query in list(pieces):
+            texts, parts = zip(*pieces.pop(query), strict=True)
+            documents, values = SEPARATOR.join(texts).split(SEPARATOR), np.concatenate(parts)
+            if (twice := first_repeat(documents)) is not None:
+                self._refuse_repeat(query, twice)
+            if self.kind is RUN and self.layout.value is None:
+                values = self._scores_from_ranks(values)
+            yield query, documents, values
+
+    def _scores_from_ranks(self, ranks: Floats) -> Floats:
+        if self.layout.rank is None:
+            return np.arange(len(ranks), 0, -1, dtype=float)
+        return np.asarray(ranks.max() + 1 - ranks)
+
+    def _blocks(self) -> Iterator[tuple[int, str]]:
+        """Stretches of whole lines below the header, each with the number of its first line."""
+        start, number = 0, self.layout.skip + 1
+        for _ in range(self.layout.skip):
+            start = self.text.find("\n", start) + 1 or len(self.text)
+        while start < len(self.text):
+            end = self.text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(self.text)
+            block = self.text[start:end]
+            yield number, block
+            start, number = end, number + block.count("\n")
+
+    def _read_regular(self, block: str) -> Block | None:
+        """Split a whole block at once, if all its lines are plain and sound. This is five times faster than by row."""
+        layout = self.layout
+        if layout.delimiter not in (None, "\t") or layout.query is None or layout.value is None or '"' in block:
+            return None
+        block = block.strip("\n")
+        lines, step = block.count("\n") + 1, layout.width + 1
+        cells = block.replace("\n", f" {SEPARATOR} ").split()
+        if len(cells) != lines * step - 1 or cells[layout.width :: step].count(SEPARATOR) != lines - 1:
+            return None
+        if layout.rank is not None and not "".join(cells[layout.rank :: step]).isdigit():
+            return None
+        try:
+            values = np.fromiter(map(float, cells[layout.value :: step]), float, lines)
+        except ValueError:
+            return None
+        sound = np.isfinite(values).all() and (self.kind is RUN or (values % 1 == 0).all())
+        if not sound or ("#" in block and any(cell.startswith("#") for cell in cells[::step])):
+            return None
+        return cells[layout.query :: step], cells[layout.document :: step], values
+
+    def _read_rows(self, number: int, block: str) -> Block:
+        rows = list(self._rows(number, block))
+        return [row[1] for row in rows], [row[2] for row in rows], np.array([row[3] for row in rows], float)
+
+    def _rows(self, first: int, block: str) -> Iterator[tuple[int, str, str, float]]:
+        layout = self.layout
+        column = layout.rank if layout.value is None else layout.value
+        # Under a header, empty cells at the end of a row are no fault.
+        needed = max(layout.query or 0, layout.document, column or 0) + 1 if layout.heading else layout.width
+        open_ended = layout.width == 6 and not layout.heading
+        for number, line in enumerate(block.split("\n"), first):
+            cells = fields(line, layout.delimiter)
+            if len(cells) < needed and layout.delimiter == "\t" and len(line.split()) == layout.width:
+                cells = fields(line, None)
+            if not cells or cells[layout.document : layout.document + 1] == [layout.heading]:
+                continue
+            if len(cells) < needed or (len(cells) > layout.width and not open_ended):
+                self._refuse(number, f"expected {layout.width} field(s), but found {len(cells)}: {line.strip():.80}")
+            query, document = UNNAMED if layout.query is None else cells[layout.query], cells[layout.document]
+            if not document or (not query and layout.query is not None):
+                self._refuse(number, f"the {'query' if document else 'document'} is empty.")
+            if open_ended and not is_number(cells[3]):
+                self._refuse(number, f"the rank {cells[3]!r:.40} is not a number. Ids with spaces need tabs or CSV.")
+            yield number, query, document, 1.0 if column is None else self._number(cells[column], number)
+
+    def _number(self, text: str, number: int) -> float:
+        what = "rank" if self.layout.value is None else self.kind.value
+        spelled = _TRUTHS.get(text.lower(), text) if self.kind is JUDGMENTS else text
+        if self.layout.delimiter == ";" and what == "score":  # how spreadsheets save where the decimal mark is a comma
+            spelled = spelled.replace(",", ".")
+        try:
+            value = float(spelled)
+        except ValueError:
+            advice = " Write it with a decimal point and no commas." if "," in text else ""
+            self._refuse(number, f"the {what} {text!r:.40} is not a number.{advice}")
+        if not math.isfinite(value) or (what != "score" and value % 1):
+            self._refuse(number, f"the {what} must be a {'finite' if what == 'score' else 'whole'} number, not {text}.")
+        return value
+
+    def _refuse_repeat(self, query: str, document: str) -> NoReturn:
+        rows = (row for first, block in self._blocks() if document in block for row in self._rows(first, block))
+        lines = [number for number, *pair, _ in rows if pair == [query, document]] or [1, 1]
+        where = f" for query {query}" if query else ""
+        self._refuse(lines[1], f"the document {document} stands twice{where}, first on line {lines[0]}.")
+
+    def _refuse(self, number: int, fault: str) -> NoReturn:
+        raise InputError(f"{self.name}, line {number}: {fault}") from None
+
+
+def _group(queries: list[str], documents: list[str], values: Floats) -> Iterator[tuple[str, str, Floats]]:
+    start = 0
+    for query, rows in groupby(queries):
+        end = start + len(list(rows))
+        yield query, SEPARATOR.join(documents[start:end]), values[start:end]
+        start = end

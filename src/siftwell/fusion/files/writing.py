@@ -1,0 +1,107 @@
+"""Writing a fused run so that any reader finds the same order."""
+
+import csv
+import gzip
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+from siftwell.errors import InputError
+from siftwell.fusion.arrays import strictly_falling
+from siftwell.fusion.files.layout import FORMULA
+from siftwell.fusion.runs import Ranking
+
+Row = dict[str, Any]
+
+
+class Explained(Protocol):
+    name: str
+    rankings: dict[str, Ranking]
+    record: dict[str, Any]
+
+    def explain(self, query: str) -> list[Row]: ...
+
+
+def format_of(path: Path) -> str:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return {".json": "json", ".csv": "csv"}.get(suffix, "trec")
+
+
+def pieces(run: Explained, format: str) -> Iterator[str]:
+    """The file's text, a query at a time."""
+    writers = {"trec": _trec, "json": _json, "ranx": _ranx, "csv": _csv}
+    if format not in writers:
+        raise InputError(f"A run cannot be written as {format!r}. Choose from {', '.join(writers)}.")
+    return writers[format](run)
+
+
+def save(run: Explained, path: Path, format: str | None) -> None:
+    """Only JSON has room for the record, so the other formats get it in a file beside them."""
+    format = format or format_of(path)
+    write_whole(path, pieces(run, format))
+    if format != "json" and path.is_file():
+        write_whole(path.with_name(path.name + ".record.json"), [json.dumps(run.record, indent=2) + "\n"])
+
+
+def write_whole(path: Path, texts: Iterable[str]) -> None:
+    """A failure leaves an earlier file of this name as it was."""
+    special = path.exists() and not path.is_file()  # such as a pipe, which must not be replaced
+    target = path if special else path.resolve()
+    draft = target if special else target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with gzip.open(draft, "wb", compresslevel=6) if path.suffix == ".gz" else draft.open("wb") as file:
+            file.writelines(text.encode() for text in texts)
+        if not special:
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if not special and draft.exists():
+            draft.unlink()
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _scored(ranking: Ranking) -> Iterator[tuple[str, float]]:
+    # Fused ties go by id ascending, but readers put ties by id descending. So none is written.
+    return zip(ranking.ids(), strictly_falling(ranking.scores).tolist(), strict=True)
+
+
+def _trec(run: Explained) -> Iterator[str]:
+    for query, ranking in run.rankings.items():
+        if len((query + ranking.packed).split(maxsplit=1)) > 1:
+            spaced = next(name for name in (query, *ranking.ids()) if len(name.split()) > 1)
+            raise InputError(f"The id {spaced!r} holds a space, which a TREC run cannot carry. Use --format csv.")
+    for query, ranking in run.rankings.items():
+        rows = enumerate(_scored(ranking), 1)
+        yield "".join([f"{query} Q0 {document} {rank} {score!r} {run.name}\n" for rank, (document, score) in rows])
+
+
+def _csv(run: Explained) -> Iterator[str]:
+    yield "query_id,doc_id,rank,score\n"
+    for query, ranking in run.rankings.items():
+        yield csv_text((query, document, rank, score) for rank, (document, score) in enumerate(_scored(ranking), 1))
+
+
+def _ranx(run: Explained) -> Iterator[str]:
+    yield "{"
+    for place, (query, ranking) in enumerate(run.rankings.items()):
+        yield f"{',' if place else ''}\n  {json.dumps(query)}: {json.dumps(dict(_scored(ranking)))}"
+    yield "\n}\n"
+
+
+def _json(run: Explained) -> Iterator[str]:
+    yield json.dumps(run.record, indent=2).removesuffix("\n}") + ',\n  "queries": {'
+    for place, query in enumerate(run.rankings):
+        rows = ",\n".join(f"      {json.dumps(row)}" for row in run.explain(query))
+        yield f"{',' if place else ''}\n    {json.dumps(query)}: [\n{rows}\n    ]"
+    yield "\n  }\n}\n"

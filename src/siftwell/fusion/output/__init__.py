@@ -1,0 +1,1 @@
+"""The results of the lab as tables and plots."""

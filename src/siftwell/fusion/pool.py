@@ -1,0 +1,97 @@
+"""Several runs lined up over their candidates, so that a fusion is a few array operations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from siftwell.fusion.arrays import Floats, Ints, joined, offsets_of, ranks_within, spread
+from siftwell.fusion.runs import SEPARATOR, Run
+
+
+@dataclass(frozen=True)
+class Column:
+    """One run's rows, by query and then by rank."""
+
+    offsets: Ints
+    candidate: Ints
+    score: Floats
+    normalised: dict[str, Floats] = field(default_factory=dict)  # kept by norm, as tuning asks hundreds of times
+
+    @cached_property
+    def rank(self) -> Ints:
+        return ranks_within(self.offsets)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The candidates are numbered by query and then by id, so that the lower number wins a tie."""
+
+    queries: list[str]
+    offsets: Ints
+    packed: list[str]
+    columns: list[Column]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], queries: Sequence[str], depth: int | None = None) -> "Pool":
+        packed, sizes, total = [], [], 0
+        candidates: list[list[Ints]] = [[] for _ in runs]
+        for query in queries:
+            lists = [run.ranking(query).ids(depth) for run in runs]
+            ids = sorted(set(chain.from_iterable(lists)))
+            number = dict(zip(ids, range(total, total + len(ids)), strict=True)).__getitem__
+            for parts, listed in zip(candidates, lists, strict=True):
+                parts.append(np.fromiter(map(number, listed), np.int64, len(listed)))
+            packed.append(SEPARATOR.join(ids))
+            sizes.append(len(ids))
+            total += len(ids)
+        columns = [
+            Column(
+                offsets_of(map(len, parts)),
+                joined(parts, np.int64),
+                joined((run.ranking(query).scores[:depth] for query in queries), float),
+            )
+            for run, parts in zip(runs, candidates, strict=True)
+        ]
+        return cls(list(queries), offsets_of(sizes), packed, columns)
+
+    @property
+    def size(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def query_of(self) -> Ints:
+        return spread(np.arange(len(self.queries)), self.offsets)
+
+    def ids(self, place: int) -> list[str]:
+        """The candidates of the query at this place."""
+        return self.packed[place].split(SEPARATOR) if self.packed[place] else []
+
+    def ranks_in(self, column: Column, absent: int = 0) -> Ints:
+        """Every candidate's rank in one run."""
+        ranks = np.full(self.size, absent)
+        ranks[column.candidate] = column.rank
+        return ranks
+
+    def cut(self, depth: int | None) -> tuple["Pool", Ints]:
+        """The pool of each run's top, without ids, and the numbers that its candidates have here."""
+        tops = [column.rank <= (depth or self.size) for column in self.columns]
+        kept = np.zeros(self.size, bool)
+        for column, top in zip(self.columns, tops, strict=True):
+            kept[column.candidate[top]] = True
+        before = np.append(0, np.cumsum(kept))
+        columns = [
+            Column(np.append(0, np.cumsum(top))[column.offsets], before[column.candidate[top]], column.score[top])
+            for column, top in zip(self.columns, tops, strict=True)
+        ]
+        return Pool(self.queries, before[self.offsets], [], columns), np.flatnonzero(kept)

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from siftwell.records.report import JudgedSource, Report
 from siftwell.report import wording
-from siftwell.report.links import is_web, link_to
+from siftwell.report.links import address_of, is_web, link_to
 from siftwell.report.outline import outline_of, title_of
 from siftwell.text.safe import one_line
 
@@ -105,4 +105,4 @@ def _doi(source: JudgedSource) -> str:
 
 
 def _note(source: JudgedSource) -> str:
-    return wording.how_read(source) if link_to(source.url) else one_line(source.url)
+    return wording.how_read(source) if link_to(source.url) else one_line(address_of(source))

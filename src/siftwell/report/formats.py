@@ -9,7 +9,7 @@ from siftwell.errors import InputError
 from siftwell.records.report import Report
 from siftwell.report.bibliography import bibtex_text, csl_items
 from siftwell.report.markdown import markdown_text
-from siftwell.report.outline import outline_of
+from siftwell.report.outline import Outline, outline_of
 from siftwell.report.terminal import plain_text
 
 Format = Literal["text", "markdown", "json", "html", "docx", "bibtex", "csl-json"]
@@ -32,22 +32,27 @@ _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 def render(report: Report, format: str = "text") -> str:
     """The report in any format but DOCX. The text ends with a newline."""
     match format:
-        case "text":
-            return plain_text(outline_of(report))
-        case "markdown":
-            return markdown_text(outline_of(report))
         case "json":
             return json_text(report.to_dict())
-        case "html":
-            from siftwell.report.html import html_text
-
-            return html_text(outline_of(report))
         case "bibtex":
             return bibtex_text(report)
         case "csl-json":
             return json_text(csl_items(report))
         case "docx":
             raise InputError("DOCX is not text. Write it to a file, as with `siftwell show RUN --output report.docx`.")
+    return render_outline(outline_of(report), format)
+
+
+def render_outline(outline: Outline, format: str) -> str:
+    match format:
+        case "text":
+            return plain_text(outline)
+        case "markdown":
+            return markdown_text(outline)
+        case "html":
+            from siftwell.report.html import html_text
+
+            return html_text(outline)
     raise InputError(f"Unknown format {format!r}. Choose one of: {', '.join(get_args(Format))}.")
 
 

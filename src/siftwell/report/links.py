@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from siftwell.records.report import Citation
+from siftwell.records.report import Citation, JudgedSource
 
 _WEB = re.compile(r"https?://[^\s/?#]", re.IGNORECASE)
+_FILE = re.compile(r"file:///(?![/\\]|%2f|%5c)", re.IGNORECASE)  # a host, or one more slash, names another machine
 _KEPT_IN_URL = "%/:?@!$&'()*+,;=~[]"
 _EDGE_WORDS = 5
 # A term of a text fragment matches only within one block, and a table's cells are blocks.
@@ -18,14 +18,18 @@ def is_web(url: str) -> bool:
     return bool(_WEB.match(url))
 
 
-def address_of(url: str, citation: Citation) -> str:
-    """The page and its section, for a person to read or copy."""
-    place = _place(citation)
-    if not place:
-        return url
-    if is_web(url):
-        return f"{url.partition('#')[0]}#{place}"
-    return f"{url}#{place}" if citation.anchor else url
+def is_file(url: str) -> bool:
+    return bool(_FILE.match(url))
+
+
+def address_of(source: JudgedSource, citation: Citation | None = None) -> str:
+    """The page and its section, for a person to read or copy. A file goes by its path as the user wrote it."""
+    if is_web(source.url):
+        place = _place(citation) if citation else ""
+        return f"{source.url.partition('#')[0]}#{place}" if place else source.url
+    if is_file(source.url) and "?id=" in source.url:
+        return f"{unquote(source.url.partition('?')[0].rpartition('/')[2])}, id {source.doc_id}"
+    return f"{source.doc_id}#{citation.anchor}" if citation and citation.anchor else source.doc_id
 
 
 def link_to(url: str, citation: Citation | None = None, quotes: Iterable[str] = ()) -> str | None:
@@ -38,8 +42,8 @@ def link_to(url: str, citation: Citation | None = None, quotes: Iterable[str] = 
         directives = [directive for text in quotes if (directive := _text_directive(text))]
         if directives and not (citation and citation.page):
             fragment += ":~:" + "&".join(directives)
-    elif Path(url).is_absolute() and not url.startswith(("//", "\\\\")):  # two slashes name another machine
-        base = Path(url).as_uri()
+    elif is_file(url) and "?id=" not in url:
+        base = _escaped(url)
     else:
         return None
     return f"{base}#{fragment}" if fragment else base

@@ -148,14 +148,14 @@ class _Numbering:
             source_id=source.source_id,
             label=_label(source, first),
             details=one_line(", ".join(filter(None, details))),
-            address=one_line(address_of(source.url, first)),
+            address=one_line(address_of(source, first)),
             link=self._link([citation for citation, _ in uses]),
             quotes=tuple(dict.fromkeys(unshown)),
         )
 
 
 def title_of(source: JudgedSource) -> str:
-    return one_line(source.title) or one_line(source.url).rstrip("/").rpartition("/")[2] or "Untitled"
+    return one_line(source.title) or one_line(source.doc_id).rstrip("/").rpartition("/")[2] or "Untitled"
 
 
 def _label(source: JudgedSource, citation: Citation) -> str:

@@ -66,7 +66,7 @@ class _Layout:
         if not line.code:
             yield from self._wrapped(Text(line.text) + tail, Text(lead, "dim"))
             return
-        for row in line.text.split("\n"):
+        for row in line.text.expandtabs(4).split("\n"):
             yield Text.assemble(" " * (len(lead) + 2) if row else "", (row, "green"))
         if tail:
             yield Text(" " * (len(lead) + 1)) + tail

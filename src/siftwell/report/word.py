@@ -99,5 +99,5 @@ def _add(paragraph: Paragraph, text: str, style: str | None = None, link: str | 
     if link:  # python-docx reads hyperlinks, but has no call that writes one
         hyperlink = OxmlElement("w:hyperlink")
         hyperlink.set(qn("r:id"), paragraph.part.relate_to(link, RELATIONSHIP_TYPE.HYPERLINK, is_external=True))
-        run.element.addprevious(hyperlink)
+        paragraph.paragraph_format.element.append(hyperlink)
         hyperlink.append(run.element)

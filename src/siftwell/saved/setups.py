@@ -1,6 +1,7 @@
 """The choices that a run was made with, kept so that it can be resumed or asked again."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from siftwell.settings.base import BaseGroup
@@ -10,7 +11,8 @@ from siftwell.settings.research import ResearchSettings
 # Named one by one, so that a setting added later cannot bring a key into the store.
 _KEPT = {
     *(ResearchSettings.model_fields.keys() - BaseGroup.model_fields.keys()),
-    *("include", "exclude", "results_per_query", "allow_private", "archive", "llm", "llm_url"),
+    *("include", "exclude", "results_per_query", "allow_domains", "block_domains"),
+    *("allow_private", "archive", "llm", "llm_url"),
 }
 _ADDRESSES = ("archive", "llm_url")
 
@@ -20,14 +22,19 @@ def setup_of(settings: Settings, aspects: Sequence[str] = ()) -> dict[str, Any]:
     setup = settings.model_dump(mode="json", include=_KEPT, exclude_unset=True)
     setup |= {name: without_credentials(setup[name]) for name in _ADDRESSES if setup.get(name)}
     return setup | {
-        "within": [str(path.expanduser().absolute()) for path in settings.within],
+        "within": [str(path.expanduser()) for path in settings.within],
+        "started_in": str(Path.cwd()) if settings.within else "",
         "sources": [without_credentials(source) for source in settings.sources],
         "aspects": list(aspects),
     }
 
 
-def settings_for(setup: Mapping[str, Any], **flags: Any) -> Settings:
-    """The flags, then the run's setup, then the environment and the file."""
+def settings_for(setup: Mapping[str, Any] | None, **flags: Any) -> Settings:
+    """The flags, then the run's setup, then the environment and the file.
+
+    An imported run has no setup. It reaches only the folders, sources and private addresses that the flags name.
+    """
+    setup = {"allow_private": False} if setup is None else setup
     given = {name: value for name, value in flags.items() if value is not None and value not in ([], ())}
     present = load_settings(**given)
     saved = {name: value for name, value in setup.items() if name in _KEPT}
@@ -40,10 +47,16 @@ def settings_for(setup: Mapping[str, Any], **flags: Any) -> Settings:
     saved |= {name: complete.get(saved[name], saved[name]) for name in _ADDRESSES if saved.get(name)}
     if given.keys() & {"within", "sources"}:
         return load_settings(**saved | given)
-    where = {"within": setup.get("within"), "sources": [complete.get(name, name) for name in setup.get("sources", ())]}
+    where = {"within": _paths(setup), "sources": [complete.get(name, name) for name in setup.get("sources", ())]}
     settings = load_settings(**saved | where | given)
     # A run on the public defaults goes back to them, whatever folder the settings file names today.
     return settings if any(where.values()) else settings.model_copy(update={"within": (), "sources": ()})
+
+
+def _paths(setup: Mapping[str, Any]) -> list[Path]:
+    """As the user wrote them, since documents are named by them, unless that would now lead elsewhere."""
+    start = Path(setup.get("started_in", ""))
+    return [Path(path) if start == Path.cwd() else start / path for path in setup.get("within", ())]
 
 
 def without_credentials(address: str) -> str:

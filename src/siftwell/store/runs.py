@@ -10,7 +10,7 @@ from typing import Any
 from siftwell.errors import InputError
 from siftwell.records.documents import Document
 from siftwell.records.events import Event, Finished, PageRead, RoundFinished
-from siftwell.records.report import Quality, Report, Status, StopReason, Strategy
+from siftwell.records.report import Quality, Report, Statement, Status, StopReason, Strategy
 from siftwell.records.request import Earlier
 from siftwell.store.cache import pin, unpin
 from siftwell.store.database import Store, StoreError
@@ -161,9 +161,14 @@ def _columns(report: Report) -> dict[str, Any]:
     }
 
 
-def _cited(report: Report) -> list[str]:
+def all_statements(report: Report) -> list[Statement]:
+    """Each once, with the sides of disagreements."""
     sides = [side.statement for disagreement in report.disagreements for side in disagreement.sides]
-    cited = {citation.source_id for statement in (*report.statements, *sides) for citation in statement.citations}
+    return list(dict.fromkeys([*report.statements, *sides]))
+
+
+def _cited(report: Report) -> list[str]:
+    cited = {citation.source_id for statement in all_statements(report) for citation in statement.citations}
     return [source.doc_id for source in report.sources if source.source_id in cited]
 
 

@@ -1,0 +1,118 @@
+"""Saved research. `run` is always a run's id, the unique start of one, or `last`."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from siftwell.api.engine import Engine
+from siftwell.api.revisiting import ask_again, finished_report, resume_request, verify_run
+from siftwell.errors import InputError
+from siftwell.records.events import OnProgress, ignore_progress
+from siftwell.records.report import Report
+from siftwell.saved.changes import Changes
+from siftwell.saved.exports import export_bytes, import_file
+from siftwell.saved.files import write_file
+from siftwell.saved.setups import settings_for
+from siftwell.saved.verifying import Verification
+from siftwell.settings.loading import Settings, load_settings
+from siftwell.store.database import Store
+from siftwell.store.runs import Runs, RunSummary
+from siftwell.store.watches import Watches
+
+
+def history(search: str = "", limit: int | None = None, **settings: Any) -> list[RunSummary]:
+    """Newest first. Each word of `search` must be in the question, the evidence or a cited title."""
+    with saved_runs(**settings) as runs:
+        return runs.history(search, limit)
+
+
+def load_report(run: str, **settings: Any) -> Report:
+    with saved_runs(**settings) as runs:
+        return runs.report(run)
+
+
+def delete_run(run: str, **settings: Any) -> str:
+    """Remove the run and the pages that only it used. Returns its whole id."""
+    with saved_runs(**settings) as runs:
+        return runs.delete(run)
+
+
+def export_run(run: str, path: str | os.PathLike[str], **settings: Any) -> None:
+    """Write the report, and the whole text of the pages that it cites, to one file."""
+    with saved_runs(**settings) as runs:
+        write_file(Path(path), export_bytes(runs, run))
+
+
+def import_run(path: str | os.PathLike[str], **settings: Any) -> Report:
+    """Raises InputError, and saves nothing, if the file is damaged or fails `verify`."""
+    try:
+        with Path(path).expanduser().open("rb") as file, saved_runs(**settings) as runs:
+            return import_file(runs, file, str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+async def verify_async(run: str, *, live: bool = False, **settings: Any) -> Verification:
+    """Check each quote against its saved page and, if `live`, against the original as it is today."""
+    with saved_runs(**settings) as runs:
+        run_id = runs.resolve(run)
+        loaded = settings_for(runs.setup(run_id), **settings)
+    async with Engine(loaded) as engine:
+        return await verify_run(engine, run_id, live=live)
+
+
+def verify(run: str, *, live: bool = False, **settings: Any) -> Verification:
+    """The blocking form of `verify_async`."""
+    return asyncio.run(verify_async(run, live=live, **settings))
+
+
+async def resume_async(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Report:
+    """Go on with a run that was cut short, after its last finished round."""
+    with saved_runs(**settings) as runs:
+        run_id = runs.resolve(run)
+        loaded = settings_to_search(runs, run_id, **settings)
+        request = resume_request(runs, run_id, loaded)
+    async with Engine(loaded, on_progress) as engine:
+        return await finished_report(engine, request)
+
+
+def resume(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Report:
+    """The blocking form of `resume_async`."""
+    return asyncio.run(resume_async(run, on_progress=on_progress, **settings))
+
+
+async def watch_async(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Changes:
+    """Ask a run's question again, and tell what differs from the last time. Raises if every source fails."""
+    with _store(settings) as store:
+        found = Watches(store).find(run)
+        loaded = settings_to_search(Runs(store), found.latest, **settings | {"refresh": True})
+    async with Engine(loaded, on_progress) as engine:
+        return await ask_again(engine, found)
+
+
+def watch(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Changes:
+    """The blocking form of `watch_async`."""
+    return asyncio.run(watch_async(run, on_progress=on_progress, **settings))
+
+
+def settings_to_search(runs: Runs, run: str, **flags: Any) -> Settings:
+    setup = runs.setup(run)
+    if setup is None and not (flags.get("within") or flags.get("sources")):
+        raise InputError(
+            f"Run {runs.resolve(run)} was imported, so it does not say where to search. "
+            "Name the place with --in or --source; `--source default` is the web."
+        )
+    return settings_for(setup, **flags)
+
+
+@contextmanager
+def saved_runs(**settings: Any) -> Iterator[Runs]:
+    with _store(settings) as store:
+        yield Runs(store)
+
+
+def _store(settings: dict[str, Any]) -> closing[Store]:
+    return closing(Engine(load_settings(**settings)).store)

@@ -1,0 +1,136 @@
+"""A run as one file: gzip of two JSON lines, a header with a checksum and then the report with its cited pages.
+
+The file holds no setup and no raw bytes, so nothing in it can tell siftwell where to search or what to open.
+"""
+
+import gzip
+import hashlib
+import io
+import json
+import re
+import zlib
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+
+from siftwell.errors import InputError, SiftwellError
+from siftwell.records.documents import Document
+from siftwell.records.report import Report
+from siftwell.records.request import Earlier
+from siftwell.saved.verifying import verify_saved
+from siftwell.store.runs import LAST, Runs, all_statements
+
+SUFFIX = ".siftwell"
+MOST_BYTES = 200_000_000  # unpacked
+MOST_CITATIONS = 5000
+IMPORTED = (
+    "This run was imported, and its pages are the sender's copies. "
+    "`siftwell verify RUN --live` checks its quotes against the originals."
+)
+
+_FORMAT, _VERSION = "siftwell-run", 1
+_LONGEST_HEADER = 1000
+_RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{3,63}")
+
+
+@with_config(ConfigDict(allow_inf_nan=False))
+@dataclass(frozen=True)
+class _Body:
+    report: Report
+    pages: tuple[Document, ...]
+
+
+_BODY = TypeAdapter(_Body)
+
+
+def export_bytes(runs: Runs, run: str) -> bytes:
+    saved = runs.earlier(run, cited_only=True)
+    body = json.dumps(_BODY.dump_python(_Body(saved.report, _without_raw(*saved.documents.values())), mode="json"))
+    if len(body) > MOST_BYTES:
+        raise SiftwellError(f"The pages that this run cites are over {MOST_BYTES // 10**6} MB, an export's limit.")
+    header = {"format": _FORMAT, "version": _VERSION, "sha256": hashlib.sha256(body.encode()).hexdigest()}
+    return gzip.compress(f"{json.dumps(header)}\n{body}\n".encode(), compresslevel=6, mtime=0)
+
+
+def import_file(runs: Runs, file: BinaryIO, name: str) -> Report:
+    """Save an exported run if it is whole and passes `verify`. To import the same run again changes nothing."""
+    try:
+        run = _checked(_parsed(_unpacked(file)))
+    except InputError as error:
+        raise InputError(f"{name} was not imported: {error}") from None
+    report = run.report
+    if IMPORTED not in report.notes:
+        run = replace(run, report=replace(report, notes=(*report.notes, IMPORTED)))
+    if not runs.add_imported(run) and runs.report(report.run_id) not in (report, run.report):
+        raise InputError(
+            f"{name} was not imported: a different run is already saved as {report.run_id}. "
+            f"To replace it, first run `siftwell delete {report.run_id}`."
+        )
+    return runs.report(report.run_id)
+
+
+def _unpacked(file: BinaryIO) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=file) as lines:
+            checksum = _checksum_in(lines.readline(_LONGEST_HEADER))
+            body = io.BytesIO()
+            while piece := lines.read(1 << 20):
+                if body.write(piece) and body.tell() > MOST_BYTES + 1:
+                    raise InputError(f"it unpacks to over {MOST_BYTES // 10**6} MB, which no export does.")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"it is damaged, or was not made by `siftwell export` ({error}).") from None
+    data = body.getvalue().rstrip()
+    if hashlib.sha256(data).hexdigest() != checksum:
+        raise InputError("it was changed after it was exported: its checksum does not match. Ask for a new copy.")
+    return data
+
+
+def _checksum_in(line: bytes) -> object:
+    try:
+        header = json.loads(line)
+    except (ValueError, RecursionError):
+        header = None
+    if not isinstance(header, dict) or header.get("format") != _FORMAT:
+        raise InputError("it was not made by `siftwell export`.")
+    if header.get("version") != _VERSION:
+        raise InputError(f"it is of version {header.get('version')!r}, and this siftwell reads {_VERSION}. Upgrade it.")
+    return header.get("sha256")
+
+
+def _parsed(data: bytes) -> Earlier:
+    try:
+        body = _BODY.validate_python(json.loads(data))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"it is malformed at {'.'.join(map(str, fault['loc'])) or 'the top'}: {fault['msg']}."
+        ) from None
+    except (ValueError, RecursionError):
+        raise InputError("its content is not JSON, or is nested too deeply.") from None
+    return Earlier(body.report, {page.doc_id: page for page in _without_raw(*body.pages)})
+
+
+def _checked(run: Earlier) -> Earlier:
+    report = run.report
+    if not _RUN_ID.fullmatch(report.run_id) or report.run_id.lower() == LAST:
+        raise InputError("its run id is not 4 to 64 letters, digits and hyphens.")
+    if not 2000 <= report.created.year < 3000:
+        raise InputError(f"its date, {report.created.date()}, cannot be right.")
+    if [source.source_id for source in report.sources] != list(range(1, len(report.sources) + 1)):
+        raise InputError("its sources are not numbered in order.")
+    if sum(len(statement.citations) for statement in all_statements(report)) > MOST_CITATIONS:
+        raise InputError(f"it has over {MOST_CITATIONS:,} citations, which no run does.")
+    for page in run.documents.values():
+        if not all(0 <= block.start <= block.end <= len(page.text) for block in page.blocks):
+            raise InputError(f"the layout of {page.doc_id} does not fit its text, so one of them was altered.")
+    if faults := verify_saved(run).faults:
+        first = faults[0]
+        more = f" ({len(faults) - 1} more checks fail.)" if len(faults) > 1 else ""
+        raise InputError(f"it fails verification, as {first.cause}: “{first.text[:200]}”{more}")
+    return run
+
+
+def _without_raw(*pages: Document) -> tuple[Document, ...]:
+    """A digest names bytes in one store only. In another it could name a page that the sender never saw."""
+    return tuple(replace(page, raw_digest=None) for page in pages)

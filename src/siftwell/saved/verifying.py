@@ -1,0 +1,144 @@
+"""Does each quote stand in its page, and does each statement say what its quotes say?"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+from rapidfuzz import fuzz, process
+
+from siftwell.records.documents import Document
+from siftwell.records.report import Citation, JudgedSource, Statement
+from siftwell.records.request import Earlier
+from siftwell.report.links import address_of
+from siftwell.store.runs import all_statements
+from siftwell.text.sentences import sentences
+
+FaultKind = Literal["altered", "changed", "gone", "unchecked"]
+"""`altered` is a fault of the saved run. The others are about the original page as it is today."""
+
+REWORDED = 65
+"""How alike two sentences must be, of 100, to be shown as versions of one."""
+
+_JOINTS = (" … ", " ")
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    where: str
+    cause: str
+    text: str  # the quote or statement
+    now: str | None = None  # what the page says in its place
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Why an original could not be had."""
+
+    cause: str
+    gone: bool = False  # it was removed, as opposed to out of reach
+
+
+@dataclass(frozen=True)
+class Verification:
+    run_id: str
+    live: bool
+    quotes: int
+    pages: int
+    reworded: int  # statements that a language model wrote: only their quotes can be compared
+    faults: tuple[Fault, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"ok": self.ok, **_VERIFICATION.dump_python(self, mode="json")}
+
+
+_VERIFICATION = TypeAdapter(Verification)
+
+
+def verify_saved(run: Earlier) -> Verification:
+    statements = all_statements(run.report)
+    sources = {source.source_id: source for source in run.report.sources}
+    faults = [fault for statement in statements for fault in _faults_in(statement, sources, run.documents)]
+    quotes = {(citation.source_id, citation.quote) for statement in statements for citation in statement.citations}
+    return Verification(
+        run_id=run.report.run_id,
+        live=False,
+        quotes=len(quotes),
+        pages=len({source_id for source_id, _ in quotes}),
+        reworded=sum(statement.verdict is not None for statement in statements),
+        faults=tuple(dict.fromkeys(faults)),
+    )
+
+
+def fault_today(
+    citation: Citation, source: JudgedSource, today: Document | Unread, saved: Document | None
+) -> Fault | None:
+    """None if the quote still stands in the original. Only the line breaks and spacing may differ."""
+    where = address_of(source, citation)
+    if isinstance(today, Document) and folded(citation.quote) in folded(today.text):
+        return None
+    if source.via in ("snippet", "source", "archive"):
+        # Those words were never seen on the live page, so their absence there shows nothing.
+        origin = "an archived copy" if source.via == "archive" else "a search result"
+        found = today.cause if isinstance(today, Unread) else "the page itself does not hold it"
+        return Fault("unchecked", where, f"the quote came from {origin}, and {found}", citation.quote)
+    if isinstance(today, Unread):
+        return Fault("gone" if today.gone else "unchecked", where, today.cause, citation.quote)
+    if now := _successor(citation.quote, today, saved):
+        return Fault("changed", where, "the wording has changed", citation.quote, now)
+    return Fault("gone", where, "the quote is no longer there", citation.quote)
+
+
+def folded(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _successor(quote: str, today: Document, saved: Document | None) -> str | None:
+    """The new sentence, paragraph or block of code that is most like the quote."""
+    before = folded(saved.text) if saved else ""
+    blocks = [today.text[block.start : block.end] for block in today.blocks] or [today.text]
+    old_blocks = {saved.text[block.start : block.end] for block in saved.blocks} if saved else set()
+    pieces = [piece for block in blocks if block not in old_blocks for piece in (*sentences(block), block)]
+    for piece, _, _ in process.extract(quote, pieces, scorer=fuzz.ratio, processor=folded, score_cutoff=REWORDED):
+        if folded(piece) not in before:
+            return piece
+    return None
+
+
+def _faults_in(
+    statement: Statement, sources: Mapping[int, JudgedSource], documents: Mapping[str, Document]
+) -> Iterator[Fault]:
+    where = "the report"
+    for citation in statement.citations:
+        source = sources.get(citation.source_id)
+        if source is None:
+            yield Fault("altered", "the report", "a citation names no listed source", citation.quote)
+            continue
+        where, page = address_of(source, citation), documents.get(source.doc_id)
+        if page is None:
+            yield Fault("altered", where, "the cited page is not saved with the run", citation.quote)
+        elif not citation.quote.strip() or citation.quote not in page.text:
+            yield Fault("altered", where, "the quote is not in the saved page", citation.quote)
+        elif page.url != source.url:
+            yield Fault("altered", where, f"the saved page came from another address, {page.url}", citation.quote)
+    if not statement.citations:
+        yield Fault("altered", where, "the statement cites nothing", statement.text)
+    elif statement.verdict is None and not _is_made_of_quotes(statement):
+        yield Fault("altered", where, "the statement does not match its quotes", statement.text)
+
+
+def _is_made_of_quotes(statement: Statement) -> bool:
+    quotes = sorted({folded(citation.quote) for citation in statement.citations} - {""}, key=len, reverse=True)
+    rest = folded(statement.text)
+    while quote := next((quote for quote in quotes if rest.startswith(quote)), None):
+        quotes.remove(quote)
+        rest = rest[len(quote) :]
+        if not rest:
+            return True
+        rest = rest.removeprefix(next((joint for joint in _JOINTS if rest.startswith(joint)), ""))
+    return False

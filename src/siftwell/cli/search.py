@@ -1,3 +1,264 @@
+"""`siftwell search`, `collect` and `doctor`."""
+
+import re
+import sys
+from collections.abc import Awaitable, Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
 import typer
+from typer import Argument, Option
+
+from siftwell.cli.listings import Data, listing_lines, remarks
+from siftwell.cli.options import Exclude, Include, Llm, LlmUrl, Questions, Quiet, Refresh, Sources, Within
+from siftwell.errors import InputError, SiftwellError
+from siftwell.text.safe import one_line, printable
+
+if TYPE_CHECKING:
+    from siftwell.api.engine import Engine
+    from siftwell.batches import Question
 
 commands = typer.Typer()
+
+T = TypeVar("T")
+Kind = StrEnum("Kind", ["document", "paper", "news", "code", "discussion"])  # a repeated option cannot be a Literal
+
+_FILTERS = "Filters"
+_RUNS_FOLDER = Path("siftwell-runs")
+
+Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", help="Results from each source; 10 by default.")]
+Period = Annotated[
+    Literal["day", "week", "month", "year"] | None,
+    Option("--time-range", case_sensitive=False, help="Ask for recent results.", rich_help_panel=_FILTERS),
+]
+Language = Annotated[
+    str | None, Option("--language", metavar="CODE", help="Such as ko; else detected.", rich_help_panel=_FILTERS)
+]
+Allow = Annotated[
+    list[str] | None,
+    Option("--allow-domain", metavar="DOMAIN", help="Keep only these. Repeatable.", rich_help_panel=_FILTERS),
+]
+Block = Annotated[
+    list[str] | None,
+    Option("--block-domain", metavar="DOMAIN", help="Drop these too. Repeatable.", rich_help_panel=_FILTERS),
+]
+Explain = Annotated[bool, Option("--explain", help="Show ranks, merges, the parts of trust, and what was dropped.")]
+
+
+@commands.command()
+def search(
+    query: Annotated[str | None, Argument(metavar="QUERY", help="What to search for.")] = None,
+    within: Within = None,
+    sources: Sources = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    questions: Questions = None,
+    types: Annotated[
+        list[Kind] | None, Option("--type", case_sensitive=False, help="Add the default sources of this type.")
+    ] = None,
+    limit: Limit = None,
+    time_range: Period = None,
+    language: Language = None,
+    allow: Allow = None,
+    block: Block = None,
+    explain: Explain = False,
+    format: Annotated[Literal["text", "json", "csv", "trec"], Option(case_sensitive=False)] = "text",
+    runs: Annotated[
+        Path | None, Option("--runs", metavar="FOLDER", help=f"For each source's TREC run; else {_RUNS_FOLDER}.")
+    ] = None,
+    refresh: Refresh = None,
+    quiet: Quiet = False,
+) -> None:
+    """Search all sources at once, and print one list without duplicates, by relevance."""
+    from siftwell.api.searching import answered, search_each, search_with
+    from siftwell.batches import Question, read_questions
+
+    if (query is None) == (questions is None):
+        raise InputError("Give a query or --questions FILE, but not both.")
+    if runs and format != "trec":
+        raise InputError("--runs goes with --format trec.")
+    if questions and format == "csv":
+        raise InputError("CSV holds one query. With --questions, use --format json or trec.")
+    batch = read_questions(questions) if questions else [Question("1", query or "")]
+    asked: dict[str, Any] = {"types": [kind.value for kind in types or ()], "time_range": time_range}
+
+    async def work(engine: "Engine") -> None:
+        if questions or format == "trec":
+            output = _Batch(engine, len(batch), format, explain, runs)
+            upcoming = iter(batch)
+            async for listing in search_each(engine, (question.text for question in batch), **asked):
+                output.add(next(upcoming), listing)
+            output.finish()
+        else:
+            listing = await search_with(engine, batch[0].text, **asked)
+            _show(listing, format, explain)
+            answered(listing)
+
+    where = {"within": within, "sources": sources, "include": include, "exclude": exclude, "refresh": refresh}
+    _run(work, quiet, block, allow_domains=allow, results_per_query=limit, search_language=language, **where)
+
+
+@commands.command()
+def collect(
+    query: Annotated[str, Argument(metavar="QUERY", help="What to collect results on.")],
+    type: Annotated[
+        Literal["document", "paper", "news", "code", "discussion"],
+        Option(case_sensitive=False, help="Adds the default sources of this type to the general ones."),
+    ] = "document",
+    results: Annotated[
+        Path | None, Option(metavar="FILE", help="A JSON list of results already gathered, in place of a search.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How that file writes dates such as 01/02/2024.")
+    ] = None,
+    within: Within = None,
+    sources: Sources = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    limit: Limit = None,
+    time_range: Period = None,
+    language: Language = None,
+    allow: Allow = None,
+    block: Block = None,
+    explain: Explain = False,
+    format: Annotated[Literal["text", "json", "csv"], Option(case_sensitive=False)] = "text",
+    refresh: Refresh = None,
+    quiet: Quiet = False,
+) -> None:
+    """Gather, merge and filter results, and print them by trust."""
+    from siftwell.api.searching import answered, collect_with
+
+    if results and (within or sources or time_range):
+        raise InputError("With --results nothing is searched. Leave out --source, --in and --time-range.")
+
+    async def work(engine: "Engine") -> None:
+        collection = await collect_with(engine, query, type=type, results=results, time_range=time_range)
+        _show(collection, format, explain)
+        answered(collection)
+
+    where = {"within": within, "sources": sources, "include": include, "exclude": exclude, "refresh": refresh}
+    asked = {"results_per_query": limit, "search_language": language, "day_first": day_first}
+    _run(work, quiet, block, allow_domains=allow, **asked, **where)
+
+
+@commands.command()
+def doctor(
+    within: Within = None,
+    sources: Sources = None,
+    llm: Llm = None,
+    llm_url: LlmUrl = None,
+    models: Annotated[bool, Option(help="Try the local models, which downloads those that are missing.")] = True,
+    format: Annotated[Literal["text", "json"], Option(case_sensitive=False)] = "text",
+    quiet: Quiet = False,
+) -> None:
+    """Try the sources, keys, folders and models, and say what to do about each failure."""
+    from dataclasses import asdict
+
+    from siftwell.api.doctor import examine
+    from siftwell.report.formats import json_text
+
+    chosen = {"within": within, "sources": sources, "llm": llm, "llm_url": llm_url}
+    checks = _run(lambda engine: examine(engine, models=models), quiet, None, refresh=True, **chosen)
+    if format == "json":
+        sys.stdout.write(json_text({"checks": [asdict(check) for check in checks]}))
+    else:
+        for check in checks:
+            colour = {"ok": "green", "warning": "yellow", "failed": "red"}[check.status]
+            detail = printable(check.detail).replace("\n", "\n" + " " * 9)
+            typer.echo(f"{typer.style(check.status.ljust(8), fg=colour)} {one_line(check.name)}: {detail}")
+    if failed := [check.name for check in checks if check.status == "failed"]:
+        raise SiftwellError(f"{len(failed)} of {len(checks)} checks failed: {', '.join(failed)}.")
+
+
+def _run(work: Callable[["Engine"], Awaitable[T]], quiet: bool, block: list[str] | None, **flags: Any) -> T:
+    import asyncio
+
+    from siftwell.api.engine import Engine
+    from siftwell.cli.progress import progress_bars
+    from siftwell.settings.loading import load_settings
+
+    settings = load_settings(**flags)
+    # Blocking one more domain must not lift the saved blocks.
+    settings = settings.model_copy(update={"block_domains": (*settings.block_domains, *(block or ()))})
+
+    async def main() -> T:
+        with progress_bars(quiet) as on_progress:
+            async with Engine(settings, on_progress) as engine:
+                return await work(engine)
+
+    return asyncio.run(main())
+
+
+def _show(listing: Data, format: str, explain: bool) -> None:
+    from siftwell.report.formats import json_text
+    from siftwell.results.tables import csv_text
+
+    if format == "json":
+        sys.stdout.write(json_text(listing))
+    if listing["all_failed"]:
+        return  # the error gives the causes
+    if format == "csv":
+        text = csv_text(listing)
+        sys.stdout.write(text if text.isascii() else f"\ufeff{text}")  # without the mark, Excel garbles UTF-8
+    elif format == "text":
+        typer.echo("\n".join(listing_lines(listing, explain)))
+    sys.stdout.flush()
+    sys.stderr.writelines(f"{remark}\n" for remark in remarks(listing))
+
+
+class _Batch:
+    """Prints each question's results as they come."""
+
+    def __init__(self, engine: "Engine", total: int, format: str, explain: bool, runs: Path | None) -> None:
+        self._on_progress = engine.on_progress
+        self._total, self._format, self._explain, self._runs = total, format, explain, runs
+        self._done = self._failed = 0
+        self._said: set[str] = set()
+        self._files: dict[str, Path] = {}
+
+    def add(self, question: "Question", listing: Data) -> None:
+        from siftwell.records.events import Progress
+        from siftwell.report.formats import json_text
+        from siftwell.results.tables import fused_run
+
+        if self._format == "json":
+            sys.stdout.write(json_text({"id": question.id, **listing}, indent=None))
+        elif self._format == "trec":
+            self._write_runs(question, listing)
+            sys.stdout.write(fused_run(question.id, listing))
+        else:
+            heading = typer.style(one_line(f"{question.id}: {question.text}"), underline=True)
+            typer.echo("\n".join([heading, *listing_lines(listing, self._explain), ""]))
+        sys.stdout.flush()
+        for remark in remarks(listing):
+            if remark not in self._said:
+                self._said.add(remark)
+                print(remark, file=sys.stderr)
+        self._done += 1
+        self._failed += listing["all_failed"]
+        self._on_progress(Progress("Searching", self._done, self._total))
+
+    def _write_runs(self, question: "Question", listing: Data) -> None:
+        from siftwell.results.tables import source_run
+
+        folder = self._runs or (_RUNS_FOLDER if len(listing["sources"]) > 1 else None)
+        for source in listing["sources"] if folder else ():
+            name = source["source"]
+            if folder and name not in self._files:
+                folder.mkdir(parents=True, exist_ok=True)
+                stem = re.sub(r"[^\w.-]", "-", Path(name).name).strip(".") or "folder"
+                while folder / f"{stem}.run" in self._files.values():
+                    stem += "-again"
+                self._files[name] = folder / f"{stem}.run"
+                self._files[name].write_text("")
+            with self._files[name].open("a", encoding="utf-8") as run:
+                run.write(source_run(question.id, listing, name))
+            if source["cause"]:
+                print(one_line(f"The run of {name} lacks question {question.id}."), file=sys.stderr)
+
+    def finish(self) -> None:
+        if self._files:
+            print(f"Wrote {', '.join(map(str, self._files.values()))}", file=sys.stderr)
+        if self._failed:
+            raise SiftwellError(f"Every source failed for {self._failed} of {self._total} questions.")

@@ -24,11 +24,13 @@ def _set(words: str) -> frozenset[str]:
 
 _NEGATIONS = _set(
     """not no never none nor neither without non anti false fake denies denied fails failed unable against nicht kein
-    keine ohne pas sans jamais senza mai nunca não sem niet geen не нет без 不 没 沒 未 无 無 非 否 勿 안 못 않 없 불 미 아"""
+    keine ohne pas sans jamais senza mai nunca não sem niet geen не нет без
+    不 没 沒 未 无 無 非 否 勿 안 못 않 없 불 미 아"""
 )
 _NUMBER_WORDS = _set(
     """zero one two three four five six seven eight nine ten eleven twelve twenty thirty hundred thousand million
-    billion trillion first second third fourth fifth ii iii iv vi vii viii ix 一 二 两 三 四 五 六 七 八 九 十 百 千 万 亿"""
+    billion trillion first second third fourth fifth ii iii iv vi vii viii ix
+    一 二 两 三 四 五 六 七 八 九 十 百 千 万 亿"""
 )
 _POLAR = _set(
     """rise rises rose rising fall falls fell falling up down increase increases increased decrease decreases decreased

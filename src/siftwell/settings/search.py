@@ -38,12 +38,16 @@ class SearchSettings(NetSettings):
     results_per_query: int = Field(10, ge=1, le=100, description="Results wanted from each source.")
     search_seconds: float = Field(15, gt=0, description="The one deadline for all sources of a query.")
     safe_search: bool = Field(True, description="Ask engines to leave out adult content.")
+    search_language: str | None = Field(
+        None, pattern="^[a-z]{2,3}$", description="For `search` and `collect`, in place of the detected one."
+    )
     source_families: tuple[str, ...] = Field((), description="NAME=FAMILY: sources of one family share a vote.")
     source_weights: tuple[str, ...] = Field((), description="NAME=WEIGHT: a source's weight in the fusion, else 1.")
     source_rates: tuple[str, ...] = Field((), description="NAME=REQUESTS/SECONDS, in place of a source's own limit.")
 
     search_fusion: Literal["rrf", "scores"] = Field("rrf", description="Fuse by ranks, or by normalised scores.")
     search_k: float = Field(60, ge=0, le=1e9, description="The k of reciprocal rank fusion.")
+    day_first: bool | None = Field(None, description="Whether 01/02/2024 in a results file is the first of February.")
     default_score: Share = Field(0.6, description="The score of a result that came without one.")
     title_similarity: Share = Field(0.8, description="How alike two titles must be for their results to merge.")
     snippet_similarity: Share = Field(0.7, description="How alike two snippets must be for their results to merge.")

@@ -46,7 +46,7 @@ DEFAULTS = (
 
 def open_sources(settings: SearchSettings, http: "HttpClient") -> list[Source]:
     """The sources that the settings name, or else the defaults. Nothing is asked yet."""
-    return [_open(spec, settings, http) for spec in parse_choices(settings.sources or ("default",))]
+    return [open_source(spec, settings, http) for spec in parse_choices(settings.sources or ("default",))]
 
 
 def parse_choices(choices: Iterable[str]) -> list[SourceSpec]:
@@ -73,7 +73,7 @@ def _parse_choice(choice: str) -> tuple[str, str | None]:
     return name.lower(), url or None
 
 
-def _open(spec: SourceSpec, settings: SearchSettings, http: "HttpClient") -> Source:
+def open_source(spec: SourceSpec, settings: SearchSettings, http: "HttpClient") -> Source:
     if spec.kind in BUILT_IN:
         entry = EntryPoint(spec.kind, f"siftwell.sources.{BUILT_IN[spec.kind]}", ENTRY_POINT_GROUP)
     else:

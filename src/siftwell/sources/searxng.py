@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from siftwell.errors import InputError
 from siftwell.records.results import Hit, Query, Reply
+from siftwell.results.families import family_of
 from siftwell.settings.search import SearchSettings
 from siftwell.sources.base import SourceError, SourceSpec
-from siftwell.sources.families import family_of
 from siftwell.sources.web import WebSource, entries, field, is_challenge, reply_of, text_of
 from siftwell.text.safe import one_line
 

@@ -1,10 +1,12 @@
 """What the built-in sources share: an address, one request, and telling its failures apart."""
 
+import asyncio
 import datetime as dt
 import re
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
 from pydantic import SecretStr
@@ -17,6 +19,7 @@ from siftwell.results.dates import parse_date
 from siftwell.results.markup import plain_line, plain_paragraphs
 from siftwell.settings.search import SearchSettings
 from siftwell.sources.base import Rate, SourceError, SourceSpec
+from siftwell.sources.queries import shortened
 from siftwell.text.safe import one_line, printable
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ _CHALLENGE = re.compile(
     r"|are you (?:a )?(?:human|robot)|not a (?:ro)?bot|verify(?:ing)? (?:that )?you are (?:a )?human",
     re.I,
 )
+_SNIPPET_LENGTH = 400  # of one made from the text
 _MESSAGE_FIELDS = ("error_message", "errorMessage", "message", "detail", "error", "info")
 
 
@@ -39,7 +43,9 @@ class WebSource(ABC):
     public = True
     types: tuple[TargetType, ...] = ()
     rate: Rate | None = None  # None is `requests_per_second`
-    key_settings: ClassVar[tuple[str, ...]] = ()  # the settings that hold its keys
+    not_before = 0.0  # by `time.monotonic`, if the service has asked for a pause
+    key_settings: tuple[str, ...] = ()  # the settings that hold its keys
+    required_keys: tuple[str, ...] = ()
     quota_advice = "Wait, or choose another source."
 
     def __init__(self, spec: SourceSpec, settings: SearchSettings, http: "HttpClient") -> None:
@@ -47,6 +53,9 @@ class WebSource(ABC):
         self.address = spec.url or ""
         self.settings = settings
         self.http = http
+        for setting in self.required_keys:
+            if not self.key(setting):
+                raise InputError(f"The source {self.name} needs a key. Set SIFTWELL_{setting.upper()}, or `{setting}`.")
 
     @abstractmethod
     async def search(self, query: Query) -> Reply: ...
@@ -57,22 +66,20 @@ class WebSource(ABC):
         if not self.address:
             return endpoint, {}
         given = urlsplit(self.address)
-        base, usual = given.path.rstrip("/").split("/"), urlsplit(endpoint).path.split("/")[1:]
-        if base[-1] and base[-1] == next((part for part in reversed(usual) if part), None):
-            path = given.path
+        base, main = given.path.rstrip("/"), urlsplit(self.endpoint).path.rstrip("/")
+        path = urlsplit(endpoint).path
+        starts = (main[:end] for end in range(len(main), 0, -1) if main[end : end + 1] in ("", "/"))
+        if overlap := next((start for start in starts if base.endswith(start)), None):
+            path = base.removesuffix(overlap) + path
+        elif base.rpartition("/")[2] == path.rpartition("/")[2] != "":  # such as /api.php for /w/api.php
+            path = base
         else:
-            overlap = max(size for size in range(len(usual) + 1) if not size or base[-size:] == usual[:size])
-            path = "/".join(base + usual[overlap:])
+            path = base + path
         return urlunsplit((given.scheme, given.netloc, path, "", "")), dict(parse_qsl(given.query))
 
     def key(self, setting: str) -> str | None:
         secret: SecretStr | None = getattr(self.settings, setting)
         return (secret.get_secret_value().strip() or None) if secret else None
-
-    def required_key(self, setting: str) -> str:
-        if key := self.key(setting):
-            return key
-        raise InputError(f"The source {self.name} needs a key. Set SIFTWELL_{setting.upper()}, or `{setting}`.")
 
     async def request(
         self,
@@ -84,6 +91,9 @@ class WebSource(ABC):
     ) -> "Response":
         """GET, or POST if there is `json`. Values of None are left out. Anything but a success raises."""
         url, extra = self.locate(endpoint or self.endpoint)
+        if (pause := self.not_before - time.monotonic()) > self.settings.search_seconds / 2:
+            raise SourceError("over_quota", f"it asked for a pause of {pause:.0f} s", pause)
+        await asyncio.sleep(max(0.0, pause))
         try:
             response = await self.http.call(
                 "GET" if json is None else "POST",
@@ -106,13 +116,24 @@ class WebSource(ABC):
 
     async def request_json(self, params: Mapping[str, Any] | None = None, **options: Any) -> dict[str, Any]:
         response = await self.request(params, **options)
-        try:
-            body = response.json()
-        except ValueError:
-            body = None
+        body = json_of(response)
         if not isinstance(body, dict):
             raise unexpected(response.text, "a JSON object")
         return body
+
+    async def paged(self, page: Callable[[int], Awaitable[tuple[list[Hit], bool]]], most: int, query: Query) -> Reply:
+        """`page(0)` gives the first hits and whether there are more. If a later page fails, the earlier ones stand."""
+        hits, more = await page(0)
+        for number in range(1, most):
+            if not more:
+                break
+            await asyncio.sleep(self.rate.seconds / self.rate.requests if self.rate else 0)
+            try:
+                further, more = await page(number)
+            except SourceError as error:
+                return reply_of(hits, query, [f"page {number + 1} failed: {error}"])
+            hits += further
+        return reply_of(hits, query)
 
     def failure(self, response: "Response") -> SourceError:
         """What a status other than 200 means. Override it for a service with ways of its own."""
@@ -138,10 +159,7 @@ class WebSource(ABC):
 
     def said(self, response: "Response") -> str:
         """The status with the service's own message, from which any key is removed."""
-        try:
-            message = response.json()
-        except ValueError:
-            message = None
+        message = json_of(response)
         while isinstance(message, dict):
             message = next((message[name] for name in _MESSAGE_FIELDS if message.get(name)), None)
         if not isinstance(message, str):
@@ -162,12 +180,13 @@ class WebSource(ABC):
         **more: Any,
     ) -> Hit:
         """From a reply's raw values, any of which may be missing or hold markup. `text` must be quotable."""
+        quotable = plain_paragraphs(text_of(text))
         return Hit(
             self.name,
             printable(text_of(url)).strip(),
             plain_line(text_of(title)),
-            plain_line(text_of(snippet)),
-            plain_paragraphs(text_of(text)),
+            plain_line(text_of(snippet)) or shortened(quotable[: 2 * _SNIPPET_LENGTH], _SNIPPET_LENGTH),
+            quotable,
             parse_date(published, dt.datetime.now(dt.UTC).date()),
             finite_number(score),
             **more,
@@ -176,6 +195,13 @@ class WebSource(ABC):
 
 def reply_of(hits: Iterable[Hit], query: Query, warnings: Iterable[str] = ()) -> Reply:
     return Reply(tuple(hits)[: query.limit], warnings=tuple(warnings))
+
+
+def json_of(response: "Response") -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        return None
 
 
 def entries(body: Any, *path: str) -> list[dict[str, Any]]:
@@ -201,7 +227,10 @@ def text_of(value: object) -> str:
 
 
 def is_challenge(page: str) -> bool:
-    return page.lstrip().startswith("<") and bool(_CHALLENGE.search(page[:200_000]))
+    """Ordinary pages mention captchas in their scripts too, so those are not looked at."""
+    before, *scripts = page[:500_000].split("<script")
+    shown = before + "".join(script.partition("</script>")[2] for script in scripts)
+    return page.lstrip().startswith("<") and bool(_CHALLENGE.search(shown))
 
 
 def unexpected(page: str, expected: str) -> SourceError:

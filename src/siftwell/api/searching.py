@@ -1,0 +1,140 @@
+"""One list from many sources: `search` orders it by relevance, and `collect` by trust."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from siftwell.api.engine import Engine
+from siftwell.errors import InputError, SiftwellError
+from siftwell.records.results import Query, TargetType, TimeRange
+from siftwell.results.gathered import as_outcomes, read_results
+from siftwell.results.listing import Data, collection_data, search_data
+from siftwell.results.pipeline import Pipeline
+from siftwell.settings.loading import load_settings
+from siftwell.sources.base import Library, Readiness
+from siftwell.text.language import language_of
+from siftwell.text.safe import one_line
+
+Gathered = str | os.PathLike[str] | Iterable[Mapping[str, Any] | None]
+
+MAX_QUERY_CHARACTERS = 10_000
+
+
+def search(
+    query: str, *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None, **settings: Any
+) -> Data:
+    """The data that `siftwell search --format json` prints. Raises SiftwellError if every source fails."""
+    return asyncio.run(search_async(query, types=types, time_range=time_range, **settings))
+
+
+async def search_async(
+    query: str, *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None, **settings: Any
+) -> Data:
+    """As `search`."""
+    async with Engine(load_settings(**settings)) as engine:
+        return answered(await search_with(engine, query, types=types, time_range=time_range))
+
+
+def collect(
+    query: str,
+    *,
+    type: TargetType = "document",
+    results: Gathered | None = None,
+    time_range: TimeRange | None = None,
+    **settings: Any,
+) -> Data:
+    """The data that `siftwell collect --format json` prints. With `results`, a list or its file, no source is asked."""
+    return asyncio.run(collect_async(query, type=type, results=results, time_range=time_range, **settings))
+
+
+async def collect_async(
+    query: str,
+    *,
+    type: TargetType = "document",
+    results: Gathered | None = None,
+    time_range: TimeRange | None = None,
+    **settings: Any,
+) -> Data:
+    """As `collect`."""
+    async with Engine(load_settings(**settings)) as engine:
+        return answered(await collect_with(engine, query, type=type, results=results, time_range=time_range))
+
+
+async def search_with(
+    engine: Engine, query: str, *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None
+) -> Data:
+    """If every source fails, `all_failed` says so; `answered` turns that into an error."""
+    asked = _query(engine, query, types, time_range)
+    return await _search(engine, asked, await _prepare(engine))
+
+
+async def search_each(
+    engine: Engine, queries: Iterable[str], *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None
+) -> AsyncGenerator[Data]:
+    """One after another, waiting for each source's rate limit so that no list has gaps."""
+    asked = [_query(engine, query, types, time_range) for query in queries]
+    readiness = await _prepare(engine)
+    for query in asked:
+        yield await _search(engine, query, readiness, patient=True)
+
+
+async def collect_with(
+    engine: Engine,
+    query: str,
+    *,
+    type: TargetType = "document",
+    results: Gathered | None = None,
+    time_range: TimeRange | None = None,
+) -> Data:
+    if results is None:
+        listing = await search_with(engine, query, types=[type], time_range=time_range)
+    else:
+        listing = await asyncio.to_thread(_merge_gathered, engine, _query(engine, query, [type], time_range), results)
+    return collection_data(listing, type, engine.clock())
+
+
+def answered(listing: Data) -> Data:
+    if listing["all_failed"]:
+        causes = "".join(f"\n  {problem['where']}: {problem['cause']}" for problem in listing["problems"])
+        raise SiftwellError(f"Every source failed.{causes}")
+    return listing
+
+
+def _query(engine: Engine, text: str, types: Sequence[TargetType], time_range: TimeRange | None) -> Query:
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise InputError(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters. Shorten it.")
+    if not (text := one_line(text).strip()):
+        raise InputError("The query is empty. Give some words to search for.")
+    types = (types,) if isinstance(types, str) else tuple(types)
+    for value, choices in (*((kind, TargetType) for kind in types), (time_range or "year", TimeRange)):
+        if value not in get_args(choices):
+            raise InputError(f"`{value}` is not one of {', '.join(get_args(choices))}.")
+    language = engine.settings.search_language or language_of(text)
+    return Query(text, engine.settings.results_per_query, language, time_range, types)
+
+
+async def _prepare(engine: Engine) -> Readiness:
+    engine.searcher  # noqa: B018 - a bad source or list is refused before the indexing
+    states = [await source.prepare() for source in engine.sources if isinstance(source, Library)]
+    return Readiness(
+        tuple(note for state in states for note in state.notes),
+        tuple(problem for state in states for problem in state.problems),
+    )
+
+
+async def _search(engine: Engine, query: Query, readiness: Readiness, patient: bool = False) -> Data:
+    found = await engine.searcher.search(query, patient=patient)
+    return search_data(replace(found, problems=readiness.problems + found.problems), engine.settings, readiness.notes)
+
+
+def _merge_gathered(engine: Engine, query: Query, results: Gathered) -> Data:
+    if isinstance(results, str | os.PathLike):
+        entries, origin = read_results(Path(results).expanduser()), str(results)
+    else:
+        entries, origin = list(results), "The results"
+    today = engine.clock().date()
+    found = Pipeline(engine.settings).run(query, as_outcomes(entries, origin, today, engine.settings), today)
+    return search_data(found, engine.settings)

@@ -1,0 +1,59 @@
+"""Results for other programs: CSV for spreadsheets, and TREC runs for the lab."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from siftwell.records.results import TRUST_PARTS
+from siftwell.results.listing import Data
+from siftwell.text.safe import one_line
+
+_COLUMNS = ("result_id", "title", "url", "best_snippet", "published_date", "relevance", "trust_score", "source_count")
+_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+
+
+def csv_text(listing: Data) -> str:
+    """All text is quoted, so that a spreadsheet which splits at semicolons cannot start a cell inside it."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow([*_COLUMNS, "sources", "urls", *(f"trust_{part}" for part in TRUST_PARTS)])
+    for result in listing["results"]:
+        sources, urls = (dict.fromkeys(hit[name] for hit in result["sources"]) for name in ("source", "url"))
+        row = [*(result[name] for name in _COLUMNS), ", ".join(sources), " ".join(urls), *result["trust"].values()]
+        writer.writerow(_inert(value) if isinstance(value, str) else value for value in row)
+    return text.getvalue()
+
+
+def _inert(text: str) -> str:
+    line = one_line(text).strip()
+    # A locale that splits at semicolons ignores quotes that do not open a cell.
+    line = re.sub(r";(?=[\s\"]*[=+@-])", ";'", line)
+    return f"'{line}" if line.startswith(_FORMULA_SIGNS) else line
+
+
+def fused_run(question_id: str, listing: Data) -> str:
+    return _run_lines(question_id, (result["doc_id"] for result in listing["results"]), "fused")
+
+
+def source_run(question_id: str, listing: Data, source: str) -> str:
+    """One source's order. A document has the id of its merged result, so that the runs can be compared."""
+    ranked = sorted(
+        (hit["rank"], result["doc_id"])
+        for result in listing["results"]
+        for hit in result["sources"]
+        if hit["source"] == source
+    )
+    return _run_lines(question_id, (doc_id for _, doc_id in ranked), source)
+
+
+def _run_lines(question_id: str, doc_ids: Iterable[str], tag: str) -> str:
+    # Readers order by score and break ties in their own way, so the scores fall strictly.
+    ids = list(dict.fromkeys(map(_one_field, doc_ids)))
+    question, tag = _one_field(question_id), _one_field(tag)
+    return "".join(f"{question} Q0 {doc} {rank} {len(ids) + 1 - rank} {tag}\n" for rank, doc in enumerate(ids, 1))
+
+
+def _one_field(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]", lambda space: quote(space[0]), text)

@@ -1,0 +1,56 @@
+"""arXiv's preprints, with their abstracts."""
+
+import datetime as dt
+import re
+from typing import TYPE_CHECKING
+
+from lxml import etree
+
+from siftwell.records.results import Hit, Query, Reply
+from siftwell.sources.base import Rate, SourceError
+from siftwell.sources.queries import keywords, since
+from siftwell.sources.web import WebSource, reply_of, unexpected
+from siftwell.text.safe import one_line
+
+if TYPE_CHECKING:
+    from siftwell.net.wire import Reply as Response
+
+_ATOM = "{http://www.w3.org/2005/Atom}"
+_WITHDRAWN = re.compile(r"\bthis (?:paper|article|submission|manuscript|work) (?:has been|is|was) withdrawn", re.I)
+
+
+class Arxiv(WebSource):
+    endpoint = "https://export.arxiv.org/api/query"
+    family = "arxiv"
+    types = ("paper",)
+    rate = Rate(1, 3)
+
+    async def search(self, query: Query) -> Reply:
+        terms = [f"all:{word}" if word.isalnum() else f'all:"{word}"' for word in keywords(query, 6)]
+        if not terms:
+            return Reply()
+        if start := since(query):
+            terms.append(f"submittedDate:[{start:%Y%m%d%H%M} TO {dt.datetime.now(dt.UTC):%Y%m%d}2359]")
+        response = await self.request(
+            {"search_query": " AND ".join(terms), "start": 0, "max_results": query.limit, "sortBy": "relevance"}
+        )
+        try:
+            feed = etree.fromstring(response.content, etree.XMLParser(resolve_entities=False, no_network=True))
+        except etree.XMLSyntaxError:
+            feed = None
+        if feed is None or feed.tag != f"{_ATOM}feed":
+            raise unexpected(response.text, "an Atom feed")
+        return reply_of(map(self._hit, feed.iterfind(f"{_ATOM}entry")), query)
+
+    def _hit(self, entry: "etree._Element") -> Hit:
+        url, title, summary, published = (
+            one_line(entry.findtext(_ATOM + name) or "") for name in ("id", "title", "summary", "published")
+        )
+        if "/api/errors" in url:
+            raise SourceError("bad_reply", summary[:200] or title)
+        withdrawn = _WITHDRAWN.search(f"{summary} {entry.findtext('{*}comment') or ''}")
+        url = url.replace("http://arxiv.org/", "https://arxiv.org/")
+        return self.hit(url, title, text=summary, published=published, retracted=bool(withdrawn))
+
+    def failure(self, response: "Response") -> SourceError:
+        return self.over_quota(response) if response.status in (406, 503) else super().failure(response)

@@ -8,7 +8,7 @@ import datetime as dt
 import warnings
 from copy import deepcopy
 
-from siftwell.extraction.dom import Element, letters, read_pieces
+from siftwell.extraction.dom import Element, letters
 from siftwell.extraction.draft import FIRST_TERM, Piece, tidy
 
 with warnings.catch_warnings():
@@ -26,10 +26,10 @@ def read_byline(root: Element, url: str) -> tuple[str, str | None, dt.date | Non
     return tidy(found.title or ""), tidy(found.author or "") or None, date
 
 
-def article_pieces(root: Element, url: str) -> list[Piece]:
+def article_pieces(root: Element, url: str, pieces: list[Piece]) -> list[Piece]:
+    """Those of the page's pieces that make up its article."""
     text = trafilatura.extract(deepcopy(root), url=url, include_comments=False) or ""  # type: ignore[arg-type]
     lines = [line for line in map(tidy, text.split("\n")) if line]
-    pieces = read_pieces(root)
     chosen = _choose(pieces, [letters(line) for line in lines])
     if sum(len(letters(piece.text)) for piece in chosen) < 0.8 * len(letters(text)):
         # The article is not in the visible tree: some sites ship it only as JSON-LD.

@@ -3,6 +3,7 @@
 import re
 from itertools import groupby
 
+from siftwell.extraction import notices
 from siftwell.extraction.dom import Element, text_of
 from siftwell.extraction.draft import FIRST_TERM, Piece
 
@@ -24,50 +25,27 @@ def _empty(element: Element) -> None:
     element.clear(keep_tail=True)
 
 
-def remove_consent_boxes(root: Element) -> str:
-    """Returns their text. A box is known by its name and its buttons, since a manual may have a section on cookies."""
-    removed = []
+def remove_consent_boxes(root: Element) -> bool:
+    """Whether there were any. A name alone does not make one, since a manual may have a section on cookies."""
+    found = False
     for box in list(root.iter(*_BOXES)):
-        if _CONSENT_BOX.search(f"{box.get('class', '')} {box.get('id', '')}".lower()):
-            if next(box.iter("h1", "article", "main", "pre", "dt"), None) is not None:
-                continue
-            text = text_of(box)
-            if len(text) < _LONGEST_BANNER and (
-                next(box.iter("button", "input"), None) is not None or asks_consent(text)
-            ):
-                removed.append(text)
-                _empty(box)
-    return " ".join(removed)
-
-
-_CONSENT = re.compile(
-    r"""\bwe(?:\ and\ our\ .{0,20}partners)?\ (?:also\ )?use\ .{0,30}cookies
-    |\b(?:this|our)\ (?:web)?site\ uses\ .{0,20}cookies|you\ (?:agree|consent)\ to\ .{0,25}use\ of\ cookies
-    |\b(?:wir\ (?:verwenden|nutzen|setzen)|(?:website|webseite|seite)\ (?:verwendet|nutzt))\ .{0,30}cookies
-    |\b(?:nous\ utilisons|ce\ site\ (?:web\ )?utilise|partenaires\ utilisons)\ .{0,30}cookies
-    |\b(?:utilizziamo|usiamo|(?:questo|nostro)\ sito\ (?:web\ )?(?:utilizza|usa|fa\ uso))\ .{0,30}cookie
-    |\b(?:utilizamos|usamos|este\ (?:sitio|site)\ (?:web\ )?(?:utiliza|usa))\ .{0,30}cookies
-    |\b(?:wij?\ gebruiken|we\ gebruiken|deze\ (?:web)?site\ (?:gebruikt|maakt\ gebruik))\ .{0,30}cookies
-    |(?:мы\ используем|сайт\ использует)\ .{0,20}(?:cookie|куки)
-    |(?:我们|我們|本网站|本網站|本站).{0,6}使用.{0,8}cookie|サイト.{0,40}(?:cookie|クッキー).{0,12}使用
-    |(?:사이트|당사|저희).{0,50}쿠키를\ 사용""",
-    re.VERBOSE | re.IGNORECASE,
-)
-
-
-def asks_consent(text: str) -> bool:
-    return bool(_CONSENT.search(text))
+        is_named = _CONSENT_BOX.search(f"{box.get('class', '')} {box.get('id', '')}".lower())
+        if not is_named or next(box.iter("h1", "article", "main", "pre", "dt"), None) is not None:
+            continue
+        text = text_of(box)
+        has_buttons = next(box.iter("button", "input"), None) is not None
+        if len(text) < _LONGEST_BANNER and (has_buttons or notices.CONSENT.search(text)):
+            found = True
+            _empty(box)
+    return found
 
 
 def is_consent_notice(piece: Piece) -> bool:
     """A short paragraph that opens as such notices do, and does not merely quote one."""
-    if piece.kind != "paragraph" or len(piece.text) > 700:
+    if piece.kind != "paragraph" or len(piece.text) > 700 or not notices.COOKIE.search(piece.text):
         return False
-    lower = piece.text.lower()
-    if not any(word in lower for word in ("cookie", "куки", "クッキー", "쿠키")):
-        return False
-    found = _CONSENT.search(lower)
-    return found is not None and found.start() < 100 and not re.search('["“«„‘]', lower[: found.start()])
+    found = notices.CONSENT.search(piece.text)
+    return found is not None and found.start() < 100 and not re.search('["“«„‘]', piece.text[: found.start()])
 
 
 def remove_furniture(root: Element) -> None:

@@ -4,7 +4,9 @@ import re
 from urllib.parse import unquote
 
 from lxml import etree
+from lxml.html import HTMLParser
 
+from siftwell.errors import ReadError
 from siftwell.extraction.draft import FIRST_TERM, Piece, row_text, tidy, tidy_code
 from siftwell.records.documents import DEEPEST_SECTION, BlockKind
 
@@ -14,29 +16,34 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *_HEADINGS,
     *"""address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form
-    header hgroup hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul""".split(),
+    header hgroup hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul""".split(),  # noqa: SIM905
 }
 _UNREAD = {
     *"""annotation annotation-xml audio button canvas datalist embed head iframe input map noscript object rp rt script
-    select style svg template textarea title video""".split()
+    select style svg template textarea title video""".split()  # noqa: SIM905
 }
 _ADMONITIONS = {"admonition", "note", "tip", "warning", "caution", "important", "callout", "markdown-alert"}
 _PERMALINK_MARKS = {"¶", "#", "§", "🔗", ""}
 _ASIDE_MARK = re.compile(r"\[\s*(\d{1,3}|[a-z]|edit|citation needed)\s*\]")
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_STYLING = re.compile(r"</?(?:font|span|b|i|u|em|strong|small|big|tt)\b[^<>]*>", re.IGNORECASE)
+_WRAPPERS = re.compile(r"</?(?:div|center|blockquote|section)\b[^<>]*>", re.IGNORECASE)
 _LONGEST_TERM = 400
 _LONGEST_CELL = 3000
 _CELL_PARAGRAPH = "\0"  # parsed text never holds one
 
 
 def parse(markup: str) -> Element:
-    from lxml.html import HTMLParser
-
-    parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers read on after these end tags, and libxml2 does not.
     markup = re.sub(r"</(?:html|body)\s*>|\x00", "", markup, flags=re.IGNORECASE)
-    root = etree.fromstring(markup.encode(errors="ignore") or b" ", parser)
-    return root if root is not None else parser.makeelement("html")
+    for _ in range(2):
+        parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+        root = etree.fromstring(markup.encode(errors="ignore") or b" ", parser)
+        if not any("depth" in fault.message for fault in parser.error_log):
+            return root if root is not None else parser.makeelement("html")
+        # Tags that are never closed nest until libxml2 gives up, so the rest is read without them.
+        markup = _WRAPPERS.sub("<p>", _STYLING.sub("", markup))
+    raise ReadError("its tags nest more than 2,048 deep")
 
 
 def text_of(element: Element) -> str:
@@ -167,13 +174,20 @@ class _Walk:
             self._break_line()
         elif tag == "sup" and self.parts and self.parts[-1][-1:].isdigit() and (element.text or "")[-1:].isdigit():
             self.parts.append("^")  # or 2 to the 31st would read as 231
-        if tag in self.open and (tag != "a" or "href" in element.attrib):
+        if tag in self.open and (tag != "a" or self._leads_away(element)):
             self.open[tag] += 1
         name = element.get("id") or (element.get("name") if tag == "a" else None)
         if name and element is self.whole:
             self.own_anchor = name
         elif name and "indexterm" not in classes(element):
             self.anchor = name
+
+    def _leads_away(self, link: Element) -> bool:
+        """Many sites make each heading a link to itself."""
+        href = link.get("href")
+        if href and href.startswith("#") and self.whole is not None:
+            return self.whole.tag not in _HEADINGS and self.whole.get("id") is None
+        return href is not None
 
     def _break_line(self) -> None:
         self.breaks += 1
@@ -224,7 +238,7 @@ class _Walk:
             self.anchor = None  # it named a picture, not the text that follows
         if self.terms and element is self.terms[-1]:
             self.terms.pop()
-        if tag in self.open and (tag != "a" or "href" in element.attrib):
+        if tag in self.open and (tag != "a" or self._leads_away(element)):
             self.open[tag] -= 1
 
     def _close_whole(self, tag: str) -> None:

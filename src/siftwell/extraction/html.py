@@ -26,6 +26,10 @@ _BYLINE_MARKS = (
     "//meta[@property or @itemprop or contains(@name, 'uthor') or contains(@name, 'ate') or contains(@name, 'DC.')]"
     " | //time | //script[@type='application/ld+json'] | //*[@rel='author' or @class='byline']"
 )
+_EMPTY_MOUNT = (
+    "(//div[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or @id='___gatsby'] | //app-root)"
+    "[string-length(normalize-space()) < 30]"
+)
 _LAST_MODIFIED = re.compile(
     r"(?:this page (?:was )?)?last (?:modified|updated|edited):?(?: on)? (.{8,30})", re.IGNORECASE
 )
@@ -47,35 +51,57 @@ def read_html(data: bytes, url: str, content_type: str | None) -> Draft:
     root = parse(decode_html(data, content_type))
     page = Page(
         title=tidy(root.findtext(".//title") or ""),
+        is_manual=_is_manual(root),
         has_scripts=root.find(".//script") is not None,
+        has_empty_mount=bool(root.xpath(_EMPTY_MOUNT)),
         has_password=bool(root.xpath("//input[@type='password']")),
         noscript=" ".join(text_of(element) for element in root.iter("noscript")),
     )
-    is_manual = _is_manual(root)
-    is_site = not is_manual and bool(root.xpath(_SITE_MARKS))
+    is_site = not page.is_manual and bool(root.xpath(_SITE_MARKS))
     draft = Draft([])
-    if is_manual:
+    if page.is_manual:
         draft.author = tidy("; ".join(_meta(root, "author"))) or None
         draft.date = stated_date("".join(_meta(root, "date", "dcterms.date")[:1]))
     elif is_site or root.xpath(_BYLINE_MARKS):
         from siftwell.extraction.article import read_byline  # trafilatura is slow to load
 
         draft.title, draft.author, draft.date = read_byline(root, url)
-    page.consent = clutter.remove_consent_boxes(root)
-    pieces = _article(root, url) if is_site else []
-    if not pieces:
-        pieces = _whole_text(root)
+
+    had_boxes = clutter.remove_consent_boxes(root)
+    pieces = _main_text(root, url, page, is_site)
     if pieces and (stamp := _LAST_MODIFIED.fullmatch(pieces[-1].text)):
         draft.date = draft.date or stated_date(stamp[1])
-        pieces.pop()
-    page.consent += " ".join(piece.text for piece in pieces if clutter.is_consent_notice(piece))
-    page.pieces = [piece for piece in pieces if not clutter.is_consent_notice(piece)]
-    draft.pieces = without_empty_sections(settle_terms(clutter.without_link_lists(page.pieces)))
+        pieces = pieces[:-1]
+    page.main = [piece for piece in pieces if page.is_manual or not clutter.is_consent_notice(piece)]
+    page.had_consent_notice = had_boxes or len(page.main) < len(pieces)
+
+    draft.pieces = without_empty_sections(settle_terms(clutter.without_link_lists(page.main)))
     if not is_site or not draft.title:
         draft.title = _title(page.title, first_heading(pieces))
-    page.is_manual = is_manual
     draft.confidence, draft.notes = judge(page, draft.pieces)
     return draft
+
+
+def _main_text(root: Element, url: str, page: Page, is_site: bool) -> list[Piece]:
+    """A site's article as trafilatura finds it; else all of the page's main region but its furniture."""
+    if is_site and not _is_huge(root):
+        from siftwell.extraction.article import article_pieces
+
+        page.everything = read_pieces(root)
+        if article := article_pieces(root, url, page.everything):
+            return article
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    for path in (".//*[@role='main']", ".//main"):
+        if len(regions := root.findall(path)) == 1:
+            root = regions[0]
+    clutter.remove_furniture(root)
+    page.everything = read_pieces(root)
+    return page.everything
+
+
+def _is_huge(root: Element) -> bool:
+    scripts = sum(len(element.text or "") for element in root.iter("script", "style"))
+    return sum(1 for _ in root.iter()) > _MOST_ELEMENTS or len(text_of(root)) - scripts > _MOST_CHARACTERS
 
 
 def _meta(root: Element, *names: str) -> list[str]:
@@ -86,25 +112,6 @@ def _is_manual(root: Element) -> bool:
     return any(_MANUAL_MAKERS.search(maker) for maker in _meta(root, "generator")) or bool(
         root.xpath("//script[contains(@src, 'documentation_options.js')] | //dt/a[@class='headerlink']")
     )
-
-
-def _article(root: Element, url: str) -> list[Piece]:
-    from siftwell.extraction.article import article_pieces
-
-    if sum(1 for _ in root.iter()) > _MOST_ELEMENTS:
-        return []
-    scripts = sum(len(element.text or "") for element in root.iter("script", "style"))
-    return article_pieces(root, url) if len(text_of(root)) - scripts <= _MOST_CHARACTERS else []
-
-
-def _whole_text(root: Element) -> list[Piece]:
-    """All of the page's main region but its furniture."""
-    etree.strip_elements(root, "script", "style", with_tail=False)
-    for path in (".//*[@role='main']", ".//main"):
-        if len(regions := root.findall(path)) == 1:
-            root = regions[0]
-    clutter.remove_furniture(root)
-    return read_pieces(root)
 
 
 def _title(declared: str, heading: str) -> str:

@@ -24,7 +24,7 @@ _TAG = re.compile(r"</?([A-Za-z][\w-]*)")
 _HTML_TAGS = {
     *"""a abbr b big blockquote br center cite code dd del details div dl dt em figcaption figure font h1 h2 h3 h4 h5 h6
     hr i iframe img ins kbd li mark ol p picture pre s samp script section small source span strong style sub summary
-    sup svg table tbody td th thead tr tt u ul var video""".split()
+    sup svg table tbody td th thead tr tt u ul var video""".split()  # noqa: SIM905
 }
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

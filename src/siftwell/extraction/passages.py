@@ -12,6 +12,7 @@ _FULL = 135  # a passage takes no further block that would bring it past this
 _TINY = 35
 _WHOLE = {"paragraph": 180, "item": 180, "row": 240, "code": 280}  # a longer block is cut
 _MOST = 320
+_WINDOW = 6000  # characters
 
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]+")
 _HANGUL = re.compile("[\uac00-\ud7af]+")
@@ -133,9 +134,23 @@ def _cut(text: str, block: Block) -> list[_Unit]:
     return [(replace(block, start=block.start + start, end=block.start + end), size) for start, end, size in parts]
 
 
+def _sentences(body: str) -> Iterator[tuple[int, int]]:
+    """A window at a time: outside ASCII, the splitter's time grows with the square of the length."""
+    start = 0
+    while start < len(body):
+        end = start + _WINDOW
+        spans = [(start + first, start + last) for first, last in sentence_spans(body[start:end])]
+        if end < len(body) and len(spans) > 1:
+            end = spans.pop()[0]
+        elif end < len(body) and spans and (space := body.rfind(" ", spans[0][0], end)) > 0:
+            spans, end = [(spans[0][0], start + len(body[start:space].rstrip()))], space
+        yield from spans
+        start = end
+
+
 def _atoms(body: str, is_code: bool) -> Iterator[tuple[int, int, int]]:
     """Lines or sentences with their sizes; one that has no end in sight is cut between words."""
-    for start, end in (line.span() for line in _LINE.finditer(body)) if is_code else sentence_spans(body):
+    for start, end in (line.span() for line in _LINE.finditer(body)) if is_code else _sentences(body):
         size = word_count(body[start:end])
         if size <= _WHOLE["paragraph"]:
             yield start, end, size

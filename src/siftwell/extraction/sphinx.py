@@ -18,13 +18,13 @@ _OPTION = re.compile(r":[\w-]+:(\s|$)")
 _SILENT = {
     *"""toctree index highlight currentmodule module moduleauthor sectionauthor codeauthor tabularcolumns program
     literalinclude include raw testsetup testcleanup autosummary default-domain default-role role meta contents
-    graphviz""".split()
+    graphviz""".split()  # noqa: SIM905
 }
 _CODE = {"code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "productionlist", "ipython"}
 _DEFINING = {
     *"""function method class data attribute exception decorator classmethod staticmethod property describe object
     option cmdoption envvar opcode member type var macro struct enum confval setting coroutinefunction coroutinemethod
-    abstractmethod decoratormethod pdbcommand""".split()
+    abstractmethod decoratormethod pdbcommand""".split()  # noqa: SIM905
 }
 _VERSION_NOTES = {
     "versionadded": "New in version",

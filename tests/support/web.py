@@ -47,7 +47,7 @@ def archive_server(copies, host="127.0.0.99"):
         return {"archived_snapshots": {"closest": closest} if request.query["url"] in copies else {}}
 
     def capture(request):
-        stamp, url = re.fullmatch(r"/web/(\d+)id_/(.*)", request.target).groups()
+        stamp, url = re.search(r"/web/(\d+)id_/(.*)", request.target).groups()
         if url not in copies:
             return Response("Not archived", 404)
         if stamp != CAPTURED:
@@ -66,7 +66,7 @@ async def open_client(names=None, **settings):
     """`names` stands in for DNS, so that no test asks a real name server."""
 
     async def resolver(host):
-        return [ip_address(address) for address in (names or {}).get(host, ())]
+        return [ip_address(address) for address in (names.get(host, ()) if names else ())]
 
     chosen = quick_settings(**settings)
     store = Store(chosen.data_folder / "siftwell.db")

@@ -153,9 +153,10 @@ class HttpClient:
                 if obey_robots:
                     terms = replace(terms, crawl_delay=await self._permission(request.url, terms))
                 reply = await self._send(request, terms)
-                cookies.extract_cookies(httpx2.Response(reply.status, headers=reply.headers, request=request))
             except Refused as error:
                 raise Refused(f"after a redirect: {error}") if hop else error from None
+            sendable = [("set-cookie", value) for value in reply.headers.get_list("set-cookie") if value.isascii()]
+            cookies.extract_cookies(httpx2.Response(reply.status, headers=sendable, request=request))
             if not reply.location:
                 return reply
             request = self._redirected(request, reply.status, reply.location)

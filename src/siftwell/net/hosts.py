@@ -29,7 +29,8 @@ class Pace:
     async def turn(self, budget: Budget, interval: float, crawl_delay: float, breaker: "Breaker") -> None:
         async with budget.queue(self._queue, f"a turn at {self._host}"):
             breaker.check()
-            while (wait := self._wait(interval, crawl_delay, budget)) > 0:
+            # Asked again after each sleep: a reply that came in the meantime may have asked for a pause.
+            while (wait := self._wait(interval, crawl_delay, budget)) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(wait)
             breaker.check()
             self.sent()

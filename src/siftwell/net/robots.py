@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import Awaitable, Callable
 
@@ -20,14 +21,17 @@ _REMEMBERED_SECONDS = 600
 
 class Rules:
     def __init__(self, content: bytes) -> None:
-        self._rules = Protego.parse(content.decode("utf-8-sig", "replace"))
+        text = content.decode("utf-8-sig", "replace")
+        self._rules = Protego.parse(text)
+        # Protego would also take a group whose name is only the start of ours.
+        self._agent = AGENT if re.search(rf"(?i)agent[ \t:]*{AGENT}(?![\w-])", text) else "*"
 
     def allow(self, url: str) -> bool:
-        return self._rules.can_fetch(url, AGENT)
+        return self._rules.can_fetch(url, self._agent)
 
     @property
     def crawl_delay(self) -> float:
-        delay = self._rules.crawl_delay(AGENT) or 0.0
+        delay = self._rules.crawl_delay(self._agent) or 0.0
         return delay if math.isfinite(delay) and delay > 0 else 0.0
 
 

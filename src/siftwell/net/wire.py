@@ -3,12 +3,14 @@
 import datetime as dt
 import json
 import ssl
+import string
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
@@ -49,7 +51,10 @@ class Reply:
 
     @property
     def location(self) -> str | None:
-        return self.headers.get("location") if self.status in (301, 302, 303, 307, 308) else None
+        """Where a redirect leads, with bytes outside ASCII escaped as they came, as browsers do."""
+        targets = [value for name, value in self.headers.raw if name.lower() == b"location"]
+        redirects = self.status in (301, 302, 303, 307, 308)
+        return quote(targets[0], safe=string.punctuation) if redirects and targets else None
 
     @property
     def retry_after(self) -> float | None:

@@ -111,12 +111,9 @@ class Ladder:
         asked, cause = attempt.url, "the page shows no text"
         async with self._browser.open(reply, budget) as tab:
             while look := await tab.next_look():
-                reached, markup = look
-                if signs.fell_to_front_page(asked, reached):
-                    raise ReadError("the page is gone: a script leads to the site's front page")
-                document = await self._parser.parse(markup, reached, "text/html; charset=utf-8", budget)
-                attempt.url = signs.address_to_cite(asked, reached)
-                attempt.offer(replace(document, via="browser"), markup)
+                document = await self._document_of(look, asked, budget)
+                attempt.url = signs.address_to_cite(asked, look.url)
+                attempt.offer(replace(document, via="browser"), look.content)
                 if attempt.succeeded:
                     attempt.causes.clear()  # nothing was lost, and `via` says how it was read
                     return

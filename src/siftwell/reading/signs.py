@@ -16,8 +16,12 @@ _HEAD_BYTES = 20_000
 _STUB_CHARACTERS = 300
 
 
+def is_html(reply: Reply) -> bool:
+    return bool(_MARKUP.search(reply.content[:_HEAD_BYTES])) and not reply.content.startswith((b"%PDF", b"PK"))
+
+
 def has_scripts(reply: Reply) -> bool:
-    return bool(_MARKUP.search(reply.content[:_HEAD_BYTES]) and _SCRIPT.search(reply.content))
+    return is_html(reply) and bool(_SCRIPT.search(reply.content))
 
 
 def refresh_target(reply: Reply, text: str) -> str | None:

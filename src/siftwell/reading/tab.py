@@ -14,6 +14,7 @@ from siftwell.net.budget import Budget
 from siftwell.net.client import HttpClient
 from siftwell.net.failures import NetError, Refused, TooLarge
 from siftwell.net.wire import Reply
+from siftwell.reading.signs import is_html
 from siftwell.settings.net import MEGABYTE
 from siftwell.settings.reading import ReadingSettings
 
@@ -23,6 +24,8 @@ _NOT_PASSED_ON = {
     *("host", "connection", "cookie", "user-agent", "accept-encoding"),
     *("content-length", "content-encoding", "transfer-encoding", "set-cookie"),
 }
+
+_UTF8_HTML = "text/html; charset=utf-8"
 
 _POLL_SECONDS = 0.1
 _SETTLED_SECONDS = 0.4  # without a request or a change of text: worth a look
@@ -51,6 +54,7 @@ class Tab:
         self._active_at = time.monotonic()
         self._length = self._length_shown = -1
         self._lost: Exception | None = None  # why the page that a script went on to could not be had
+        self._file: Reply | None = None  # what a script went on to, if that is not a page: a PDF, say
         self._opening: asyncio.Task[BrowserContext] | None = None
         self._page: Page
 
@@ -74,14 +78,17 @@ class Tab:
             with suppress(PlaywrightError):
                 await (await self._opening).close()
 
-    async def next_look(self) -> tuple[str, bytes] | None:
-        """The page's address and markup once its text has changed and settled, or None if it will change no more."""
+    async def next_look(self) -> Reply | None:
+        """The page as it stands once its text has changed and settled, or None if it will change no more."""
         started = time.monotonic()
         async with self._budget.limit("timed out: the page's scripts did not finish"):
             while True:
                 await asyncio.sleep(_POLL_SECONDS)
                 if self._lost:
                     raise self._lost
+                if self._file:
+                    file, self._file = self._file, None
+                    return file
                 try:
                     quiet = await self._quiet_seconds()
                     due = quiet > _SETTLED_SECONDS or time.monotonic() - started > _BUSY_SECONDS
@@ -100,12 +107,12 @@ class Tab:
             self._length, self._active_at = length, time.monotonic()
         return time.monotonic() - self._active_at
 
-    async def _look(self) -> tuple[str, bytes]:
+    async def _look(self) -> Reply:
         markup = str(await self._page.evaluate(_MARKUP, self._max_bytes)).encode("utf-8", "replace")
         if len(markup) > self._max_bytes:
             raise ReadError(f"the page grew past the limit of {self._max_bytes / MEGABYTE:g} MB")
         self._length_shown = self._length
-        return self._url, b"<!doctype html>" + markup
+        return Reply(self._url, 200, httpx2.Headers({"content-type": _UTF8_HTML}), b"<!doctype html>" + markup)
 
     async def _answer(self, route: Route) -> None:
         request = route.request
@@ -133,6 +140,9 @@ class Tab:
                     raise NetError(reply.status_line)
             except NetError as error:
                 self._lost = type(error)(f"a script led to another page: {error}")
+                return await route.abort("aborted")
+            if not is_html(reply):
+                self._file = reply
                 return await route.abort("aborted")
             if reply.url != str(httpx2.URL(route.request.url)):
                 # Chromium would follow a real redirect by itself, and it has no network.
@@ -170,7 +180,8 @@ class Tab:
 
 
 async def _fulfil(route: Route, reply: Reply) -> None:
-    headers = {name: value for name, value in reply.headers.items() if name not in _NOT_PASSED_ON}
+    headers = {name: value for name, value in reply.headers.items() if name not in _NOT_PASSED_ON and value.isascii()}
     if route.request.is_navigation_request():  # it is known to be a page to show, whatever the server called it
         headers.pop("content-disposition", None)
+        headers["content-type"] = "text/html;" + headers.get("content-type", "").partition(";")[2]
     await route.fulfill(status=reply.status, headers=headers, body=reply.content)

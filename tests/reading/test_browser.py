@@ -1,0 +1,127 @@
+import asyncio
+import socket
+
+import pytest
+
+from siftwell.errors import ReadError
+from siftwell.reading.browser import find_browser
+from tests.support.server import Response, Server, redirect
+from tests.support.web import application, article, open_reader, quick_settings, show, story
+
+pytestmark = pytest.mark.anyio
+
+SHOW = show(story("Skerry"))
+SCRIPT = {"Content-Type": "text/javascript"}
+
+
+@pytest.fixture
+def chromium():
+    try:
+        return find_browser(quick_settings())
+    except ReadError as error:
+        pytest.skip(str(error))
+
+
+async def test_pages_that_need_scripts_are_read_by_one_browser(chromium, tmp_path):
+    launches, program = tmp_path / "launches", tmp_path / "browser"
+    program.write_text(f'#!/bin/sh\necho once >> "{launches}"\nexec "{chromium}" "$@"\n')
+    program.chmod(0o755)
+    pages = {
+        "/inline": application(SHOW),
+        "/late": application(f"setTimeout(() => {{ {SHOW} }}, 1200)"),
+        "/bundle": application("").replace("<script>", '<script src="/moved.js">'),
+        "/api": application(
+            "fetch('/data', {method: 'POST', body: 'id=7'}).then(r => r.text()).then(t => app.innerHTML = t)"
+        ),
+        "/worker": application("new Worker('/worker.js').onmessage = event => app.innerHTML = event.data"),
+        "/onward": application("location = '/hop'"),
+        "/alert": application(f"alert('Hello'); {SHOW}"),
+        "/mislabelled": Response(application(SHOW), headers={"Content-Type": "text/plain"}),
+        "/download": application("location = '/notes.txt'"),
+    }
+    parts = {
+        "/moved.js": redirect("/app.js"),
+        "/app.js": Response(SHOW, headers=SCRIPT),
+        "/data": lambda request: story("Skerry") if request.body == b"id=7" else "",
+        "/worker.js": Response("fetch('/plain').then(r => r.text()).then(postMessage)", headers=SCRIPT),
+        "/hop": redirect("/plain"),
+        "/plain": article("Skerry"),
+        "/notes.txt": b"The keeper of Skerry trims the lamp every evening.",
+    }
+    with Server(pages | parts) as site:
+        async with open_reader(browser=str(program)) as reader:
+            assert (await reader.read(site.url("/plain"))).via == "http" and not launches.exists()
+            documents = await asyncio.gather(*(reader.read(site.url(path)) for path in pages))
+        asked = len(site.requests)
+        async with open_reader(browser=str(program)) as reader:
+            assert await reader.read(site.url("/inline")) == documents[0]
+    assert [(one.url, one.via, one.notes) for one in documents] == [(site.url(path), "browser", ()) for path in pages]
+    assert all("keeper of Skerry" in one.text and "innerHTML" not in one.text for one in documents)
+    assert (launches.read_text(), len(site.requests), site.paths.count("/inline")) == ("once\n", asked, 1)
+    assert {request.headers["user-agent"].split("/")[0] for request in site.requests} == {"siftwell"}
+
+
+@pytest.mark.parametrize("allow_private", [False, True])
+async def test_a_public_page_cannot_reach_a_private_address_by_any_route(chromium, allow_private):
+    with socket.socket() as inside, socket.socket(type=socket.SOCK_DGRAM) as stun:
+        for listener in (inside, stun):
+            listener.bind(("127.0.0.1", 0))
+            listener.setblocking(False)
+        inside.listen()
+        address = f"127.0.0.1:{inside.getsockname()[1]}"
+        reach = f"fetch('http://{address}/').catch(() => 0); fetch('/bounce').catch(() => 0); new WebSocket('ws://{address}/');"
+        tries = f"""{reach}
+            new Worker('/reach.js'); new SharedWorker('/reach.js'); new EventSource('http://{address}/');
+            navigator.sendBeacon('http://{address}/'); window.open('http://{address}/');
+            document.head.innerHTML += '<link rel=preconnect href=http://{address}><link rel=prefetch href=http://{address}>';
+            document.body.insertAdjacentHTML('beforeend', '<img src=http://{address}><iframe src=http://{address}></iframe>');
+            const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{stun.getsockname()[1]}'}}]}});
+            peer.createDataChannel('x'); peer.setLocalDescription();
+            setTimeout(() => {{ {SHOW} }}, 1500);"""
+        routes = {
+            "/page": application(tries),
+            "/leave": application(f"location = 'http://{address}/'"),
+            "/reach.js": Response(reach, headers=SCRIPT),
+            "/bounce": redirect(f"http://{address}/"),
+        }
+        with Server(routes) as proxy:
+            async with open_reader(proxy=proxy.url(), allow_private=allow_private) as reader:
+                assert (await reader.read("http://site.test/page")).via == "browser"
+                with pytest.raises(ReadError, match="private or local address"):
+                    await reader.read("http://site.test/leave")
+        assert {request.headers["host"] for request in proxy.requests} == {"site.test"}
+        assert proxy.paths.count("/bounce") >= 2  # the page's own and its worker's: the scripts did run
+        for receive in (inside.accept, lambda: stun.recv(1)):
+            with pytest.raises(BlockingIOError):
+                receive()
+
+
+async def test_a_hostile_page_costs_only_itself(chromium):
+    routes = {
+        "/robots.txt": b"User-agent: *\nDisallow: /closed",
+        "/spins": application("while (true);"),
+        "/floods": application("for (let n = 0; n < 200; n++) fetch('/flood?' + n)"),
+        "/grows": application("app.textContent = 'word '.repeat(300000)"),
+        "/sneaks": application("location = '/closed'"),
+        "/fine": application(SHOW),
+    }
+    with Server(routes) as site:
+        async with open_reader(browser_requests=10, page_megabytes=1) as reader:
+            await reader.read(site.url("/fine"))
+            reads = [reader.read(site.url(path)) for path in ("/floods", "/grows", "/sneaks")]
+            causes = await asyncio.gather(reader.read(site.url("/spins"), seconds=3), *reads, return_exceptions=True)
+            assert (await reader.read(site.url("/fine?again"))).via == "browser"
+    for cause, expected in zip(causes, ("timed out", "browser_requests", "limit of 1 MB", "disallowed"), strict=True):
+        assert isinstance(cause, ReadError) and expected in str(cause)
+    assert site.paths.count("/flood") == 10 and "/closed" not in site.paths
+
+
+@pytest.mark.parametrize(
+    ("browser", "cause"),
+    [("off", "setting is off"), ("/nowhere/chrome", "not a program"), ("/bin/false", "did not start")],
+)
+async def test_without_a_browser_the_cause_says_that_one_was_needed(browser, cause):
+    with Server({"/page": application(SHOW)}) as site:
+        async with open_reader(browser=browser) as reader:
+            with pytest.raises(ReadError, match=f"needs scripts.*browser: needed for this page, but .*{cause}"):
+                await reader.read(site.url("/page"))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from siftwell.api.runs import export_run, history, import_run, load_report, resume, saved_runs, verify, watch
 from siftwell.errors import InputError
-from siftwell.records.report import Citation, Statement
+from siftwell.records.report import Citation, ModelUse, Statement
 from siftwell.saved import exports
 from tests.support.reports import DEPTH, DOCUMENTS, SONAR, sample_report, save
 
@@ -90,6 +90,7 @@ def test_an_edit_breaks_the_checksum(exported):
         (lambda b: answer_of(b).update(text=DEPTH.replace("212", "12")), "statement does not match its quotes"),
         (lambda b: answer_of(b).update(text=f"It is false that {DEPTH}"), "statement does not match its quotes"),
         (lambda b: answer_of(b).update(text=DEPTH[:20]), "statement does not match its quotes"),
+        (lambda b: answer_of(b).update(text="It is dry.", verdict="supported"), "does not match its quotes"),
         (lambda b: answer_of(b).update(citations=[]), "cites nothing"),
         (lambda b: answer_of(b)["citations"][0].update(quote="It is dry."), "quote is not in the saved page"),
         (lambda b: answer_of(b)["citations"][0].update(quote=""), "quote is not in the saved page"),
@@ -145,5 +146,5 @@ def test_joined_quotes_pass_and_a_models_sentences_are_counted_apart():
     joined = Statement(f"{DEPTH} {SONAR}", (Citation(1, SONAR), Citation(2, DEPTH)))
     written = Statement("It is deep.", (Citation(2, DEPTH),), verdict="supported")
     with saved_runs() as runs:
-        save(runs, sample_report(answer=(joined, written)))
+        save(runs, sample_report(answer=(joined, written), llm=ModelUse("ollama:small")))
     assert (verify("last").ok, verify("last").reworded) == (True, 1)

@@ -9,13 +9,14 @@ from siftwell.errors import InputError, SiftwellError
 from siftwell.records.documents import Document
 from siftwell.records.events import Finished
 from siftwell.records.report import JudgedSource, Report
-from siftwell.records.request import Request
+from siftwell.records.request import Earlier, Request
 from siftwell.report import wording
 from siftwell.saved.changes import FINDINGS, Changes, compare, findings_of
+from siftwell.saved.setups import seen_from_here
 from siftwell.saved.verifying import Unread, Verification, fault_today, verify_saved
 from siftwell.settings.loading import Settings
 from siftwell.sources.base import Library
-from siftwell.store.runs import Runs, all_statements
+from siftwell.store.runs import Runs, UnknownRun, all_statements
 from siftwell.store.watches import Watch, Watches
 
 _CUT_SHORT = ("interrupted", "time_budget", "max_rounds", "sources_failed")
@@ -48,7 +49,7 @@ def resume_request(runs: Runs, run: str, settings: Settings) -> Request:
     if report.stop_reason == "max_rounds" and len(report.rounds) >= settings.max_rounds:
         done = len(report.rounds)
         raise InputError(f"Run {report.run_id} has had its rounds. Allow more, as with --max-rounds {done + 2}.")
-    return Request(report.question, _given_aspects(runs, report.run_id), report.id, resumes=earlier)
+    return replace(_same_request(runs, report), resumes=seen_from_here(earlier, runs.setup(run)))
 
 
 async def ask_again(engine: Engine, watch: Watch) -> Changes:
@@ -56,7 +57,7 @@ async def ask_again(engine: Engine, watch: Watch) -> Changes:
     runs = Runs(engine.store)
     before = runs.earlier(watch.latest)
     standing = findings_of(before.report) if watch.standing is None else FINDINGS.validate_python(watch.standing)
-    report = await finished_report(engine, Request(before.report.question, _given_aspects(runs, watch.latest)))
+    report = await finished_report(engine, _same_request(runs, before.report))
     if report.stop_reason == "sources_failed":
         runs.delete(report.run_id)
         causes = "; ".join(wording.problem_lines(report.problems))
@@ -82,8 +83,15 @@ async def finished_report(engine: Engine, request: Request) -> Report:
     return report
 
 
-def _given_aspects(runs: Runs, run: str) -> tuple[str, ...]:
-    return tuple((runs.setup(run) or {}).get("aspects", ()))
+def _same_request(runs: Runs, report: Report) -> Request:
+    setup = runs.setup(report.run_id)
+    try:
+        # A follow-up may need the earlier question to make sense, but gets none of that run's old pages.
+        # An imported run's word is not taken for it: it could name a private question.
+        follows = Earlier(runs.report(report.follows)) if report.follows and setup is not None else None
+    except UnknownRun:
+        follows = None
+    return Request(report.question, tuple((setup or {}).get("aspects", ())), report.id, follows=follows)
 
 
 async def _originals(engine: Engine, sources: Iterable[JudgedSource]) -> dict[str, Document | Unread]:

@@ -22,12 +22,17 @@ def is_file(url: str) -> bool:
     return bool(_FILE.match(url))
 
 
+def is_record(url: str) -> bool:
+    """One line of a corpus."""
+    return is_file(url) and "?id=" in url
+
+
 def address_of(source: JudgedSource, citation: Citation | None = None) -> str:
     """The page and its section, for a person to read or copy. A file goes by its path as the user wrote it."""
     if is_web(source.url):
         place = _place(citation) if citation else ""
         return f"{source.url.partition('#')[0]}#{place}" if place else source.url
-    if is_file(source.url) and "?id=" in source.url:
+    if is_record(source.url):
         return f"{unquote(source.url.partition('?')[0].rpartition('/')[2])}, id {source.doc_id}"
     return f"{source.doc_id}#{citation.anchor}" if citation and citation.anchor else source.doc_id
 
@@ -42,7 +47,7 @@ def link_to(url: str, citation: Citation | None = None, quotes: Iterable[str] = 
         directives = [directive for text in quotes if (directive := _text_directive(text))]
         if directives and not (citation and citation.page):
             fragment += ":~:" + "&".join(directives)
-    elif is_file(url) and "?id=" not in url:
+    elif is_file(url) and not is_record(url):
         base = _escaped(url)
     else:
         return None

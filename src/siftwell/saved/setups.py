@@ -1,9 +1,12 @@
 """The choices that a run was made with, kept so that it can be resumed or asked again."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from siftwell.records.request import Earlier
+from siftwell.report.links import is_file, is_record
 from siftwell.settings.base import BaseGroup
 from siftwell.settings.loading import Settings, load_settings
 from siftwell.settings.research import ResearchSettings
@@ -51,6 +54,20 @@ def settings_for(setup: Mapping[str, Any] | None, **flags: Any) -> Settings:
     settings = load_settings(**saved | where | given)
     # A run on the public defaults goes back to them, whatever folder the settings file names today.
     return settings if any(where.values()) else settings.model_copy(update={"within": (), "sources": ()})
+
+
+def seen_from_here(run: Earlier, setup: Mapping[str, Any] | None) -> Earlier:
+    """The run with its files named as `settings_for` will name them, so that none is taken for a second one."""
+    start = Path((setup or {}).get("started_in") or Path.cwd())
+    if start == Path.cwd():
+        return run
+    names = {
+        doc_id: str(start / doc_id) if is_file(page.url) and not is_record(page.url) else doc_id
+        for doc_id, page in run.documents.items()
+    }
+    sources = tuple(replace(source, doc_id=names.get(source.doc_id, source.doc_id)) for source in run.report.sources)
+    documents = {names[doc_id]: replace(page, doc_id=names[doc_id]) for doc_id, page in run.documents.items()}
+    return Earlier(replace(run.report, sources=sources), documents)
 
 
 def _paths(setup: Mapping[str, Any]) -> list[Path]:

@@ -63,14 +63,19 @@ _VERIFICATION = TypeAdapter(Verification)
 def verify_saved(run: Earlier) -> Verification:
     statements = all_statements(run.report)
     sources = {source.source_id: source for source in run.report.sources}
-    faults = [fault for statement in statements for fault in _faults_in(statement, sources, run.documents)]
+    reworded = {statement for statement in statements if statement.verdict and run.report.llm}
+    faults = [
+        fault
+        for statement in statements
+        for fault in _faults_in(statement, sources, run.documents, verbatim=statement not in reworded)
+    ]
     quotes = {(citation.source_id, citation.quote) for statement in statements for citation in statement.citations}
     return Verification(
         run_id=run.report.run_id,
         live=False,
         quotes=len(quotes),
         pages=len({source_id for source_id, _ in quotes}),
-        reworded=sum(statement.verdict is not None for statement in statements),
+        reworded=len(reworded),
         faults=tuple(dict.fromkeys(faults)),
     )
 
@@ -111,7 +116,7 @@ def _successor(quote: str, today: Document, saved: Document | None) -> str | Non
 
 
 def _faults_in(
-    statement: Statement, sources: Mapping[int, JudgedSource], documents: Mapping[str, Document]
+    statement: Statement, sources: Mapping[int, JudgedSource], documents: Mapping[str, Document], *, verbatim: bool
 ) -> Iterator[Fault]:
     where = "the report"
     for citation in statement.citations:
@@ -128,7 +133,7 @@ def _faults_in(
             yield Fault("altered", where, f"the saved page came from another address, {page.url}", citation.quote)
     if not statement.citations:
         yield Fault("altered", where, "the statement cites nothing", statement.text)
-    elif statement.verdict is None and not _is_made_of_quotes(statement):
+    elif verbatim and not _is_made_of_quotes(statement):
         yield Fault("altered", where, "the statement does not match its quotes", statement.text)
 
 

@@ -10,7 +10,7 @@ from siftwell.text.files import read_text
 
 @dataclass(frozen=True)
 class Question:
-    id: str
+    id: str | int
     text: str
 
 
@@ -20,7 +20,7 @@ def read_questions(path: Path) -> list[Question]:
     if not lines:
         raise InputError(f"{path} holds no questions.")
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or any(line.startswith('{"') for _, line in lines)
-    questions: dict[str, Question] = {}
+    questions: dict[str | int, Question] = {}
     for place, (number, line) in enumerate(lines, 1):
         question = _from_json(line, place, f"{path}, line {number}") if is_json else Question(str(place), line)
         if questions.setdefault(question.id, question) is not question:
@@ -39,4 +39,4 @@ def _from_json(line: str, place: int, where: str) -> Question:
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{where} has no `text`. {expected}")
     given_id = fields.get("id", fields.get("_id"))
-    return Question(str(place if given_id is None else given_id), text.strip())
+    return Question(given_id if type(given_id) is int else str(place if given_id is None else given_id), text.strip())

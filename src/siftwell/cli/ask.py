@@ -1,3 +1,187 @@
+"""The `ask` command."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
+from typer import Argument, Option
+
+from siftwell.cli import options
+from siftwell.cli.progress import describe, progress_bars
+from siftwell.errors import InputError, SiftwellError
+
+if TYPE_CHECKING:
+    from siftwell.api.engine import Engine
+    from siftwell.records.report import Report
+    from siftwell.records.request import Request
+    from siftwell.settings.loading import Settings
 
 commands = typer.Typer()
+
+_LOOP = "Steering the loop"
+_INTERRUPTED = 130  # the shell's status for Ctrl-C
+
+
+@commands.command()
+def ask(
+    question: Annotated[list[str] | None, Argument(metavar="QUESTION", help="In your own words.")] = None,
+    within: options.Within = None,
+    sources: options.Sources = None,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
+    questions: options.Questions = None,
+    format: Annotated[
+        Literal["text", "markdown", "json", "html"], Option(case_sensitive=False, help="How to print the report.")
+    ] = "text",
+    aspects: Annotated[
+        list[str] | None,
+        Option("--aspect", metavar="TEXT", help="Something the report must cover. Repeatable.", rich_help_panel=_LOOP),
+    ] = None,
+    follow: Annotated[
+        str | None, Option(metavar="RUN", help="Build on a saved run's evidence.", rich_help_panel=_LOOP)
+    ] = None,
+    max_rounds: Annotated[int | None, Option(metavar="N", help="Rounds at most (5).", rich_help_panel=_LOOP)] = None,
+    time_budget: Annotated[
+        float | None, Option(metavar="SECONDS", help="Time at most (180; 600 with --llm).", rich_help_panel=_LOOP)
+    ] = None,
+    stop: Annotated[
+        Literal["target", "strict"] | None, Option(case_sensitive=False, help="The stop rule.", rich_help_panel=_LOOP)
+    ] = None,
+    share_private_terms: Annotated[
+        bool | None,
+        Option("--share-private-terms", help="Let words from your files into web queries.", rich_help_panel=_LOOP),
+    ] = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    refresh: options.Refresh = None,
+    archive: options.Archive = None,
+    allow_private: options.AllowPrivate = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Research a question in your files or on the web, and print a cited report."""
+    from siftwell.api.runs import saved_runs, settings_to_search
+    from siftwell.batches import read_questions
+    from siftwell.records.request import Request
+    from siftwell.settings.loading import load_settings
+
+    if question and questions:
+        raise InputError("Give a question or --questions, not both.")
+    flags = {
+        "within": within,
+        "sources": sources,
+        "include": include,
+        "exclude": exclude,
+        "max_rounds": max_rounds,
+        "time_budget": time_budget,
+        "stop": stop,
+        "share_private_terms": share_private_terms,
+        "llm": llm,
+        "llm_url": llm_url,
+        "refresh": refresh,
+        "archive": archive,
+        "allow_private": allow_private,
+    }
+    settings, earlier = load_settings(**flags), None
+    if follow:  # a follow-up searches where the earlier run did, unless told otherwise
+        with saved_runs() as runs:
+            settings, earlier = settings_to_search(runs, follow, **flags), runs.earlier(follow)
+    asked = (
+        [(one.id, one.text) for one in read_questions(questions)] if questions else [(None, " ".join(question or ()))]
+    )
+    requests = [Request(text, tuple(aspects or ()), id, follows=earlier) for id, text in asked]
+    _run_all(settings, requests, format, quiet, questions)
+
+
+def run_and_print(settings: "Settings", request: "Request", format: str, quiet: bool) -> None:
+    _run_all(settings, [request], format, quiet, None)
+
+
+def _run_all(settings: "Settings", requests: Sequence["Request"], format: str, quiet: bool, batch: Path | None) -> None:
+    import asyncio
+
+    from siftwell.api.asking import checked
+    from siftwell.api.engine import Engine
+    from siftwell.records.events import Progress
+
+    for request in requests:
+        try:
+            checked(request)
+        except InputError as error:
+            raise InputError(f"{batch}, question {request.id}: {error}" if batch else str(error)) from None
+
+    async def run() -> list[str]:
+        reasons: list[str] = []
+        with progress_bars(quiet) as on_progress:
+            async with Engine(settings, on_progress) as engine:
+                for request in requests:
+                    report = await _research(engine, request, show_rounds=not quiet and not batch)
+                    _print(report, format, one_line=batch is not None)
+                    reasons.append(report.stop_reason)
+                    if report.stop_reason == "interrupted":
+                        break
+                    if batch:
+                        on_progress(Progress("Questions", len(reasons), len(requests)))
+        return reasons
+
+    reasons = asyncio.run(run())
+    if "interrupted" in reasons:
+        raise typer.Exit(_INTERRUPTED)
+    if "sources_failed" in reasons:
+        raise SiftwellError(
+            "No source could be searched; the report gives each cause. `siftwell doctor` says what to do about them, "
+            "and `--in PATH` searches your own files without a network."
+        )
+
+
+async def _research(engine: "Engine", request: "Request", show_rounds: bool) -> "Report":
+    import asyncio
+    from contextlib import ExitStack, aclosing
+
+    from siftwell.api.asking import research
+
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    with ExitStack() as handlers:
+        async with aclosing(research(engine, request, stop)) as events:
+            async for event in events:
+                if event.type == "planned":  # before this, there is nothing to report
+                    handlers.enter_context(_on_first_interrupt(lambda: loop.call_soon_threadsafe(stop.set)))
+                if event.type == "finished":
+                    report = event.report
+                for line in describe(event) if show_rounds else ():
+                    print(line, file=sys.stderr)
+    return report
+
+
+@contextmanager
+def _on_first_interrupt(action: Callable[[], object]) -> Iterator[None]:
+    import signal
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        print("\nStopping with what was found so far. Ctrl-C again quits at once.", file=sys.stderr)
+        action()
+
+    usual = signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _print(report: "Report", format: str, one_line: bool) -> None:
+    from siftwell.report.formats import json_text, render
+
+    if format == "text" and sys.stdout.isatty():
+        from rich.console import Console
+
+        from siftwell.report.terminal import print_report
+
+        print_report(report, Console())
+    elif format == "json" and one_line:
+        sys.stdout.write(json_text(report.to_dict(), indent=None))
+    else:
+        sys.stdout.write(render(report, format) + "\n" * one_line)
+    sys.stdout.flush()

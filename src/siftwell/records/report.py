@@ -176,7 +176,7 @@ class Report:
     quality: Quality
     problems: tuple[Problem, ...]
     created: dt.datetime
-    id: str | None = None  # the question's id in a batch
+    id: str | int | None = None  # the question's id in a batch
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[str, ...] = ()  # such as how far a folder's embeddings are
     llm: ModelUse | None = None

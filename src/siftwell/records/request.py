@@ -19,6 +19,6 @@ class Earlier:
 class Request:
     question: str
     aspects: tuple[str, ...] = ()  # given by the user, in place of planned ones
-    id: str | None = None
+    id: str | int | None = None
     resumes: Earlier | None = None  # go on with this run, under its id, after its last finished round
     follows: Earlier | None = None  # start a new run from this one's evidence

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from siftwell.errors import ModelError
 from siftwell.extraction.passages import split_passages
@@ -49,6 +50,14 @@ class Skimmer:
         by_meaning = sorted(similarities, key=lambda at: -similarities[at])
         order = fuse([by_keyword, by_meaning]).order[:_KEPT]
         return [Match(shortlist[at], scores[shortlist[at]], similarities.get(at)) for at in order]
+
+    def completed(self, query: Query, matches: list[Match]) -> list[Match]:
+        """An index's matches, in a new order if it has not yet embedded them all."""
+        if all(match.similarity is not None for match in matches):
+            return matches
+        similarities = self._similarities(query.text, [match.passage for match in matches])
+        order = fuse([list(range(len(matches))), sorted(similarities, key=lambda at: -similarities[at])]).order
+        return [replace(matches[at], similarity=similarities.get(at)) for at in order]
 
     def _keyword_scores(self, query: Query) -> dict[Passage, float]:
         """BM25, with the pages read as the collection."""

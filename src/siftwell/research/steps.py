@@ -34,6 +34,7 @@ class JudgedPage:
 class Judgement:
     aspects: tuple[Aspect, ...]  # as they now stand: reading reveals steps and topics
     pages: tuple[JudgedPage, ...]  # all that are judged so far, best first
+    notes: tuple[str, ...] = ()  # what the reader should know about it
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The planner, judge, refiner and writer that need no language model."""

@@ -1,0 +1,209 @@
+"""Finds the sentences that answer, and judges whether the question has been answered at all."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from siftwell.models.jobs import Span
+from siftwell.research.embedded import cues
+from siftwell.research.embedded.clues import UNRELATED, Clue
+from siftwell.research.embedded.fitted import predict
+from siftwell.research.embedded.names import bare_title, folded, identifiers, mentions, proper_names
+from siftwell.research.embedded.quotes import Piece, pieces_of
+from siftwell.research.embedded.study import Study
+from siftwell.text.words import terms
+
+_PASSAGES_FOR_A_FACT, _PASSAGES_FOR_ADVICE, _PASSAGES_FOR_A_SURVEY = 5, 10, 20
+_READ_CLOSELY = 4  # by the answer finder, which costs three times what the reranker does
+_PIECES_A_PASSAGE = 8
+_NO_SPAN = -15.0
+_DATE = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
+_NUMBER = re.compile(
+    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b|[两三四五六七八九十]"
+)
+
+
+@dataclass(eq=False)
+class Candidate:
+    clue: Clue
+    piece: Piece
+    question: str  # what its passage is asked: the question, or what a link has left of it
+    features: dict[str, float] = field(default_factory=dict)
+    chance: float = 0.0  # that it holds the answer
+
+
+def candidates(study: Study) -> list[Candidate]:
+    """Likeliest first."""
+    shape = study.shape
+    most = (
+        _PASSAGES_FOR_A_FACT
+        if shape.factual
+        else _PASSAGES_FOR_A_SURVEY
+        if shape.parsed.broad
+        else _PASSAGES_FOR_ADVICE
+    )
+    clues = study.clues[:most]
+    clues = [clue for clue in clues if not shape.factual or clue.strength >= clues[0].strength / 25]
+    return _scored(study, {clue: clue.strength for clue in clues}, None)
+
+
+def candidates_for(study: Study, query: str, strengths: Mapping[Clue, float]) -> list[Candidate]:
+    """For one aspect, from the passages that serve it, each with how well it does."""
+    return _scored(study, strengths, study.corrected(query))
+
+
+def _scored(study: Study, strengths: Mapping[Clue, float], query: str | None) -> list[Candidate]:
+    shape, clues = study.shape, list(strengths)
+    found = [one for clue in clues for one in _candidates_in(study, clue, query or _asked_of(study, clue))]
+    if not found:
+        return []
+    for question in dict.fromkeys(one.question for one in found):
+        group = [one for one in found if one.question == question]
+        logits = study.scorer.logits(question, [one.piece.labelled_text for one in group])
+        for one, logit in zip(group, logits, strict=True):
+            one.features["logit"] = logit
+        if not shape.parsed.broad:
+            _add_spans(study, question, [one for one in group if one.clue in clues[:_READ_CLOSELY]])
+    wanted, *vectors = study.scorer.vectors([query or study.question, *(one.piece.text for one in found)])
+    for one, vector in zip(found, vectors, strict=True):
+        strength = min(max(strengths[one.clue], 1e-4), 1 - 1e-4)
+        one.features |= {
+            "similarity": float(vector @ wanted),
+            "passage_place": math.log(1 + clues.index(one.clue)),
+            "strength": math.log(strength / (1 - strength)),
+            "strength_share": strength / max(*strengths.values(), 1e-4),
+        }
+        one.features |= _wording_features(study, one) | _chain_features(study, one, clues)
+    for name in ("logit", "margin", "similarity"):
+        _add_gaps(found, name)
+    chances = predict("fact_sentence" if shape.factual else "topic_sentence", [one.features for one in found])
+    for one, chance in zip(found, chances, strict=True):
+        one.chance = chance
+    return sorted(found, key=lambda one: -one.chance)
+
+
+def answerable_features(study: Study, found: list[Candidate]) -> dict[str, float]:
+    clues = study.clues
+    best, second = clues[0], clues[min(1, len(clues) - 1)]
+    logits = sorted((clue.features["logit"] for clue in clues), reverse=True)
+    margins = [one.features["margin"] for one in found if one.features.get("read_closely")]
+    everything = frozenset().union(*(clue.terms for clue in clues))
+    return {
+        "logit": logits[0],
+        "logit_lead": logits[0] - logits[min(3, len(logits) - 1)],
+        "similarity": max(clue.features["similarity"] for clue in clues),
+        "strength": best.strength,
+        "second_strength": second.strength,
+        "cover": study.cover(best.terms),
+        "joint_cover": study.cover(best.terms | second.terms),
+        "met_cover": study.cover(everything),
+        "title_named": max(clue.features["title_weight"] for clue in clues[:3]),
+        "chance": found[0].chance,
+        "sentence_logit": max(one.features["logit"] for one in found),
+        "margin": max(margins, default=0.0),
+        "read_closely": bool(margins),
+        "length": math.log(1 + len(study.rarity)),
+        "unmet_names": min(2, len(unmet_names(study))),
+        "indirect": study.shape.indirect,
+        "compares": bool(study.shape.sides),
+        "names": min(3, len(study.shape.names)),
+        "followed": bool(study.links),
+        "step_logit": max(clue.features.get("step_logit", UNRELATED) for clue in clues[:3]),
+        "joint_logit": max(logits[0], *(clue.features.get("joint_logit", UNRELATED) for clue in clues[:3])),
+    }
+
+
+def unmet_names(study: Study) -> list[str]:
+    """What the question names and no passage does. A search would have put such a rare word first."""
+    clues = study.clues
+    met = frozenset().union(*(clue.terms for clue in clues))
+    unmet = [name.text for name in proper_names(study.question) if not met & set(terms(name.text, study.language))]
+    for name in identifiers(study.question):
+        parts = name.text.split(".") if "." in name.text else name.text.split()
+        if not all(
+            any(mentions(clue.passage.labelled_text, part) for clue in clues) for part in parts if len(part) > 2
+        ):
+            unmet.append(name.text)
+    return list(dict.fromkeys(unmet))
+
+
+def _asked_of(study: Study, clue: Clue) -> str:
+    arrival = clue.arrival
+    return (
+        arrival.question if arrival and not study.shape.sides and not clue.features["title_named"] else study.question
+    )
+
+
+def _candidates_in(study: Study, clue: Clue, question: str) -> list[Candidate]:
+    pieces = pieces_of(clue.passage, study.language)
+    if len(pieces) > _PIECES_A_PASSAGE:
+        pieces.sort(key=lambda piece: -study.cover(set(terms(piece.text, study.language))) - (piece.place == 0))
+    return [Candidate(clue, piece, question, {"margin": _NO_SPAN}) for piece in pieces[:_PIECES_A_PASSAGE]]
+
+
+def _add_spans(study: Study, question: str, group: list[Candidate]) -> None:
+    passages = list(dict.fromkeys(one.clue.passage for one in group))
+    found = dict(zip(passages, study.scorer.spans(question, [one.labelled_text for one in passages]), strict=True))
+    for one in group:
+        passage, piece = one.clue.passage, one.piece
+        shift = len(passage.labelled_text) - len(passage.text)
+        inside = [span for span in found[passage] if piece.start - 2 <= span.start - shift < piece.end]
+        one.features["read_closely"] = bool(found[passage])
+        if span := next((span for span in inside if not mentions(study.question, span.text)), None):
+            one.features |= _span_features(study, one, span) | {"best_span": span is found[passage][0]}
+
+
+def _span_features(study: Study, one: Candidate, span: Span) -> dict[str, float]:
+    onward = [
+        other.strength
+        for other in study.clues[:_PASSAGES_FOR_A_FACT]
+        if (arrival := other.arrival) and arrival.link.head is one.clue and mentions(span.text, arrival.name)
+    ]
+    return {"margin": max(_NO_SPAN, span.margin), "span_leads_on": max(onward, default=0.0)}
+
+
+def _wording_features(study: Study, one: Candidate) -> dict[str, float]:
+    piece, clue = one.piece, one.clue
+    own_terms = set(terms(piece.text, study.language))
+    wants_date, wants_number = cues.WANTS_DATE.search(study.question), cues.WANTS_NUMBER.search(study.question)
+    fits = _DATE.search(piece.text) if wants_date else _NUMBER.search(piece.text)
+    asked = set(terms(one.question, study.language)) - set(terms(clue.passage.label, study.language))
+    return {
+        "cover": study.cover(own_terms),
+        "asked_share": len({term[:5] for term in asked} & {term[:5] for term in own_terms}) / max(1, len(asked)),
+        "kind_fits": (1 if fits else -1) if wants_date or wants_number else 0,
+        "new_names": math.log(1 + sum(not mentions(study.question, name.text) for name in proper_names(piece.text))),
+        "first": piece.place == 0,
+        "opens_block": piece.opens_block,
+        "length": math.log(len(piece.text.encode())),
+        "leans": piece.leans,
+        "says_little": piece.says_little,
+        "code": piece.kind == "code",
+        "english": study.language == "en",
+    }
+
+
+def _chain_features(study: Study, one: Candidate, clues: list[Clue]) -> dict[str, float]:
+    clue, arrival = one.clue, one.clue.arrival
+    onward = [other.strength for other in clues if other.arrival and other.arrival.link.head is clue]
+    title = folded(bare_title(clue.passage.title))
+    return {
+        "indirect": study.shape.indirect,
+        "compares": bool(study.shape.sides),
+        "title_named": clue.features["title_named"],
+        "linked": one.question != study.question,
+        "head_strength": arrival.link.head.strength if arrival else 0.0,
+        "second_step": bool(arrival and arrival.link.depth > 1),
+        "onward_strength": max(onward, default=0.0),
+        "rest_cover": clue.features.get("rest_cover", 0.0),
+        "named_by_other": any(other is not clue and title in folded(other.passage.text) for other in clues[:3]),
+    }
+
+
+def _add_gaps(found: list[Candidate], name: str) -> None:
+    """How far each is behind the best of all, and behind the best of its own passage."""
+    best = max(one.features[name] for one in found)
+    for one in found:
+        own_best = max(other.features[name] for other in found if other.clue is one.clue)
+        one.features |= {f"{name}_gap": one.features[name] - best, f"{name}_own_gap": one.features[name] - own_best}

@@ -1,0 +1,122 @@
+"""How well each aspect is served, and by what."""
+
+import re
+
+from siftwell.research.embedded import chains
+from siftwell.research.embedded.answers import Candidate, candidates_for
+from siftwell.research.embedded.clues import Clue, Link
+from siftwell.research.embedded.findings import Finding
+from siftwell.research.embedded.fitted import sigmoid
+from siftwell.research.embedded.names import bare_title, folded, mentions
+from siftwell.research.embedded.parsing import subject_words
+from siftwell.research.embedded.study import Study
+from siftwell.research.notebook import Aspect
+from siftwell.research.steps import COVERS
+from siftwell.text.words import terms
+
+_SHARED_WITH_EVERY_ASPECT = 6  # of the question's best passages
+_PASSAGES_AN_ASPECT = 4
+_ON_ITS_SUBJECT = 0.3  # cosine between a sentence and an aspect that share no word
+_DOUBTFUL = 0.35
+
+
+def whole_finding(aspect: Aspect, study: Study, found: list[Candidate], level: float) -> Finding:
+    """`level` is the support of the best passage; the others follow by their strength."""
+    best = study.clues[0].strength or 1
+    supports = {clue: level * (clue.strength / best) ** 0.35 for clue in study.clues}
+    return Finding(aspect, supports, tuple(one.piece for one in found))
+
+
+def chain_findings(study: Study, found: list[Candidate], level: float, pending: Link | None) -> list[Finding]:
+    """A finding for each step, in order. The last is open while `pending` is still to be followed."""
+    if pending:
+        links, name = [pending], pending.name
+        while earlier := links[0].earlier:
+            links.insert(0, earlier.link)
+        names = [link.earlier.name for link in links[1:] if link.earlier] + [name]
+    else:
+        path = chains.path_to(found[0])
+        links, names = [arrival.link for arrival in path], [arrival.name for arrival in path]
+    findings = [
+        Finding(chains.settled_step(link), {link.head: level}, chains.bridge_of(study, link.head, name))
+        for link, name in zip(links, names, strict=True)
+    ]
+    if not links:
+        return []
+    last = chains.open_step(links[-1], names[-1])
+    if pending:
+        return [*findings, Finding(last)]
+    same_page = tuple(one.piece for one in found if one.clue is found[0].clue)
+    return [*findings, Finding(last, {found[0].clue: level}, same_page[:1])]
+
+
+def side_findings(aspect: Aspect, study: Study, level: float, pending: list[Link]) -> list[Finding]:
+    """One side of a comparison of facts and, where it is compared through something else, that too."""
+    head = chains.head_of_side(study, aspect.name)
+    if head is None or not _names_side(head, aspect.name):
+        return [Finding(aspect)]
+    if waiting := next((link for link in pending if link.head is head), None):
+        settled = Finding(aspect, {head: level}, chains.bridge_of(study, head, waiting.name))
+        return [settled, Finding(Aspect(waiting.name, waiting.question_about(waiting.name), "step", head.private))]
+    reached = chains.next_step(study, head)
+    arrival = next((one for one in reached.arrivals if one.link.head is head and one.named), None) if reached else None
+    if reached and arrival:
+        step = Aspect(arrival.name, arrival.question, "step", head.private)
+        quotes = tuple(one.piece for one in candidates_for(study, arrival.question, {reached: level}))
+        bridge = chains.bridge_of(study, head, arrival.name)
+        return [Finding(aspect, {head: level}, bridge), Finding(step, {reached: level}, quotes[:1])]
+    quotes = tuple(one.piece for one in candidates_for(study, aspect.query, {head: level}))
+    return [Finding(aspect, {head: level}, quotes[:1])]
+
+
+def part_finding(aspect: Aspect, study: Study, unmet: list[str]) -> Finding:
+    """A clause of the question, a thing compared, or an aspect that the user or a language model gave."""
+    study.score_aspect(aspect.name, aspect.query, study.clues[:_SHARED_WITH_EVERY_ASPECT])
+    scored = [clue for clue in study.clues if aspect.name in clue.aspect_logits]
+    if aspect.kind == "side":
+        scored = [clue for clue in scored if _names_side(clue, aspect.name)]
+    wanted, *vectors = study.scorer.vectors([aspect.query, *(clue.passage.labelled_text for clue in scored)])
+    supports = {
+        clue: float(
+            sigmoid(0.25 * clue.aspect_logits[aspect.name] + 5 * (vector @ wanted if vector.any() else 0.3) - 1)
+        )
+        for clue, vector in zip(scored, vectors, strict=True)
+    }
+    if aspect.kind == "side":
+        # A passage whose heading names the side is about it; others may only mention it.
+        supports = {
+            clue: value * (1 if _names(clue.passage.label, aspect.name) else 0.85) for clue, value in supports.items()
+        }
+    best = dict(sorted(supports.items(), key=lambda entry: -entry[1])[:_PASSAGES_AN_ASPECT])
+    found = candidates_for(study, aspect.query, {clue: value for clue, value in best.items() if value >= COVERS})
+    if any(mentions(aspect.query, name) for name in unmet) or not _has_its_subject(aspect, study, found):
+        return Finding(aspect, {clue: min(value, _DOUBTFUL) for clue, value in supports.items()})
+    return Finding(aspect, supports, tuple(one.piece for one in found))
+
+
+def _has_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> bool:
+    """The aspect's query holds the question's subject too, and a passage on that alone does not cover it."""
+    if aspect.kind == "side" or not found:
+        return bool(found)
+    own = set(terms(" ".join(subject_words(study.corrected(aspect.name), study.language)), study.language))
+    others = {term for other in study.notebook.aspects if other != aspect for term in terms(other.name, study.language)}
+    own = own - others or own
+    if not own or any(2 * len(own & one.clue.terms) >= len(own) for one in found):
+        return True
+    wanted, *vectors = study.scorer.vectors([aspect.name, *(one.piece.text for one in found)])
+    return any(vector @ wanted >= _ON_ITS_SUBJECT for vector in vectors)
+
+
+def _names_side(clue: Clue, side: str) -> bool:
+    return _names(clue.passage.labelled_text, side) or mentions(side, bare_title(clue.passage.title))
+
+
+def _names(text: str, side: str) -> bool:
+    """Spacing, hyphens and endings aside: "btree" is "B-trees"."""
+    words = folded(bare_title(side)).split()
+    letters = r"\ ?".join(map(re.escape, "".join(words).removesuffix("s")))
+    held = set(terms(text))
+    return (
+        bool(re.search(rf"\ {letters}", folded(text)))
+        or 3 * sum(term in held for term in terms(side)) >= 2 * len(terms(side)) > 0
+    )

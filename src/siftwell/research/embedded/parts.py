@@ -1,0 +1,106 @@
+"""Cuts a question into its own parts: the things that it compares, and the separate things that it asks."""
+
+import re
+
+from siftwell.research.embedded import cues
+from siftwell.research.embedded.names import identifiers, proper_names
+from siftwell.text.sentences import sentences
+from siftwell.text.words import content_words
+
+MOST_PARTS = 8
+
+_LIST_SEPARATOR = re.compile(r"\s*,\s*(?:(?:and|or)\s+)?|\s+(?:and|or|with|to|e|o)\s+|[、，]|和|与|跟|[와과]\s+")
+_END_OF_SIDE = re.compile(r"[,:;?(]|\.\s|\s(?:for|in|when|which|what|on|as|to|-|–|—|per|nel)\s", re.IGNORECASE)
+_WH = r"(?:who|what|when|where|which|why|how|whether|chi|cosa|qual[ei]?|quando|dove|quant[oaie]|come|perché)"
+_AUXILIARY = r"(?:is|are|was|were|do|does|did|can|should|will)"
+_NEXT_QUESTION = re.compile(
+    rf",?\s+(?:and|e)\s+(?={_WH}\s)|,\s+and\s+(?={_AUXILIARY}\b)|;\s+|，(?:以及|并且|另外)|\s그리고\s"
+)
+_NEXT_TASK = re.compile(
+    r",\s+(?:and\s+|then\s+)*|\s+and\s+(?:then\s+)?(?=\w+\s+(?:it|its|them|the|a|an|my|if|which|\w+\s\w+\s(?:it|them))\b)"
+)
+
+
+def sides_of(question: str) -> list[str]:
+    """The things compared, or none."""
+    sides = _around_versus(question) or _after_comparison_cue(question) or _alternatives(question) or _paired(question)
+    sides = list(dict.fromkeys(side.strip(" ,.?!\"“”'？") for side in sides))
+    return sides[:MOST_PARTS] if len(sides) > 1 and all(sides) else []
+
+
+def clauses_of(question: str, language: str) -> list[str]:
+    """Each thing asked. A sentence that only sets the scene is none."""
+    told = sentences(question, language)
+    asking = [sentence for sentence in told if _asks(sentence)] or [question]
+    if any(not sentence[0].isalnum() for sentence in asking[1:]):  # the mark before it was part of a title
+        asking = [question]
+    clauses = [part for sentence in asking for clause in _NEXT_QUESTION.split(sentence) for part in _tasks(clause)]
+    clauses = [clause.strip(" ,.?？") for clause in clauses if content_words(clause, language)]
+    return clauses[:MOST_PARTS] if len(clauses) > 1 else []
+
+
+def _asks(sentence: str) -> bool:
+    return sentence.endswith(("?", "？")) or bool(cues.ASKING.match(sentence))
+
+
+def _tasks(clause: str) -> list[str]:
+    """ "How do I start it, stop it and read its log" asks three things."""
+    opening = cues.HOW_TO.search(clause)
+    if not opening:
+        return [clause]
+    first, *others = _NEXT_TASK.split(clause[opening.start() :])
+    if not others or any(len(task.split()) < 2 or not content_words(task.split()[0]) for task in others):
+        return [clause]
+    return [first, *(f"{opening[0]} {task}" for task in others)]
+
+
+def _around_versus(question: str) -> list[str]:
+    first, *others = cues.VERSUS.split(question)
+    if not others:
+        return []
+    last = _END_OF_SIDE.split(others[-1].strip() + " ")[0]
+    opening = re.split(r"[,:;?]|\.\s|\b(?:use|pick|choose|between|of|is|to|compare)\s", first, flags=re.IGNORECASE)[-1]
+    return [opening, *others[:-1], last]
+
+
+def _after_comparison_cue(question: str) -> list[str]:
+    cue = cues.COMPARISON.search(question)
+    if not cue:
+        return []
+    if cue[0].isascii():
+        listed = re.split(r"[:;?]|\.\s|,? (?:and )?(?:which|what|when)\s|\s(?:for|in|on)\s", question[cue.end() :])[0]
+    else:  # Chinese and Korean name the things first
+        listed = re.sub(r"(?:之间)?(?:的|有什么|有何|有哪些|의)?\s*$", "", question[: cue.start()])
+    return [side for side in _LIST_SEPARATOR.split(listed.strip()) if side]
+
+
+def _alternatives(question: str) -> list[str]:
+    """ "Which is older, A or B?" and "A, B or C: which should I pick?"."""
+    if before := re.match(r"([^:?]+ or [^:?,]+)(?::| -|,) (?:which|what|who)\b", question, re.IGNORECASE):
+        return re.split(r",? or |, ", before[1])
+    picks = re.search(r"\b(?:which|who|what|chi|quale?)\b", question.partition(",")[0], re.IGNORECASE)
+    if picks and (after := re.search(r"[,:] (.+) (?:or|o) ([^?]+)\??$", question)):
+        # A comma may be part of a title, so only short items are taken for a list.
+        items = after[1].rstrip(",").split(", ")
+        is_list = len(items) > 1 and all(len(item.split()) == 1 for item in items)
+        return [*(items if is_list else [after[1]]), after[2]]
+    if choice := re.search(r"\b(?:use|pick|choose) ((?:[\w.()+#-]+,? ){1,5}?)or (.+)", question):
+        return [*choice[1].strip(" ,").split(", "), _END_OF_SIDE.split(choice[2] + " ")[0]]
+    return []
+
+
+def _paired(question: str) -> list[str]:
+    """Two names on either side of "or", or of "and" in a question about how they are alike."""
+    names = proper_names(question) or identifiers(question)
+    alike = cues.LIKENESS.search(question) and (cues.YES_NO.match(question) or re.search("both|common|share", question))
+    joint = re.search(r" or " + (r"| and | as | than | before | after " if alike else ""), question)
+    if not joint:
+        return []
+    before = [name for name in names if name.end <= joint.start()]
+    after = [name for name in names if name.start >= joint.end()]
+    if not before or not after or not (alike or after[0].start - before[-1].end < 10):
+        return []
+    outside_brackets = [
+        name for name in before if question[: name.start].count("(") == question[: name.start].count(")")
+    ]
+    return [(outside_brackets or before)[-1].text, after[0].text]

@@ -1,0 +1,140 @@
+"""Gives each passage its strength: the probability that the answer needs it."""
+
+import math
+
+from siftwell.research.embedded.clues import UNRELATED, Clue
+from siftwell.research.embedded.fitted import predict
+from siftwell.research.embedded.names import bare_title, folded, mentions
+from siftwell.research.embedded.study import Study
+from siftwell.text.words import terms
+
+
+def rank(study: Study) -> None:
+    clues = study.clues
+    if not clues:
+        return
+    for clue in clues:
+        clue.features = _direct_features(study, clue)
+    for name in ("logit", "similarity", "keyword", "cover"):
+        _add_gap(clues, name)
+    if study.shape.factual:
+        for clue in clues:
+            clue.features |= _question_features(study) | _side_features(study, clue) | _link_features(study, clue)
+        for name in ("step_logit", "joint_logit"):
+            _add_gap(clues, name)
+    strengths = predict("fact_passage" if study.shape.factual else "topic_passage", [clue.features for clue in clues])
+    if not study.scorer.reranks:
+        clues.sort(key=lambda clue: math.inf if clue.rank is None else clue.rank)
+        strengths.sort(reverse=True)
+    for clue, strength in zip(clues, strengths, strict=True):
+        clue.strength = strength
+
+
+def _add_gap(clues: list[Clue], name: str) -> None:
+    best = max(clue.features[name] for clue in clues)
+    for clue in clues:
+        clue.features[f"{name}_gap"] = clue.features[name] - best
+
+
+def _direct_features(study: Study, clue: Clue) -> dict[str, float]:
+    passage, everyone = clue.passage, study.clues
+    title = bare_title(passage.title)
+    title_terms = set(terms(title, study.language))
+    least_similar = min((other.similarity for other in everyone if other.similarity is not None), default=0.0)
+    least_logit = min((other.logit for other in everyone if other.logit is not None), default=UNRELATED)
+    named = mentions(study.question, title)
+    within_longer = named and any(
+        len(other := bare_title(one.passage.title)) > len(title)
+        and mentions(other, title)
+        and mentions(study.question, other)
+        for one in everyone
+    )
+    return {
+        "logit": least_logit if clue.logit is None else clue.logit,
+        "similarity": least_similar if clue.similarity is None else clue.similarity,
+        "keyword": clue.keyword_score / (max(other.keyword_score for other in everyone) or 1),
+        "direct": clue.rank is not None,
+        "reciprocal_rank": 0.0 if clue.rank is None else 1 / (1 + clue.rank),
+        "cover": study.cover(clue.terms),
+        "title_named": named and not within_longer,
+        "full_title_named": mentions(study.question, passage.title) and not within_longer,
+        "title_weight": study.cover(title_terms) * named,
+        "title_share": len(title_terms & study.rarity.keys()) / max(1, len(title_terms)),
+        "names_held": sum(mentions(passage.labelled_text, name) for name in study.shape.names)
+        / max(1, len(study.shape.names)),
+    }
+
+
+def _question_features(study: Study) -> dict[str, float]:
+    shape = study.shape
+    return {
+        "indirect": shape.indirect,
+        "compares": bool(shape.sides),
+        "through_relation": bool(shape.relation),
+        "has_names": bool(shape.names),
+        "length": math.log(1 + len(study.rarity)),
+        "english": study.language == "en",
+        "followed": bool(study.links),
+    }
+
+
+def _side_features(study: Study, clue: Clue) -> dict[str, float]:
+    gaps = [
+        logit - max(other.aspect_logits.get(name, UNRELATED) for other in study.clues)
+        for name, logit in clue.aspect_logits.items()
+    ]
+    title = folded(bare_title(clue.passage.title))
+    return {
+        "best_for_side": math.exp(max(gaps) / 2) if gaps else 0.0,
+        "title_is_side": any(title == folded(bare_title(side)) for side in study.shape.sides),
+    }
+
+
+def _link_features(study: Study, clue: Clue) -> dict[str, float]:
+    passage, links = clue.passage, [link for link in study.links.values() if link.head is not clue]
+    title = bare_title(passage.title)
+    known = mentions(study.question, title)
+    arrival = clue.arrival or max(clue.arrivals, key=lambda one: one.logit, default=None)
+    onward = [one for other in study.clues for one in other.arrivals if one.link.head is clue and one.named]
+    features = {
+        "named_by_head": max(
+            (link.head_strength for link in links if not known and mentions(link.head.passage.text, title)), default=0
+        ),
+        "names_head": max(
+            (link.head_strength for link in links if mentions(passage.text, bare_title(link.head.passage.title))),
+            default=0,
+        ),
+        "title_is_name": max(
+            (link.head_strength * link.confidence for link in links if _same_name(title, link.name)), default=0
+        ),
+        "holds_name": max(
+            (link.head_strength * link.confidence for link in links if mentions(passage.labelled_text, link.name)),
+            default=0,
+        ),
+        "head_strength_before": max(
+            (link.head_strength for link in study.links.values() if link.head is clue), default=0
+        ),
+        "onward_logit": max((one.logit for one in onward), default=UNRELATED),
+        "step_logit": arrival.logit if arrival else UNRELATED,
+        "joint_logit": arrival.joint_logit if arrival else UNRELATED,
+    }
+    if arrival:
+        head = arrival.link.head
+        rivals = [one.logit for other in study.clues for one in other.arrivals if one.link.head is head and one.named]
+        features |= {
+            "arrived": 1.0,
+            "arrived_by_name": arrival.named,
+            "head_strength": arrival.link.head_strength,
+            "second_step": arrival.link.depth > 1,
+            "best_from_head": math.exp(min(0, arrival.logit - max(rivals, default=arrival.logit)) / 2),
+            "joint_gain": arrival.joint_logit - head.features["logit"],
+            "rest_cover": study.cover(clue.terms, beyond=head.terms),
+            "joint_cover": study.cover(clue.terms | head.terms),
+        }
+    return features
+
+
+def _same_name(title: str, name: str) -> bool:
+    """Titles and running text spell a name with more or fewer of its words."""
+    one, other = set(folded(title).split()), set(folded(name).split())
+    return bool(one) and (one == other or (len(one & other) >= 2 and (one <= other or other <= one)))

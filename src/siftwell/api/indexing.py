@@ -3,13 +3,16 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError
 from siftwell.records.events import OnProgress, ignore_progress
 from siftwell.records.results import Problem
 from siftwell.settings.loading import load_settings
+
+if TYPE_CHECKING:
+    from siftwell.index.opensearch.client import Client
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,23 @@ async def index_async(
 ) -> list[Indexed]:
     """Index and embed all that is new in the paths. `to="opensearch=URL"` then makes that index hold the same."""
     from siftwell.index.libraries import open_libraries
+    from siftwell.index.opensearch.export import export
 
     loaded = load_settings(**{"within": paths, **settings})
     if not loaded.within:
         raise InputError("Name a file or folder to index, as in `siftwell index notes/`.")
     done = []
     async with Engine(loaded, on_progress) as engine:
-        for library in open_libraries(loaded, engine.models, on_progress):
+        libraries = open_libraries(loaded, engine.models, on_progress)
+        server = await _server(engine, to) if to else None  # a wrong address shows before hours of embedding
+        for library in libraries:
             readiness = await library.complete(embed=embed, rebuild=rebuild)
             snapshot, vectors = await library.current()
             passages = len(snapshot.contents)
             embedded = passages - len(vectors.missing) if vectors else 0
-            location, problems = str(library.home), readiness.problems
+            if server:
+                await export(server, library.path.as_uri(), snapshot, vectors, on_progress)
+            location, problems = server.address if server else str(library.home), readiness.problems
             documents = snapshot.contents.documents
             done.append(Indexed(library.name, documents, passages, embedded, location, readiness.notes, problems))
     return done
@@ -62,3 +70,15 @@ def index(
 ) -> list[Indexed]:
     """The blocking form of `index_async`."""
     return asyncio.run(index_async(*paths, to=to, embed=embed, rebuild=rebuild, on_progress=on_progress, **settings))
+
+
+async def _server(engine: Engine, to: str) -> "Client":
+    from siftwell.index.opensearch.client import Client
+    from siftwell.index.opensearch.export import ensure_index
+
+    kind, _, url = to.partition("=")
+    if kind.strip().lower() != "opensearch":
+        raise InputError("--to takes opensearch=URL, as in opensearch=http://localhost:9200/notes.")
+    client = Client(url, engine.settings, engine.http)
+    await ensure_index(client, engine.settings)
+    return client

@@ -5,11 +5,12 @@ another language is first cut and stemmed by `siftwell.text.words`. Queries take
 """
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import regex
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
+from siftwell.records.documents import Passage
 from siftwell.text.language import language_of
 from siftwell.text.stopwords import STOPWORDS
 from siftwell.text.words import content_words, terms, words
@@ -24,7 +25,11 @@ ANALYSER = (
     .build()
 )
 
-_ONLY_ENGLISH = STOPWORDS["en"].difference(*(found for language, found in STOPWORDS.items() if language != "en"))
+# The function words that belong to one language alone.
+_TELLING = {
+    language: STOPWORDS[language].difference(*(found for other, found in STOPWORDS.items() if other != language))
+    for language in STOPWORDS
+}
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _LETTER = regex.compile(r"\p{L}")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
@@ -32,14 +37,19 @@ _QUALIFIER = regex.compile(r"(?<=\S)\s*\([^()]*\)\s*$")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+[+#]*")  # C, C++ and C# are three names
 _MOST_QUERY_WORDS = 256
+_MOST_LANGUAGES = 6
 
 
 def document_language(text: str) -> str:
-    """Like `language_of`, but quick on English, and slow to take a list of foreign names for a foreign text."""
-    sample = text[:300] if len(text) < 3000 else text[len(text) // 2 :][:300]
-    if len(_ONLY_ENGLISH.intersection(sample.split())) >= 3 and (sample.isascii() or not _UNSPACED.search(sample)):
-        return "en"
-    sample = text[max(0, len(text) // 2 - 1000) :][:2000]
+    """Like `language_of`, but quick on plain prose, and slow to take a list of foreign names for a foreign text."""
+    sample = text if len(text) < 2000 else text[len(text) // 2 - 1000 : len(text) // 2 + 1000]
+    if sample.isascii() or not _UNSPACED.search(sample):
+        if len(_TELLING["en"].intersection(sample[:200].split())) >= 3:
+            return "en"
+        distinct = set(sample.lower().split())
+        (second, _), (most, language) = sorted((len(distinct & found), one) for one, found in _TELLING.items())[-2:]
+        if most > 2 * second + (0 if language == "en" and sample.isascii() else 3):
+            return language
     language = language_of(sample)
     if language == "en" or len(_OTHER_SCRIPT.findall(sample)) * 20 > len(_LETTER.findall(sample)):
         return language
@@ -47,7 +57,7 @@ def document_language(text: str) -> str:
     english = sum(word in STOPWORDS["en"] for word in found)
     if language in STOPWORDS:
         return language if sum(word in STOPWORDS[language] for word in found) > english else "en"
-    return language if len(found) >= 12 and sum(word in _ONLY_ENGLISH for word in found) * 20 < len(found) else "en"
+    return language if len(found) >= 12 and sum(word in _TELLING["en"] for word in found) * 20 < len(found) else "en"
 
 
 def prepared(text: str, language: str) -> str:
@@ -57,6 +67,20 @@ def prepared(text: str, language: str) -> str:
     if text.isascii():
         return text
     return " ".join(words(text)) if _UNSPACED.search(text) else unicodedata.normalize("NFKC", text)
+
+
+def label_of(passage: Passage) -> str:
+    return " ".join((passage.title, *passage.headings))
+
+
+def languages_for(language: str, held: Sequence[str]) -> list[str]:
+    """Those of an index's languages, given commonest first, that a query in `language` is stemmed for."""
+    return [one for rank, one in enumerate(held) if rank < _MOST_LANGUAGES or one == language]
+
+
+def model_suits(language: str, held: Sequence[str]) -> bool:
+    """The English embedder makes nothing of the few documents in another language, nor of a query for them."""
+    return held[0] != "en" or language not in held[1:]
 
 
 def word_terms(word: str, languages: Iterable[str]) -> list[str]:
@@ -76,4 +100,5 @@ def plain_name(name: str) -> str:
         name = _QUALIFIER.sub("", name[-500:])
     if not name.isascii():
         name = _ACCENT.sub("", unicodedata.normalize("NFKD", name))
-    return " ".join(_WORD.findall(name.casefold()))
+    found = name.casefold().split()
+    return " ".join(found if "".join(found).isalnum() else _WORD.findall(name.casefold()))

@@ -7,6 +7,7 @@ every few hundred lines. A part's passages have consecutive numbers, which are n
 import json
 import os
 import sqlite3
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -61,9 +62,10 @@ class Contents:
         self.parts = parts
         self.stamps = {path: file.stamp for path, file in files.items()}
         self.rows = np.frombuffer(b"".join(part.rows for part in parts), ROW)
-        self._firsts = np.array([part.first for part in parts], np.int64)
+        firsts = np.array([part.first for part in parts], np.int64)
         sizes = np.array([len(part.numbers) for part in parts], np.int64)
-        self.numbers: Keys = np.arange(len(self.rows)) + np.repeat(self._firsts - (sizes.cumsum() - sizes), sizes)
+        self.numbers: Keys = np.arange(len(self.rows)) + np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
+        self._ends: list[int] = sizes.cumsum().tolist()
         self.languages: Counter[str] = Counter()
         for part in parts:
             self.languages.update(part.languages)
@@ -75,12 +77,14 @@ class Contents:
     def documents(self) -> int:
         return int(np.count_nonzero(self.rows["name"]))
 
-    def place_of(self, number: int) -> int | None:
-        place = int(self.numbers.searchsorted(number))
-        return place if place < len(self) and self.numbers[place] == number else None
+    def places_of(self, numbers: list[int]) -> dict[int, int]:
+        """The place of each number that is listed."""
+        places = self.numbers.searchsorted(numbers).clip(max=len(self) - 1)
+        found = zip(numbers, places.tolist(), self.numbers[places].tolist(), strict=True)
+        return {number: place for number, place, listed in found if number == listed}
 
     def part_at(self, place: int) -> Part:
-        return self.parts[int(self._firsts.searchsorted(self.numbers[place], "right")) - 1]
+        return self.parts[bisect_right(self._ends, place)]
 
     def places_with(self, column: str, key: int) -> list[int]:
         places: list[int] = np.flatnonzero(self.rows[column] == key).tolist()
@@ -90,8 +94,6 @@ class Contents:
 class Catalog:
     def __init__(self, path: Path) -> None:
         self._path = path
-
-    def create(self) -> None:
         with self._open() as database:
             database.executescript(_SCHEMA)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from siftwell.text.safe import printable
 
 CORPUS_SUFFIXES = frozenset({".jsonl", ".ndjson"})
+_FIELDS = frozenset({"id", "_id", "title", "text"})
 
 
 class Record(NamedTuple):
@@ -48,7 +49,8 @@ def _record(number: int, line: str) -> Record:
         raise ValueError(f"is not JSON ({getattr(error, 'msg', 'too large')}); put one object on each line") from None
     if not isinstance(fields, dict):
         raise ValueError("is not an object; put one {id, title, text} on each line")
-    fields = {name.strip().lower(): value for name, value in fields.items()}
+    if fields.keys() - _FIELDS:
+        fields = {name.strip().lower(): value for name, value in fields.items()}
     doc_id = _text(fields, "id") or _text(fields, "_id")
     if "text" not in fields:
         raise ValueError("has no field `text`")
@@ -60,6 +62,8 @@ def _record(number: int, line: str) -> Record:
 
 def _text(fields: dict[str, Any], name: str) -> str:
     value = fields.get(name)
+    if isinstance(value, str):
+        return value.strip()
     if isinstance(value, list | dict):
         raise ValueError(f"has a list or an object as its `{name}`, where a string belongs")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value)

@@ -28,7 +28,7 @@ _SCHEMA = _schema()
 
 
 class Stored(NamedTuple):
-    doc_id: str  # a corpus id, or a path within the folder
+    doc_id: bytes  # a corpus id, or a path within the folder
     passage: bytes
     rest: bytes | None  # a document's last passage carries it
     score: float
@@ -84,11 +84,16 @@ class KeywordReader:
     def __len__(self) -> int:
         return self._searcher.num_docs
 
-    def best(self, query: Query, limit: int) -> list[int]:
-        """The numbers of the passages with the highest BM25."""
+    def best(self, query: Query, limit: int) -> dict[int, Stored]:
+        """The passages with the highest BM25, best first, by number."""
         hits = self._searcher.search(query, limit, count=False).hits
-        scored = zip((-score for score, _ in hits), self._numbers(hits), strict=True)
-        return [number for _, number in sorted(scored)]
+        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
+        ranked = sorted((-score, int(number or 0), at) for number, (score, at) in zip(numbers, hits, strict=True))
+        found = {}
+        for negated, number, address in ranked:
+            field = self._searcher.doc(address).get_first
+            found[number] = Stored(field("id") or b"", field("passage") or b"", field("rest"), -negated)
+        return found
 
     def fetch(self, numbers: Sequence[int], scored_by: Query | None = None) -> dict[int, Stored]:
         if not numbers:
@@ -96,12 +101,7 @@ class KeywordReader:
         query = Query.const_score_query(Query.term_set_query(_SCHEMA, "number", list(numbers)), 0.0)
         if scored_by:
             query = Query.boolean_query([(Occur.Must, query), (Occur.Should, scored_by)])
-        hits = self._searcher.search(query, len(numbers), count=False).hits
-        found = {}
-        for number, (score, address) in zip(self._numbers(hits), hits, strict=True):
-            fields = self._searcher.doc(address)
-            found[number] = Stored(fields["id"][0].decode(), fields["passage"][0], fields.get_first("rest"), score)
-        return found
+        return self.best(query, len(numbers))
 
     def frequency(self, term: str) -> int:
         return self._searcher.doc_freq("body", term)
@@ -109,9 +109,6 @@ class KeywordReader:
     def terms_from(self, prefix: str) -> list[tuple[str, int]]:
         """The terms that begin so, with their frequencies."""
         return self._searcher.terms_with_prefix("body", prefix)
-
-    def _numbers(self, hits: Sequence[tuple[float, tantivy.DocAddress]]) -> list[int]:
-        return [int(value or 0) for value in self._searcher.fast_field_values("number", [at for _, at in hits])]
 
 
 def any_of(terms: Iterable[str], name_terms: Iterable[str] = ()) -> Query:

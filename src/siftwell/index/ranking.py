@@ -38,9 +38,9 @@ def grouped(source: str, found: Iterable[tuple[Entry, Match]], named: Iterable[s
 
 
 def _hit(source: str, best: Entry, matches: Sequence[Match]) -> Hit:
-    snippet = one_line(best.passage.text)
-    if len(snippet) > _SNIPPET:
-        snippet = snippet[:_SNIPPET].rsplit(" ", 1)[0] + " …"
+    text = best.passage.text
+    snippet = text if len(text) <= _SNIPPET else text[:_SNIPPET].rsplit(" ", 1)[0] + " …"
+    snippet = snippet if snippet.isprintable() else one_line(snippet)
     return Hit(
         source,
         best.url,

@@ -1,35 +1,29 @@
 """One folder's index at one moment, and the search in it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import tantivy
 
 from siftwell.errors import ReadError
-from siftwell.index.analysis import plain_name, query_terms
+from siftwell.index.analysis import languages_for, plain_name, query_terms
 from siftwell.index.catalog import Contents
 from siftwell.index.corpus import is_corpus
 from siftwell.index.entries import Entry, hashed, unpack_document, unpack_passage
 from siftwell.index.keywords import KeywordReader, Stored, any_of
 from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped
 from siftwell.index.spelling import corrected, corrections
-from siftwell.index.vectors import Floats, Vectors
+from siftwell.index.vectors import Vectors
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
 from siftwell.text.safe import printable
 
-_MOST_LANGUAGES = 6
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """The side of the search that needs a model."""
-
-    vectors: Vectors
-    embed: Callable[[str], Floats]
-    is_word: Callable[[str], bool]
+if TYPE_CHECKING:
+    from siftwell.models.jobs import Embedder
 
 
 @dataclass(frozen=True)
@@ -38,31 +32,33 @@ class Snapshot:
     shown_root: Path  # the same, as the user wrote it
     contents: Contents
     keywords: KeywordReader
+    _addresses: dict[str, tuple[str, str | None]] = field(init=False, default_factory=dict)
 
-    @property
+    @cached_property
     def languages(self) -> list[str]:
         """The commonest first."""
         return [language for language, _ in self.contents.languages.most_common()] or ["en"]
 
-    def search(self, source: str, query: Query, depth: int, meaning: Meaning | None) -> Reply:
-        languages = self.languages[:_MOST_LANGUAGES]
-        if query.language in self.languages[_MOST_LANGUAGES:]:
-            languages.append(query.language)
-        mended = corrections(query, self.keywords, languages, meaning.is_word if meaning else lambda _: False)
+    def search(
+        self, source: str, query: Query, depth: int, embedder: "Embedder | None" = None, vectors: Vectors | None = None
+    ) -> Reply:
+        languages = languages_for(query.language, self.languages)
+        mended = corrections(query, self.keywords, languages, embedder.knows if embedder else lambda _: False)
         query = replace(query, text=corrected(query.text, mended))
         keywords = any_of(
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
         )
         depth = max(depth, query.limit)
-        places = [at for at in map(self.contents.place_of, self.keywords.best(keywords, depth)) if at is not None]
-        openings = self._openings(query.names)
+        best = self.keywords.best(keywords, depth)
+        stored = {place: best[number] for number, place in self.contents.places_of(list(best)).items()}
+        places, openings = list(stored), self._openings(query.names)
         similarities: dict[int, float] = {}
-        if meaning:
-            vector = meaning.embed(query.text)
-            places = fused(places, meaning.vectors.nearest(vector, depth), meaning.vectors.share)
-            similarities = meaning.vectors.similarities(vector, [*places, *openings])
-        stored = self.stored([*places, *openings], keywords)
-        entries = {place: self.entry(place, fields) for place, fields in stored.items()}
+        if embedder and vectors and vectors.share:
+            vector = embedder.embed([query.text])[0]
+            places = fused(places, vectors.nearest(vector, depth), vectors.share)
+            similarities = vectors.similarities(vector, places + openings)
+        stored |= self.stored([place for place in places + openings if place not in stored], keywords)
+        entries = {place: self.entry(place, stored[place]) for place in places + openings if place in stored}
         found = [(entry, Match(entry.passage, stored[at].score, similarities.get(at))) for at, entry in entries.items()]
         named = [entries[place].passage.doc_id for place in openings if place in entries]
         return Reply(grouped(source, found, named, query.limit), mended)
@@ -88,10 +84,12 @@ class Snapshot:
     def entry(self, place: int, stored: Stored) -> Entry:
         """Paths are stored from the folder down, so they are completed here."""
         path = self.contents.part_at(place).path
-        url = (self.root / path).as_uri()
-        if is_corpus(path):
-            return unpack_passage(stored.passage, stored.doc_id, f"{url}?id={quote(stored.doc_id, safe='')}")
-        return unpack_passage(stored.passage, self.shown(path), url)
+        if path not in self._addresses:  # pathlib takes longer than the search itself
+            self._addresses[path] = (self.root / path).as_uri(), None if is_corpus(path) else self.shown(path)
+        url, shown = self._addresses[path]
+        if shown:
+            return unpack_passage(stored.passage, shown, url)
+        return unpack_passage(stored.passage, stored.doc_id.decode(), f"{url}?id={quote(stored.doc_id, safe='')}")
 
     def shown(self, path: str) -> str:
         return printable(str(self.shown_root / path))

@@ -52,7 +52,7 @@ def _meant(word: str, index: KeywordReader) -> str | None:
     )
     spellings: Counter[str] = Counter()
     for *_, stem in stems[:_STEMS_TRIED]:
-        for stored in index.fetch(index.best(any_of([stem]), _PASSAGES_READ)).values():
+        for stored in index.best(any_of([stem]), _PASSAGES_READ).values():
             spellings.update(set(words(unpack_passage(stored.passage, "", "").passage.labelled_text)))
     near = [
         (slips, -count, spelling)

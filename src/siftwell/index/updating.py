@@ -21,11 +21,12 @@ from siftwell.extraction.confidence import LOW_CONFIDENCE
 from siftwell.extraction.documents import from_text
 from siftwell.extraction.passages import split_passages
 from siftwell.extraction.workers import Extractors
-from siftwell.index.analysis import document_language, plain_name, prepared
+from siftwell.index.analysis import document_language, label_of, plain_name, prepared
 from siftwell.index.catalog import ROW, Catalog, Contents, IndexedFile, Part
 from siftwell.index.corpus import Record, is_corpus, read_corpus
 from siftwell.index.entries import hashed, pack_passages, pack_rest
 from siftwell.index.files import size_in
+from siftwell.index.job import Advance
 from siftwell.index.keywords import KeywordIndex
 from siftwell.records.documents import Document
 from siftwell.text.safe import printable
@@ -37,9 +38,6 @@ _LINES_A_PART = 512  # on average
 _MOST_PART_BYTES = 8_000_000
 _BAD_LINES_NAMED = 10
 _PACK_ROW = struct.Struct("<3q").pack
-
-Advance = Callable[[int], None]
-"""Told of each further stretch of bytes that is done. It may raise, to stop the work."""
 
 
 class Update:
@@ -170,10 +168,10 @@ class Update:
             languages[language] += len(passages)
             key, name = hashed(document.doc_id), hashed(plain_name(document.title))
             for passage, packed in zip(passages, pack_passages(document, passages), strict=True):
-                label = prepared(" ".join((passage.title, *passage.headings)), language)
+                label = prepared(label_of(passage), language)
                 rest = pack_rest(document, passages) if passage is passages[-1] else None
+                self._writer.add(self._next, document.doc_id, label, prepared(passage.text, language), packed, rest)
                 self._next += 1
-                self._writer.add(self._next - 1, document.doc_id, label, prepared(passage.text, language), packed, rest)
                 rows.append(_PACK_ROW(hashed(passage.labelled_text), key, name))
                 name = 0
         if rows:

@@ -38,8 +38,9 @@ def sign_words(positive: NDArray[np.bool_]) -> NDArray[np.uint64]:
 
 
 class VectorFile:
-    def __init__(self, path: Path, dimensions: int) -> None:
+    def __init__(self, path: Path, model: str, dimensions: int) -> None:
         self.path = path
+        self.model = model
         self._record = np.dtype([("key", "<i8"), ("vector", "i1", (dimensions,))])
 
     def version(self) -> tuple[int, int]:
@@ -82,6 +83,7 @@ class Vectors:
     """The vectors that a file has, at one moment, for the passages with these keys. A place is an index to `keys`."""
 
     def __init__(self, file: VectorFile, keys: Keys) -> None:
+        self.file = file
         self.version = file.version()
         records = file.records()
         self._vectors: NDArray[np.int8] = records["vector"]

@@ -19,6 +19,7 @@ class IndexSettings(BaseGroup):
     opensearch_user: str | None = Field(None, description="The user name for OpenSearch or Elasticsearch.")
     opensearch_password: SecretStr | None = Field(None, description="That user's password.")
     opensearch_api_key: SecretStr | None = Field(None, description="An Elasticsearch API key, in its encoded form.")
+    opensearch_nodes: tuple[str, ...] = Field((), description="Other nodes of the cluster, asked if one is down.")
     opensearch_title_field: str = Field("title", description="The title's field in an index that another tool made.")
     opensearch_text_field: str = Field("text", description="The text's field in such an index.")
     opensearch_url_field: str = Field("url", description="The address's field in such an index.")

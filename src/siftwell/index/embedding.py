@@ -1,0 +1,39 @@
+"""Embeds the passages that have no vector yet."""
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from siftwell.index.job import Job
+from siftwell.index.snapshot import Snapshot
+from siftwell.index.vectors import Vectors
+
+if TYPE_CHECKING:
+    from siftwell.models.jobs import Embedder
+
+_AT_A_TIME = 8 * (os.cpu_count() or 1)
+
+
+def embed_missing(
+    snapshot: Snapshot, embedder: "Embedder", vectors: Vectors, seconds: float | None, job: Job
+) -> Vectors:
+    """Work for so many seconds, unless another process is at it, or with None until all are done."""
+    file, keys = vectors.file, snapshot.contents.rows["text"]
+    if len(vectors.missing) and seconds != 0:
+        with job.locked(file.path, wait=seconds is None) as held:
+            if held:
+                deadline = time.monotonic() + (seconds or float("inf"))
+                missing = vectors.missing if vectors.version == file.version() else Vectors(file, keys).missing
+                # The order of the hashes is a random one, so every file gets its share of the first embeddings.
+                places = missing[np.unique(keys[missing], return_index=True)[1]]
+                advance = job.meter("Embedding", 0 if seconds else len(places))
+                for start in range(0, len(places), _AT_A_TIME):
+                    stored = snapshot.stored(places[start : start + _AT_A_TIME].tolist())
+                    texts = [snapshot.entry(place, fields).passage.labelled_text for place, fields in stored.items()]
+                    file.append(keys[list(stored)], embedder.embed(texts))
+                    advance(len(texts))
+                    if time.monotonic() > deadline:
+                        break
+    return Vectors(file, keys) if len(vectors.missing) and vectors.version != file.version() else vectors

@@ -1,0 +1,1 @@
+"""The same index on an OpenSearch cluster, and indexes that other tools made."""

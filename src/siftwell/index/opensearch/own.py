@@ -1,0 +1,110 @@
+"""Searching an index that `siftwell index --to` filled."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from siftwell.errors import ModelError, ReadError
+from siftwell.index.analysis import languages_for, model_suits, plain_name, query_terms
+from siftwell.index.entries import unpack_document
+from siftwell.index.opensearch import layout
+from siftwell.index.opensearch.client import Client, Json, Results
+from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped
+from siftwell.index.vectors import Floats, unit
+from siftwell.models.shelf import Models
+from siftwell.records.documents import Document
+from siftwell.records.results import Match, Query, Reply
+
+_SHORTLIST = 8  # passages that the signs choose, for each one wanted
+_PAGE = 1000
+
+
+@dataclass(frozen=True)
+class OwnIndex:
+    client: Client
+    models: Models
+    depth: int
+    languages: Mapping[str, int]  # passages in each, the commonest first
+    embedders: Mapping[str, int]  # passages embedded by each
+
+    async def search(self, source: str, query: Query) -> Reply:
+        languages = languages_for(query.language, list(self.languages))
+        terms, name_terms = (
+            query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names))
+        )
+        keywords, depth = layout.by_keywords(terms, name_terms), max(self.depth, query.limit)
+        warnings: list[str] = []
+        try:
+            embedder, vector = await asyncio.to_thread(self._embed, query)
+        except ModelError as error:
+            embedder, vector = "", None
+            warnings.append(f"Searched by keywords alone. {error}")
+        names = dict.fromkeys(layout.name_key(name) for name in query.names if plain_name(name))
+        best, near, *namesakes = await asyncio.gather(
+            self.client.search({"query": keywords, "size": depth, "_source": False}),
+            self._shortlist(embedder, vector, depth),
+            *(self._namesakes(name) for name in names),
+        )
+        order = [hit["_id"] for hit in best.hits]
+        if cosines := _cosines(near.hits, vector):
+            nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:depth]
+            order = fused(order, nearest, self.embedders[embedder] / sum(self.languages.values()))
+        openings = [hit["_id"] for named in namesakes if len(named.hits) <= MOST_NAMESAKES for hit in named.hits]
+        order = list(dict.fromkeys([*order, *openings]))
+        whole = await self.client.search(
+            {
+                "query": {"bool": {"filter": {"ids": {"values": order}}, "should": keywords}},
+                "size": len(order),
+                "_source": [*layout.ENTRY_FIELDS, layout.EMBEDDER_FIELD, "vector"],
+            }
+        )
+        hits = {hit["_id"]: hit for hit in whole.hits}
+        cosines = _cosines([hit for hit in whole.hits if hit["_source"].get(layout.EMBEDDER_FIELD) == embedder], vector)
+        entries = {at: layout.entry_in(hits[at]) for at in order if at in hits}
+        found = [(entry, Match(entry.passage, hits[at]["_score"], cosines.get(at))) for at, entry in entries.items()]
+        named = [entries[at].passage.doc_id for at in openings if at in entries]
+        warnings += [warning for results in (best, near, whole) for warning in results.warnings]
+        return Reply(grouped(source, found, named, query.limit), warnings=tuple(dict.fromkeys(warnings)))
+
+    async def document(self, doc_id: str) -> Document:
+        body: Json = {"query": {"term": {"doc_id": doc_id}}, "sort": ["ordinal"], "size": _PAGE}
+        body["_source"] = [*layout.ENTRY_FIELDS, "rest", "part"]
+        hits: list[Json] = []
+        while page := (await self.client.search(body)).hits:
+            for hit in page:
+                if hit["sort"] != [len(hits)] or (hits and hit["_source"]["part"] != hits[0]["_source"]["part"]):
+                    raise ReadError("the index holds only a part of it; index it again")
+                hits.append(hit)
+                if rest := hit["_source"].get("rest"):
+                    return unpack_document([layout.entry_in(hit) for hit in hits], rest)
+            body["search_after"] = page[-1]["sort"]
+        raise ReadError("it is no longer in the index")
+
+    def _embed(self, query: Query) -> tuple[str, Floats | None]:
+        languages = list(self.languages)
+        if not self.embedders or not model_suits(query.language, languages):
+            return "", None
+        embedder = self.models.embedder(languages[0])
+        if embedder.name not in self.embedders:
+            raise ModelError(f"The index was embedded with {next(iter(self.embedders))}, not with {embedder.name}.")
+        return embedder.name, embedder.embed([query.text])[0]
+
+    async def _shortlist(self, embedder: str, vector: Floats | None, depth: int) -> Results:
+        if vector is None:
+            return Results([], {}, [])
+        body = {"query": layout.by_signs(embedder, vector), "size": _SHORTLIST * depth, "_source": ["vector"]}
+        return await self.client.search(body)
+
+    async def _namesakes(self, name: str) -> Results:
+        return await self.client.search(
+            {"query": {"term": {"name": name}}, "size": MOST_NAMESAKES + 1, "_source": False}
+        )
+
+
+def _cosines(hits: list[Json], vector: Floats | None) -> dict[str, float]:
+    if vector is None or not hits:
+        return {}
+    cosines = np.einsum("ij,j->i", unit(layout.vectors_in(hits)), vector).tolist()
+    return {hit["_id"]: cosine for hit, cosine in zip(hits, cosines, strict=True)}

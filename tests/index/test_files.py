@@ -64,3 +64,9 @@ def test_links_are_followed_once_and_odd_files_are_named(tmp_path, write):
     listing = list_folder(notes, {".md"}, (), ())
     assert sorted(listing.stamps) == ["out/b.md", "z/a.md"]
     assert sorted(listing.unreadable) == ["dead.md", "me.md", "pipe.md"]
+
+
+def test_the_copies_beside_a_built_sphinx_site_are_left_out_unless_asked_for(tmp_path, write):
+    write(dict.fromkeys(["site/searchindex.js", "site/_sources/a.md", "_sources/b.md"], "x"))
+    assert listed(tmp_path) == ["_sources/b.md"]
+    assert listed(tmp_path, ["site/_sources/"]) == ["site/_sources/a.md"]

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 from siftwell.api.engine import Engine
-from siftwell.api.indexing import index
+from siftwell.api.indexing import build_index
 from siftwell.errors import InputError, SiftwellError
 from siftwell.index.opensearch.client import Client
 from siftwell.index.opensearch.export import send_items
@@ -70,7 +70,7 @@ def search(url, text, names=(), **settings):
 def send(path, url, **options):
     """How many passages were sent, and how many the server then holds."""
     steps = []
-    index(path, to=f"opensearch={url}", on_progress=steps.append, **options)
+    build_index(path, to=f"opensearch={url}", on_progress=steps.append, **options)
     sent = max((step.done for step in steps if step.task.startswith("Sending")), default=0)
     return sent, call("GET", f"{url}/_count")["count"]
 

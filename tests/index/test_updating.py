@@ -111,11 +111,11 @@ def test_a_kill_beside_the_catalogs_commit_leaves_no_trace(opened, write, moment
     write({"c.jsonl": numbered(5)[1:]})
     script = f"""
 import os
-from siftwell.api.indexing import index
+from siftwell.api.indexing import build_index
 from siftwell.index.catalog import Catalog
 change = Catalog.change
 Catalog.change = lambda *given: ({moment == "after"} and change(*given), os._exit(9))
-index("c.jsonl", embed=False)
+build_index("c.jsonl", embed=False)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
     corpus = opened("c.jsonl")

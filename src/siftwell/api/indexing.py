@@ -1,10 +1,10 @@
 """Indexing ahead of the questions."""
 
-import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError
 from siftwell.records.events import OnProgress, ignore_progress
@@ -28,7 +28,7 @@ class Indexed:
     problems: tuple[Problem, ...]
 
 
-async def index_async(
+async def build_index_async(
     *paths: str | Path,
     to: str | None = None,
     embed: bool = True,
@@ -60,7 +60,7 @@ async def index_async(
     return done
 
 
-def index(
+def build_index(
     *paths: str | Path,
     to: str | None = None,
     embed: bool = True,
@@ -68,8 +68,10 @@ def index(
     on_progress: OnProgress = ignore_progress,
     **settings: Any,
 ) -> list[Indexed]:
-    """The blocking form of `index_async`."""
-    return asyncio.run(index_async(*paths, to=to, embed=embed, rebuild=rebuild, on_progress=on_progress, **settings))
+    """The blocking form of `build_index_async`."""
+    return run_blocking(
+        build_index_async(*paths, to=to, embed=embed, rebuild=rebuild, on_progress=on_progress, **settings)
+    )
 
 
 async def _server(engine: Engine, to: str) -> "Client":

@@ -29,11 +29,11 @@ def index_command(
     quiet: Quiet = False,
 ) -> None:
     """Index and embed your files ahead of the questions. It can be stopped, and goes on where it was."""
-    from siftwell.api.indexing import index
+    from siftwell.api.indexing import build_index
     from siftwell.cli.progress import progress_bars
 
     with progress_bars(quiet) as on_progress:
-        done = index(
+        done = build_index(
             *paths or (), to=to, embed=embed, rebuild=rebuild, on_progress=on_progress, include=include, exclude=exclude
         )
     for one in done:

@@ -56,8 +56,10 @@ def list_folder(root: Path, suffixes: Collection[str], include: Sequence[str], e
         except OSError as error:
             listing.unreadable[folder] = str(error.strerror)
             continue
+        # Sphinx puts a copy of each page's source beside the pages that it builds.
+        copies = "_sources" if not include and any(entry.name == "searchindex.js" for entry in entries) else None
         for entry in entries:
-            if entry.name.startswith((".", _LOCK_FILE)):
+            if entry.name.startswith((".", _LOCK_FILE)) or entry.name == copies:
                 continue
             path = folder + entry.name + ("/" if _is_folder(entry) else "")
             if _ignored(path, rules) or (exclude and unwanted.match_file(path.lower())):

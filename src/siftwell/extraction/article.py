@@ -6,6 +6,7 @@ the anchors, definition lists, code and spaces that trafilatura's output loses.
 
 import datetime as dt
 import warnings
+from collections import Counter
 from copy import deepcopy
 
 from siftwell.extraction.dom import Element, letters
@@ -40,7 +41,7 @@ def article_pieces(root: Element, url: str, pieces: list[Piece]) -> list[Piece]:
 def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
     article, whole_lines = "".join(lines), set(lines)
     keys = [letters(piece.text) for piece in pieces]
-    sure = _found_in(article, keys)
+    sure = _found_in(lines, keys)
     if not sure:
         return [piece for piece, key in zip(pieces, keys, strict=True) if key in whole_lines]
     first, last = min(sure), max(sure)
@@ -69,19 +70,24 @@ def _opens_section(piece: Piece, following: Piece) -> bool:
     return piece.kind == "heading" and piece.anchor is not None and following.kind != "heading"
 
 
-def _found_in(article: str, keys: list[str]) -> set[int]:
-    """The long pieces that are mostly in the article. Of repeats, as many count as the article has."""
-    probes = {article[at : at + _PROBE] for at in range(len(article))}
-    found: dict[str, list[int]] = {}
+def _found_in(lines: list[str], keys: list[str]) -> set[int]:
+    """The long pieces that are a line of the article, or mostly found in the lines that no piece equals."""
+    places: dict[str, list[int]] = {}
     for number, key in enumerate(keys):
         if len(key) >= _DISTINCT:
-            hits = [key[at : at + _PROBE] in probes for at in range(0, len(key) - _PROBE + 1, _PROBE // 2)]
-            if sum(hits) > 0.7 * len(hits):
-                found.setdefault(key, []).append(number)
-    single = sorted(places[0] for places in found.values() if len(places) == 1)
-    middle = single[len(single) // 2] if single else 0
-    sure = set(single)
-    for key, places in found.items():
-        if len(places) > 1:
-            sure.update(sorted(places, key=lambda place: abs(place - middle))[: max(1, article.count(key))])
+            places.setdefault(key, []).append(number)
+    counts = Counter(lines)
+    rest = "".join(line for line in lines if line not in places)
+    probes = {rest[at : at + _PROBE] for at in range(len(rest))}
+    found = {}
+    for key, numbers in places.items():
+        hits = [key[at : at + _PROBE] in probes for at in range(0, len(key) - _PROBE + 1, _PROBE // 2)]
+        if key in counts or sum(hits) > 0.7 * len(hits):
+            found[key] = numbers
+    # Of a piece that the page repeats, as in a pull quote, those nearest the article's middle count.
+    sure = {numbers[0] for numbers in found.values() if len(numbers) == 1}
+    middle = sorted(sure)[len(sure) // 2] if sure else 0
+    for key, numbers in found.items():
+        if len(numbers) > 1:
+            sure.update(sorted(numbers, key=lambda number: abs(number - middle))[: counts[key] or rest.count(key) or 1])
     return sure

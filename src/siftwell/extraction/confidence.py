@@ -12,6 +12,8 @@ LOW_CONFIDENCE = 0.5
 """A document whose confidence is below this is not evidence, and its first note says why."""
 
 _SCRIPTS_NOTE = "the page needs scripts to show its text"
+_LINKS_NOTE = "the page is only a list of links"
+_WALL_NOTE = "the text is behind a login or a paywall"
 _CONSENT_NOTE = "the page is only a cookie notice"
 
 _NOTICE_WORDS = 150  # a page that says more than this has something besides its notice
@@ -44,7 +46,7 @@ def judge(page: Page, kept: list[Piece]) -> tuple[float, list[str]]:
     words = sum(word_count(piece.text) for piece in kept if piece.kind != "heading")
     reason = None if page.is_manual else _obstacle(page, words)
     if not reason and not words:
-        reason = "the page is only a list of links" if page.is_manual or page.main else "the page has no text"
+        reason = _LINKS_NOTE if page.is_manual or page.main else "the page has no text"
     if reason:
         return (0.1 if words < _NOTICE_WORDS else 0.3), [reason]
     return (1.0 if page.is_manual else round(min(1.0, 0.7 + words / 1000), 2)), []
@@ -60,7 +62,8 @@ def _obstacle(page: Page, words: int) -> str | None:
 
 def _notice(page: Page, words: int) -> str | None:
     """Why a short page is short. A notice counts in the title or a heading, or as a good part of the text."""
-    titles = [page.title, *(piece.text for piece in page.main[:8] if piece.kind == "heading")]
+    headings = [piece for piece in page.everything if piece.level == 1] + page.main[:8]
+    titles = [page.title, *(piece.text for piece in headings if piece.kind == "heading")]
 
     def says(pattern: re.Pattern[str]) -> bool:
         return any(_has(title, pattern) for title in titles) or _share(page.main, pattern) > 0.4
@@ -75,7 +78,7 @@ def _notice(page: Page, words: int) -> str | None:
         or any(_has(piece.text, notices.WALL) for piece in calls)
         or (page.has_password and says(notices.LOGIN))
     ):
-        return "the text is behind a login or a paywall"
+        return _WALL_NOTE
     has_sentence = any(
         piece.kind != "heading" and word_count(piece.text) >= 5 and not _has(piece.text, notices.LOADING)
         for piece in page.main
@@ -87,10 +90,11 @@ def _notice(page: Page, words: int) -> str | None:
     if page.had_consent_notice and not has_sentence:
         return _CONSENT_NOTE
     if page.has_password and not has_sentence:
-        return "the text is behind a login or a paywall"
-    is_menu = sum(piece.linked > 0.75 for piece in page.main) > 20
+        return _WALL_NOTE
+    if not has_sentence and sum(piece.linked > 0.75 for piece in page.main) > 20:
+        return _LINKS_NOTE if words < _BARE_WORDS else None
     is_waiting = not has_sentence or any(_has(piece.text, notices.LOADING) for piece in page.main)
-    if page.has_scripts and words < _BARE_WORDS and not is_menu:
+    if page.has_scripts and words < _BARE_WORDS:
         return _SCRIPTS_NOTE if is_waiting or _has(page.noscript, notices.SCRIPTS) else None
     return None
 

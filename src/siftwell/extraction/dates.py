@@ -2,6 +2,10 @@
 
 import datetime as dt
 from contextlib import suppress
+from typing import Any
+
+# To try every language that dateparser knows takes seconds.
+_LANGUAGES = ["en", "de", "es", "fr", "it", "ja", "ko", "nl", "pt", "ru", "zh"]
 
 
 def stated_date(text: str) -> dt.date | None:
@@ -12,12 +16,9 @@ def stated_date(text: str) -> dt.date | None:
         return dt.date.fromisoformat(text[:10])
     import dateparser  # slow to load, and most dates are ISO
 
-    orders = ("YMD",) if text[:4].isdigit() else ("DMY", "MDY")
-    readings = (
-        dateparser.parse(
-            text[:60], settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
-        )
-        for order in orders
-    )
-    days = {reading.date() for reading in readings if reading}
+    days = set()
+    for order in ("YMD",) if text[:4].isdigit() else ("DMY", "MDY"):
+        settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
+        if reading := dateparser.parse(text[:60], languages=_LANGUAGES, settings=settings):
+            days.add(reading.date())
     return days.pop() if len(days) == 1 else None

@@ -32,6 +32,7 @@ _HTML_START = re.compile(
 )
 _HTML_TAG = re.compile(rb"<(?:p|div|h[1-6]|title|table|br)[\s>]", re.IGNORECASE)
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_DECODED = ("text", "Markdown", "reStructuredText")  # their decoder knows UTF-16 without a mark
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|(?<=[.!?。！？])\r?\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -92,7 +93,7 @@ def _format(data: bytes, name: str, media_type: str) -> str:
         return "HTML"
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise ReadError("it is an old or password-protected Office file; save it as DOCX or PDF")
-    is_binary = head.count(b"\0") > 2 and not head.startswith(_BYTE_ORDER_MARKS) and named in (None, "PDF", "DOCX")
+    is_binary = head.count(b"\0") > 2 and not head.startswith(_BYTE_ORDER_MARKS) and named not in _DECODED
     if is_binary or media_type.startswith(_NOT_TEXT):
         raise ReadError(f"its format ({media_type or 'binary data'}) is not HTML, PDF, DOCX or text")
     if media_type in _BY_MEDIA_TYPE:

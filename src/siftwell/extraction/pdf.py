@@ -82,7 +82,7 @@ def _name_pages(numbers: list[int]) -> str:
 def _lines(page: pdfium.PdfPage, number: int) -> list[Line]:
     lines = []
     with closing(page.get_textpage()) as chars:
-        text = chars.get_text_range(errors="replace")
+        text = chars.get_text_range(errors="ignore")
         count = chars.count_chars()
         if len(text) != count:
             # Positions are looked up by character, so the text must have exactly one for each.

@@ -29,7 +29,7 @@ class Line:
 
 
 def reflow(pages: list[list[Line]]) -> list[Piece]:
-    lines = [line for line in _without_margins(pages) if not _LEADERS.search(line.text[-40:])]
+    lines = _without_margins([_without_contents(page) for page in pages])
     if not lines:
         return []
     sizes: Counter[float] = Counter()
@@ -56,6 +56,14 @@ def reflow(pages: list[list[Line]]) -> list[Piece]:
     return pieces
 
 
+def _without_contents(lines: list[Line]) -> list[Line]:
+    """Drop a table of contents, known by the dots that lead to page numbers, from its first entry to its last."""
+    entries = [at for at, line in enumerate(lines) if _LEADERS.search(line.text[-40:])]
+    if len(entries) < 5 or len(entries) < (entries[-1] - entries[0]) / 3:
+        return lines
+    return lines[: entries[0]] + lines[entries[-1] + 1 :]
+
+
 def _without_margins(pages: list[list[Line]]) -> list[Line]:
     """Drop page numbers, and the running heads and feet: outermost lines that recur at the same height."""
 
@@ -68,12 +76,16 @@ def _without_margins(pages: list[list[Line]]) -> list[Line]:
         outermost = (min(heights), max(heights)) if len(lines) > 2 else ()
         edges.append({line for line in lines if any(abs(line.baseline - height) < 2 for height in outermost)})
     seen = Counter(mark(line) for edge in edges for line in edge)
-    return [
-        line
-        for lines, edge in zip(pages, edges, strict=True)
-        for line in lines
-        if line not in edge or not (seen[mark(line)] >= 3 or _PAGE_NUMBER.fullmatch(line.text))
-    ]
+    usual_heights = {height for (_, height), count in seen.items() if count >= 3}
+
+    def is_running(line: Line) -> bool:
+        # The head of a short chapter does not recur, but it stands where others do and has its page number.
+        is_numbered = line.text[0].isdigit() or line.text[-1].isdigit()
+        in_place = is_numbered and round(line.baseline) in usual_heights
+        return in_place or seen[mark(line)] >= 3 or bool(_PAGE_NUMBER.fullmatch(line.text))
+
+    kept = zip(pages, edges, strict=True)
+    return [line for lines, edge in kept for line in lines if not (line in edge and is_running(line))]
 
 
 def _leading(lines: list[Line], body: float) -> float:

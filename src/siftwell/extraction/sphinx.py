@@ -54,7 +54,7 @@ def _any_role(name: str, source: str, text: str, *_: Any) -> tuple[list[nodes.No
         text = text[1:].rpartition(".")[2]
     elif name in ("pep", "rfc"):
         text = f"{name.upper()} {text}"
-    elif name.rpartition(":")[2] in ("func", "meth") and not text.endswith(")"):
+    if name.rpartition(":")[2] in ("func", "meth") and not text.endswith(")"):
         text += "()"
     return [nodes.Text(text)], []
 

@@ -88,6 +88,10 @@ class Extractors:
             answer = None
             try:
                 answer = worker.ask(job, self._seconds if seconds is None else seconds)
+            except ReadError:
+                if self._closed:
+                    raise ReadError("reading was stopped") from None
+                raise
             finally:
                 self._release(worker, is_sound=answer is not None and not worker.timed_out)
         if isinstance(answer, ReadError):

@@ -1,0 +1,172 @@
+import datetime as dt
+
+import pytest
+
+from siftwell.errors import ReadError
+from siftwell.extraction.dates import stated_date
+from siftwell.extraction.documents import from_text
+from tests.support.extracted import blocks, places, read
+
+NOTES = """---
+title: Firing notes
+author: [Ada Marsh, Bo Reed]
+date: 2024-03-05
+---
+- [Set-up](#set-up)
+- [Again](#set-up-1)
+
+## Set-up & `use`!
+
+Load the **kiln** as the
+[guide](https://example.org) says, with a List<Pot> from [[shelves|the shelf]].
+
+```sh
+fire  --slow
+  # gently
+```
+
+## Set-up & `use`!
+
+> [!NOTE]
+> It gets hot.
+
+| Clay | Cone |
+|---|---|
+| Stone | 6 |
+"""
+
+
+@pytest.mark.parametrize("save", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
+def test_markdown(save):
+    document = read(save(NOTES), "NOTES.MD")
+    assert (document.title, document.author, document.date) == (
+        "Firing notes",
+        "Ada Marsh; Bo Reed",
+        dt.date(2024, 3, 5),
+    )
+    assert places(document) == [
+        (
+            ("Set-up & use!",),
+            "set-up--use",
+            "Load the kiln as the guide says, with a List<Pot> from the shelf.\n\nfire  --slow\n  # gently",
+        ),
+        (("Set-up & use!",), "set-up--use-1", "It gets hot.\n\nClay | Cone\nStone | 6"),
+    ]
+
+
+@pytest.mark.parametrize("matter", ['+++\ntitle = "Part 1: Clay"\n+++', "---\nTitle: Part 1: Clay\n---"])
+def test_other_front_matter(matter):
+    document = read(f"{matter}\nWedge it.", "a.md")
+    assert (document.title, document.text) == ("Part 1: Clay", "Wedge it.")
+
+
+def test_text_between_rules_is_not_front_matter():
+    assert "Wedge it" in read("---\nWedge it well.\n\n---\nThen throw.", "a.md").text
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [("5 March 2024", 5), ("2024/03/05", 5), ("25.03.2024", 25), ("03/05/2024", None), ("March 2024", None)],
+)
+def test_a_date_counts_only_if_it_is_unambiguous(text, day):
+    assert stated_date(text) == (day and dt.date(2024, 3, day))
+
+
+def test_plain_text():
+    text = """Firing
+======
+
+The kiln takes eight hours to reach its peak, and must then be left shut until
+Tuesday, so that it can cool slowly.
+
+- wear gloves
+- open the vent
+
+Ada 555 0101
+Bo 555 0102
+
+    $ fire --slow
+"""
+    document = read(text, "firing.txt")
+    assert document.title == "Firing"
+    assert blocks(document)[1:] == [
+        ("paragraph", " ".join(text.splitlines()[3:5])),
+        ("item", "wear gloves"),
+        ("item", "open the vent"),
+        ("paragraph", "Ada 555 0101"),
+        ("paragraph", "Bo 555 0102"),
+        ("code", "$ fire --slow"),
+    ]
+
+
+def test_wrapped_chinese_is_joined_without_a_space():
+    line = "软件包管理系统是这个操作系统里面最重要的一个组成部分之一它负责"
+    assert read(f"{line}\n安装软件。", "a.txt").text == f"{line}安装软件。"
+
+
+def test_sphinx_markup_keeps_its_text():
+    source = """:mod:`kiln` module
+==================
+
+.. toctree::
+
+   other
+
+.. class:: Kiln(size)
+   :noindex:
+
+   Holds |many| pots; see :meth:`~kiln.Kiln.fire` and :ref:`the guide <guide>`.
+
+   .. method:: fire(cone=6)
+
+      Heats it::
+
+         kiln.fire()
+
+      .. versionchanged:: 2.1
+         The *cone* is optional.
+
+.. homemade::
+
+   It is ``heavy``.
+
+.. |many| replace:: forty
+"""
+    document = read(source, "kiln.rst.txt")
+    assert document.title == "kiln module"
+    assert [(headings, text) for headings, _, text in places(document)] == [
+        (("Kiln(size)",), "Holds forty pots; see fire() and the guide."),
+        (
+            ("Kiln(size)", "fire(cone=6)"),
+            "Heats it:\n\nkiln.fire()\n\nChanged in version 2.1: The cone is optional.",
+        ),
+        ((), "It is heavy."),
+    ]
+
+
+def test_restructured_text_reads_no_other_file(tmp_path, capsys):
+    secret = tmp_path / "secret.txt"
+    secret.write_text("swordfish")
+    source = f"Hello *there.\n\n.. include:: {secret}\n\n.. raw:: html\n   :file: {secret}\n\n"
+    document = read(f"{source}.. csv-table::\n   :file: {secret}\n", "a.rst")
+    assert document.text == "Hello *there."
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.rst", "a.html"])
+def test_an_empty_file_is_an_empty_document(name):
+    assert places(read(b"", name)) == []
+
+
+@pytest.mark.parametrize("name", ["picture", "picture.txt", "picture.html"])
+def test_binary_data_is_refused(name):
+    with pytest.raises(ReadError, match="not"):
+        read(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)) * 8, name)
+
+
+def test_given_text_stays_as_it_is():
+    text = " A  *wrapped*\nline.\nNext <b>one</b>.\n\n\nLast\u200b. "
+    document = from_text(text, doc_id="7", url="corpus:7")
+    assert document.text == text
+    assert [text for _, text in blocks(document)] == ["A  *wrapped*\nline.", "Next <b>one</b>.", "Last\u200b."]
+    assert from_text("a\ud800b", doc_id="8", url="corpus:8").text == "a\ufffdb"

@@ -60,15 +60,15 @@ def measure(folder):
     scores, chance = defaultdict(list), random.Random(0)
     for query, gains in judged_queries(folder):
         nearest = snapshot.stored(vectors.nearest(embedder.embed([query.text])[0], depth))
-        reply = snapshot.search("", query, depth, embedder)
+        reply = snapshot.search("", query, settings, embedder)
         scores["keywords"].append(ndcg([hit.doc_id for hit in reply.hits], gains))
         scores["embeddings"].append(ndcg([stored.doc_id.decode() for stored in nearest.values()], gains))
-        hits = snapshot.search("", query, depth, embedder, vectors).hits
+        hits = snapshot.search("", query, settings, embedder, vectors).hits
         scores["hybrid"].append(ndcg([hit.doc_id for hit in hits], gains))
         scores["questions altered"].append(bool(reply.corrections))
         text, slip, word = with_slip(query.text, chance)
         if slip != word:
-            mended = snapshot.search("", Query(text, 1, query.language), 1, embedder).corrections
+            mended = snapshot.search("", Query(text, 1, query.language), settings, embedder).corrections
             scores["slips mended"].append(mended.get(slip) == word)
     return {name: fmean(values) for name, values in scores.items()}
 

@@ -140,6 +140,7 @@ def query(corpus, questions):
     bare = bare_index(corpus.with_suffix(".bare"))
     searcher = bare.searcher()
     library, models = open_library(corpus)
+    settings = settings_for(corpus)
     opening = timed(asyncio.run, library.search(Query("open")))
     snapshot, vectors = asyncio.run(library.current())
 
@@ -150,8 +151,8 @@ def query(corpus, questions):
     ways = {
         "bare": by_bare,
         "index": lambda text: snapshot.keywords.best(any_of(query_terms(text, "en", ["en"])), DEPTH),
-        "hits": lambda text: snapshot.search("", Query(text, 30), DEPTH, models.embedder()),
-        "hybrid": lambda text: snapshot.search("", Query(text, 30), DEPTH, models.embedder(), vectors),
+        "hits": lambda text: snapshot.search("", Query(text, 30), settings, models.embedder()),
+        "hybrid": lambda text: snapshot.search("", Query(text, 30), settings, models.embedder(), vectors),
     }
     rounds = [{name: [timed(way, text) for text in questions] for name, way in ways.items()} for _ in range(7)]
     return {name: 1000 * float(np.median([one[name] for one in rounds])) for name in ways} | {"opening": opening}

@@ -86,6 +86,7 @@ def test_typing_slips(corpus):
         "--defualt",
         "`a defualt b`",
         "defualt2",
+        "dekault",
         "horse",
     ):
         assert corpus.search(text).corrections == {}, text

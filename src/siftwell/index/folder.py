@@ -91,14 +91,15 @@ class FolderLibrary:
     def _search(self, query: Query, snapshot: Snapshot, vectors: Vectors | None) -> Reply:
         if not len(snapshot.contents):
             raise SourceError("bad_reply", f"No text could be read from {self.name}.")
-        depth = self._settings.index_depth
         if not model_suits(query.language, snapshot.languages):
-            return snapshot.search(self.name, query, depth)
+            return snapshot.search(self.name, query, self._settings)
         try:
             embedder = self._models.embedder(snapshot.languages[0])
         except ModelError as error:
-            return replace(snapshot.search(self.name, query, depth), warnings=(f"Searched by keywords alone. {error}",))
-        return snapshot.search(self.name, query, depth, embedder, vectors)
+            return replace(
+                snapshot.search(self.name, query, self._settings), warnings=(f"Searched by keywords alone. {error}",)
+            )
+        return snapshot.search(self.name, query, self._settings, embedder, vectors)
 
     def _prepare(self, job: Job) -> Readiness:
         with self._preparing:

@@ -5,26 +5,33 @@ from typing import TypeVar
 
 from siftwell.fusion import fuse
 from siftwell.index.entries import Entry
-from siftwell.records.results import Hit, Match
+from siftwell.records.results import Hit, Match, Query
+from siftwell.settings.index import IndexSettings
 from siftwell.text.safe import one_line
 
 Id = TypeVar("Id", int, str)
 
 MOST_NAMESAKES = 5  # more documents than this under one title make it a generic one, such as "Introduction"
+_K = 10  # with only two lists, the top of either should stay near the top
 _SNIPPET = 300
 
 
-def fused(by_keyword: Sequence[Id], by_meaning: Sequence[Id], embedded_share: float) -> list[Id]:
+def fused(by_keyword: Sequence[Id], by_meaning: Sequence[Id], embedded_share: float, weight: float = 1.0) -> list[Id]:
     """Reciprocal rank fusion, once every passage can have both votes.
 
     Until then a second vote would favour whatever was embedded first. So the keyword order stands, and a passage that
     only its embedding found joins at the rank that it could expect among all: the best of a tenth comes tenth.
     """
     if embedded_share >= 1:
-        return fuse([by_keyword, by_meaning]).order
+        return fuse([by_keyword, by_meaning], _K, weights=[1, weight]).order
     ranks = {found: rank / embedded_share for rank, found in enumerate(by_meaning, 1)}
     ranks |= {found: rank for rank, found in enumerate(by_keyword, 1)}
     return sorted(ranks, key=ranks.__getitem__)
+
+
+def meaning_weight(settings: IndexSettings, query: Query, language: str) -> float:
+    """Within one language the multilingual embedder ranks far worse than keywords. Across two it is all there is."""
+    return settings.multilingual_weight if query.language == language != "en" else 1.0
 
 
 def grouped(source: str, found: Iterable[tuple[Entry, Match]], named: Iterable[str], limit: int) -> tuple[Hit, ...]:

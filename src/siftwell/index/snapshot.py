@@ -15,11 +15,12 @@ from siftwell.index.catalog import Contents
 from siftwell.index.corpus import is_corpus
 from siftwell.index.entries import Entry, hashed, unpack_document, unpack_passage
 from siftwell.index.keywords import KeywordReader, Stored, any_of
-from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped
+from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.spelling import corrected, corrections
 from siftwell.index.vectors import Vectors
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
+from siftwell.settings.index import IndexSettings
 from siftwell.text.safe import printable
 
 if TYPE_CHECKING:
@@ -40,7 +41,12 @@ class Snapshot:
         return [language for language, _ in self.contents.languages.most_common()] or ["en"]
 
     def search(
-        self, source: str, query: Query, depth: int, embedder: "Embedder | None" = None, vectors: Vectors | None = None
+        self,
+        source: str,
+        query: Query,
+        settings: IndexSettings,
+        embedder: "Embedder | None" = None,
+        vectors: Vectors | None = None,
     ) -> Reply:
         languages = languages_for(query.language, self.languages)
         mended = corrections(query, self.keywords, languages, embedder.knows if embedder else lambda _: False)
@@ -48,14 +54,15 @@ class Snapshot:
         keywords = any_of(
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
         )
-        depth = max(depth, query.limit)
+        depth = max(settings.index_depth, query.limit)
         best = self.keywords.best(keywords, depth)
         stored = {place: best[number] for number, place in self.contents.places_of(list(best)).items()}
         places, openings = list(stored), self._openings(query.names)
         similarities: dict[int, float] = {}
         if embedder and vectors and vectors.share:
             vector = embedder.embed([query.text])[0]
-            places = fused(places, vectors.nearest(vector, depth), vectors.share)
+            weight = meaning_weight(settings, query, self.languages[0])
+            places = fused(places, vectors.nearest(vector, depth), vectors.share, weight)
             similarities = vectors.similarities(vector, places + openings)
         stored |= self.stored([place for place in places + openings if place not in stored], keywords)
         entries = {place: self.entry(place, stored[place]) for place in places + openings if place in stored}

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import combinations, pairwise
 
 from rapidfuzz.distance import OSA
 
@@ -20,6 +21,12 @@ _COMMON = 3  # passages that must hold the word
 _MOST_WORDS = 8
 _STEMS_TRIED = 6
 _PASSAGES_READ = 30
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_ALIKE = ("aeiouy", "csz", "ckq", "dt", "fv")
+_CONFUSED = {
+    *(frozenset(pair) for row in _KEYBOARD for pair in pairwise(row)),
+    *(frozenset(pair) for sounds in _ALIKE for pair in combinations(sounds, 2)),
+}
 
 
 def corrections(
@@ -55,13 +62,19 @@ def _meant(word: str, index: KeywordReader) -> str | None:
         for stored in index.best(any_of([stem]), _PASSAGES_READ).values():
             spellings.update(set(words(unpack_passage(stored.passage, "", "").passage.labelled_text)))
     near = [
-        (slips, -count, spelling)
+        (slips, sorted(spelling) != sorted(word), -count, spelling)
         for spelling, count in spellings.items()
         if spelling.isalpha() and spelling[0] in word[:2] and 0 < (slips := OSA.distance(word, spelling)) <= allowed
-        if any(spelling.startswith(stem[:-1]) for *_, stem in stems[:_STEMS_TRIED])
+        if _is_likely(word, spelling) and any(spelling.startswith(stem[:-1]) for *_, stem in stems[:_STEMS_TRIED])
     ]
-    return min(near)[2] if near else None
+    return min(near)[-1] if near else None
 
 
 def _slips_in_start(word: str, stem: str) -> int:
     return min(OSA.distance(word[: len(stem) + shift], stem) for shift in (-1, 0, 1))
+
+
+def _is_likely(typed: str, meant: str) -> bool:
+    """A letter is mistaken for its neighbour or for one that sounds like it. Any other makes a different word."""
+    extra, lacking = Counter(typed) - Counter(meant), Counter(meant) - Counter(typed)
+    return not extra or all(any({letter, other} in _CONFUSED for other in extra) for letter in lacking)

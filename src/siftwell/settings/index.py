@@ -15,6 +15,7 @@ class IndexSettings(BaseGroup):
     embed_at_once: int = Field(1000, ge=0, description="A folder of up to this many passages is embedded at once.")
     embed_seconds: float = Field(1.5, ge=0, description="Time that each question spends on embedding a larger folder.")
     index_depth: int = Field(50, ge=1, le=1000, description="Passages taken by keywords, and as many by embeddings.")
+    multilingual_weight: float = Field(0.25, ge=0, description="The embeddings' vote outside English; keywords have 1.")
 
     opensearch_user: str | None = Field(None, description="The user name for OpenSearch or Elasticsearch.")
     opensearch_password: SecretStr | None = Field(None, description="That user's password.")

@@ -11,11 +11,12 @@ from siftwell.index.analysis import languages_for, model_suits, plain_name, quer
 from siftwell.index.entries import unpack_document
 from siftwell.index.opensearch import layout
 from siftwell.index.opensearch.client import Client, Json, Results
-from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped
+from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.vectors import Floats, unit
 from siftwell.models.shelf import Models
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
+from siftwell.settings.index import IndexSettings
 
 _SHORTLIST = 8  # passages that the signs choose, for each one wanted
 _PAGE = 1000
@@ -25,7 +26,7 @@ _PAGE = 1000
 class OwnIndex:
     client: Client
     models: Models
-    depth: int
+    settings: IndexSettings
     languages: Mapping[str, int]  # passages in each, the commonest first
     embedders: Mapping[str, int]  # passages embedded by each
 
@@ -34,7 +35,7 @@ class OwnIndex:
         terms, name_terms = (
             query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names))
         )
-        keywords, depth = layout.by_keywords(terms, name_terms), max(self.depth, query.limit)
+        keywords, depth = layout.by_keywords(terms, name_terms), max(self.settings.index_depth, query.limit)
         warnings: list[str] = []
         try:
             embedder, vector = await asyncio.to_thread(self._embed, query)
@@ -50,7 +51,8 @@ class OwnIndex:
         order = [hit["_id"] for hit in best.hits]
         if cosines := _cosines(near.hits, vector):
             nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:depth]
-            order = fused(order, nearest, self.embedders[embedder] / sum(self.languages.values()))
+            share = self.embedders[embedder] / sum(self.languages.values())
+            order = fused(order, nearest, share, meaning_weight(self.settings, query, languages[0]))
         openings = [hit["_id"] for named in namesakes if len(named.hits) <= MOST_NAMESAKES for hit in named.hits]
         order = list(dict.fromkeys([*order, *openings]))
         whole = await self.client.search(

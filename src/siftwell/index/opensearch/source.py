@@ -65,7 +65,7 @@ class OpenSearchLibrary:
         if formats.keys() - {str(layout.FORMAT)}:
             raise SourceError("bad_reply", f"A newer siftwell made {address}. Upgrade this one.")
         if formats:
-            return OwnIndex(self._client, self._models, settings.index_depth, languages, embedders)
+            return OwnIndex(self._client, self._models, settings, languages, embedders)
         text = settings.opensearch_text_field
         if not (await self._client.search({"size": 1, "_source": False, "query": {"exists": {"field": text}}})).hits:
             sample = await self._client.search({"size": 1})

@@ -99,7 +99,7 @@ def test_a_table_that_lays_out_the_page_is_not_one_row():
 
 
 def test_an_anchor_left_in_the_paragraph_before_names_the_heading():
-    page = "<title>T</title><p>First part.<a name=next></a><h3>Next</h3><p>Second part.<a name=b></a><p><b>Bold</b><p>Third."
+    page = "<title>T</title><p>One.<a name=next></a><h3>Next</h3><p>Two.<a name=b></a><p><b>Bold</b><p>Three."
     assert [place[:2] for place in places(read(page))] == [((), None), (("Next",), "next"), (("Next", "Bold"), "b")]
 
 

@@ -170,3 +170,16 @@ def test_given_text_stays_as_it_is():
     assert document.text == text
     assert [text for _, text in blocks(document)] == ["A  *wrapped*\nline.", "Next <b>one</b>.", "Last\u200b."]
     assert from_text("a\ud800b", doc_id="8", url="corpus:8").text == "a\ufffdb"
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [("5 €", "utf-8"), ("°C ± 2", "utf-8"), ("Il caffè è pronto, perché sì.", "cp1252"), ("软件包很重要。", "gbk")],
+)
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.rst", "a.html"])
+def test_an_undeclared_encoding_is_detected(text, codec, name):
+    assert read(text.encode(codec), name).text == text
+
+
+def test_terminal_colours_and_padding_are_not_text():
+    assert read("\x1b[1;32mCafé\x1b[0m opens.\0", "log.txt").text == "Café opens."

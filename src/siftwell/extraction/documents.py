@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from siftwell.errors import InputError, ReadError
+from siftwell.errors import ReadError
 from siftwell.extraction.draft import Draft, lay_out
 from siftwell.records.documents import Block, Document, Via
 
@@ -31,8 +31,9 @@ _HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S
 )
 _HTML_TAG = re.compile(rb"<(?:p|div|h[1-6]|title|table|br)[\s>]", re.IGNORECASE)
-_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
-_DECODED = ("text", "Markdown", "reStructuredText")  # their decoder knows UTF-16 without a mark
+_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|(?<=[.!?。！？])\r?\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -47,8 +48,6 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
         draft = _read(kind, data, url, content_type)
     except ReadError:
         raise
-    except InputError:
-        raise ReadError("it is not text in any known encoding; save it as UTF-8") from None
     except Exception as error:  # parsers meet strangers' files, and each fails in ways of its own
         raise ReadError(f"it could not be read as {kind} ({type(error).__name__}: {str(error)[:200]})") from error
     text, blocks = lay_out(draft.pieces)
@@ -93,7 +92,9 @@ def _format(data: bytes, name: str, media_type: str) -> str:
         return "HTML"
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise ReadError("it is an old or password-protected Office file; save it as DOCX or PDF")
-    is_binary = head.count(b"\0") > 2 and not head.startswith(_BYTE_ORDER_MARKS) and named not in _DECODED
+    is_binary = len(_CONTROL_BYTE.findall(head)) > 2 + len(head) / 20 and not head.startswith(_BYTE_ORDER_MARKS)
+    if is_binary and named not in (None, "PDF", "DOCX"):
+        raise ReadError("it is not text in a known encoding; save it as UTF-8")
     if is_binary or media_type.startswith(_NOT_TEXT):
         raise ReadError(f"its format ({media_type or 'binary data'}) is not HTML, PDF, DOCX or text")
     if media_type in _BY_MEDIA_TYPE:
@@ -103,10 +104,6 @@ def _format(data: bytes, name: str, media_type: str) -> str:
 
 def _read(kind: str, data: bytes, url: str, content_type: str | None) -> Draft:
     # Each parser is loaded on first use: together they take a second, and most folders need one.
-    if kind == "HTML":
-        from siftwell.extraction.html import read_html
-
-        return read_html(data, url, content_type)
     if kind == "PDF":
         from siftwell.extraction.pdf import read_pdf
 
@@ -116,6 +113,10 @@ def _read(kind: str, data: bytes, url: str, content_type: str | None) -> Draft:
 
         return read_docx(data)
     text = _decode(data, content_type)
+    if kind == "HTML":
+        from siftwell.extraction.html import read_html
+
+        return read_html(text, url)
     if kind == "Markdown":
         from siftwell.extraction.markdown import read_markdown
 
@@ -130,9 +131,8 @@ def _read(kind: str, data: bytes, url: str, content_type: str | None) -> Draft:
 
 
 def _decode(data: bytes, content_type: str | None) -> str:
-    from w3lib.encoding import http_content_type_encoding
+    """As browsers do: by the byte order mark, the header or the page's declaration, else by detection."""
+    from w3lib.encoding import html_to_unicode
 
-    from siftwell.extraction.html import decode_html
-    from siftwell.text.files import decode
-
-    return decode_html(data, content_type) if http_content_type_encoding(content_type) else decode(data, "it")
+    text = html_to_unicode(content_type, data)[1]
+    return _TERMINAL_COLOUR.sub("", text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")

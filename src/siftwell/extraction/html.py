@@ -3,7 +3,6 @@
 import re
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
 from siftwell.extraction import clutter
 from siftwell.extraction.confidence import Page, judge
@@ -35,20 +34,8 @@ _LAST_MODIFIED = re.compile(
 )
 
 
-def decode_html(data: bytes, content_type: str | None) -> str:
-    """By the byte order mark, the header or the page's own declaration, as browsers do; else by detection."""
-    return html_to_unicode(content_type, data, auto_detect_fun=_detect)[1].replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _detect(data: bytes) -> str | None:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data).best()
-    return best.encoding if best else None
-
-
-def read_html(data: bytes, url: str, content_type: str | None) -> Draft:
-    root = parse(decode_html(data, content_type))
+def read_html(markup: str, url: str) -> Draft:
+    root = parse(markup)
     page = Page(
         title=tidy(root.findtext(".//title") or ""),
         is_manual=_is_manual(root),

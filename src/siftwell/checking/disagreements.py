@@ -178,9 +178,9 @@ def _compatible(one: Value, other: Value) -> bool:
         return True
     if one.amount is None or other.amount is None or one.date or other.date or one.unit != other.unit:
         return False
-    low, high = sorted((one, other), key=lambda value: (value.amount or 0) * (value.size or 1))
-    least, most = ((value.amount or 0) * (value.size or 1) for value in (low, high))
-    coarse = max(value.step * (value.size or 1) for value in (one, other))
+    low, high = sorted((one, other), key=lambda value: value.in_base_units)
+    least, most = low.in_base_units, high.in_base_units
+    coarse = max(one.step * (one.size or 1), other.step * (other.size or 1))
     rounded = one.step != other.step and most - least <= min(coarse / 2, abs(most) / 50)
     vague = "about" in (one.bound, other.bound) and most - least <= abs(most) / 10
     return low.bound == "over" or high.bound == "under" or rounded or vague

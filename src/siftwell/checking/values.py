@@ -101,7 +101,8 @@ _VALUE = regex.compile(
     regex.X,
 )
 _THING = regex.compile(
-    r"(?:\b(?!(?:The|An?|In|On|At|By|Of|For|With|About|Over|Only|Some|All)\b)\p{Lu}\w*|\b(?:version|release|phase|type))[ -]$"
+    r"(?:\b(?!(?:The|An?|In|On|At|By|Of|For|With|About|Over|Only|Some|All)\b)\p{Lu}\w*"
+    r"|\b(?:version|release|phase|type))[ -]$"
 )
 _NEXT_WORD = regex.compile(r"[\s-]?(%|per cent|\p{Han}|\p{Hangul}|\p{L}+)")
 
@@ -123,6 +124,10 @@ class Value:
     @property
     def kind(self) -> str:
         return "date" if self.date else "version" if self.amount is None else self.unit
+
+    @property
+    def in_base_units(self) -> Decimal:
+        return (self.amount or Decimal(0)) * (self.size or 1)
 
     def follows_from(self, other: "Value") -> bool:
         """Whether a text that gives `other` bears this value out."""

@@ -11,6 +11,7 @@ from siftwell.text.words import terms
 
 _TOKEN = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:['’]t\b)?")
 _CODE_LIKE = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{Latin}\d")
+_LITERAL = regex.compile(r"`[^`]{1,80}`|(?<!\S)--\w+|\b\w{2,40}(?:\.[a-z]\w+)+")  # code, an option, a file's name
 _OPENING = regex.compile(r"(?:^|[.!?:]\s|\n)[\W_]*$")
 _NEGATIONS = {
     "en": r"\b(?:not(?! only| just)|no(?!\.? ?\d| (?:more|less|fewer|later) than)|never|none|neither|nothing|nobody"
@@ -53,7 +54,6 @@ class Token:
     end: int
     key: str  # the stem without accents; empty for a function word
     name: bool  # a proper name or an identifier
-    opens: bool  # the first word of a sentence, whose capital says nothing
 
 
 def fold(text: str) -> str:
@@ -75,6 +75,9 @@ class Wording:
     def values(self) -> list[Value]:
         return values_in(self.text, self.language)
 
+    def gives(self, value: Value) -> bool:
+        return any(map(value.follows_from, self.values))
+
     @cached_property
     def keys(self) -> frozenset[str]:
         return keys_of(self.text, self.language)
@@ -83,6 +86,7 @@ class Wording:
     def tokens(self) -> list[Token]:
         """The words that are no part of a value."""
         taken = {at for value in self.values for at in range(value.start, value.end)}
+        literals = [match.span() for match in _LITERAL.finditer(self.text)]
         found = []
         for match in _TOKEN.finditer(self.text):
             word, (start, end) = match[0], match.span()
@@ -92,8 +96,8 @@ class Wording:
             if regex.search(r"['’]t$", word):
                 key = ""
             opens = bool(_OPENING.search(self.text[max(0, start - 8) : start]))
-            name = bool(key) and (bool(_CODE_LIKE.search(word)) or (word[0].isupper() and not opens))
-            found.append(Token(word, start, end, key, name, opens))
+            code = _CODE_LIKE.search(word) or any(first <= start < last for first, last in literals)
+            found.append(Token(word, start, end, key, bool(key and (code or (word[0].isupper() and not opens)))))
         return found
 
     @cached_property

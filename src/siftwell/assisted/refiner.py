@@ -1,0 +1,77 @@
+"""The model's queries for what is missing.
+
+Calls share no memory, so what the model was shown decides where a query may go: one prompt holds nothing from the
+user's files and feeds public sources, and another holds everything and feeds only private ones.
+"""
+
+from pydantic import BaseModel
+
+from siftwell.assisted.assistant import ONLY_DATA, Assistant, at_most, bears_on, phrase
+from siftwell.llm.prompts import Prompt
+from siftwell.records.results import Query
+from siftwell.research.notebook import Aspect, Notebook, Probe
+from siftwell.research.steps import Judgement, Refiner
+
+_PAGES_SHOWN = 4
+_INSTRUCTIONS = f"""You write the next search queries of a piece of research. {ONLY_DATA}
+Write one query for each missing aspect, with that aspect's number. A query is natural language in the question's \
+language, stands alone, uses the names and terms that the passages have revealed, and repeats no earlier query."""
+
+
+class _Query(BaseModel):
+    aspect: int
+    query: str
+
+
+class _Queries(BaseModel):
+    queries: list[_Query] = at_most(6)
+
+
+class AssistedRefiner:
+    def __init__(self, assistant: Assistant, embedded: Refiner, most: int, guards_public_sources: bool) -> None:
+        self._assistant = assistant
+        self._embedded = embedded
+        self._most = most
+        self._guards = guards_public_sources
+
+    async def refine(self, notebook: Notebook, judgement: Judgement, missing: tuple[Aspect, ...]) -> tuple[Probe, ...]:
+        embedded = await self._embedded.refine(notebook, judgement, missing)
+        aims = missing or judgement.aspects[:1]
+        has_private = any(page.private for page in notebook.pages.values()) or any(one.private for one in aims)
+        probes: list[Probe] = []
+        for private in (False, True) if self._guards and has_private else (has_private,):
+            probes += await self._ask(notebook, judgement, aims, private)
+        if not probes:
+            return embedded
+        # The embedded judge waits for the links of a chain that it asked to have followed.
+        served = {probe.aspect for probe in probes} - {aspect.name for aspect in aims if aspect.kind == "step"}
+        return (*probes, *(probe for probe in embedded if probe.aspect is None or probe.aspect not in served))
+
+    async def _ask(
+        self, notebook: Notebook, judgement: Judgement, aims: tuple[Aspect, ...], private: bool
+    ) -> list[Probe]:
+        aspects = [aspect for aspect in aims if private or not aspect.private]
+        if not aspects:
+            return []
+        pages = [page for page in judgement.pages if private or not notebook.pages[page.doc_id].private]
+        passages = [passage for page in pages[:_PAGES_SHOWN] for passage in page.passages[:1]]
+        task = {
+            "question": notebook.question,
+            "missing_aspects": {at: aspect.name for at, aspect in enumerate(aspects, 1)},
+            "earlier_queries": [one.query.text for one in notebook.asked if private or not one.query.private][-12:],
+        }
+        prompt = Prompt(_INSTRUCTIONS, task, tuple({"under": one.label, "text": one.text} for one in passages), 300)
+        answer = await self._assistant.ask("refine", prompt, _Queries, notebook.add_problem, notebook.seconds_left)
+        if answer is None:
+            return []
+        subject = " ".join([notebook.question, *(one.query for one in aspects), *(one.label for one in passages)])
+        probes = {
+            text: Probe(Query(text, private=private), aspects[one.aspect - 1].name)
+            for one in answer.reply.queries
+            if 1 <= one.aspect <= len(aspects) and bears_on(text := phrase(one.query), subject, notebook.language)
+        }
+        if answer.reply.queries and not probes:
+            notebook.add_problem(self._assistant.failed("refine", "the model's queries were off the subject"))
+        return [probe for text, probe in probes.items() if not notebook.has_asked(text)][
+            : max(self._most, len(aspects))
+        ]

@@ -1,0 +1,49 @@
+"""The shape that a reply must have, and finding it in what a model really sends."""
+
+import json
+import re
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_OBJECT_START = re.compile(r'\{\s*"')
+_THOUGHT_END = re.compile(r"</think(?:ing)?>", re.I)
+_THOUGHT_START = re.compile(r"<think(?:ing)?>", re.I)
+_MOST_TRIES = 50
+_DECODER = json.JSONDecoder(strict=False)  # small models put raw newlines in strings
+
+
+def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+    """A JSON schema in the strict subset that every provider takes: no references, no optional or extra fields."""
+    root = shape.model_json_schema()
+
+    def strict(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            node = root["$defs"][node["$ref"].rpartition("/")[2]]
+        kept = {name: value for name, value in node.items() if name not in ("$defs", "title", "default", "description")}
+        if "items" in kept:
+            kept["items"] = strict(kept["items"])
+        if fields := kept.get("properties"):
+            kept["properties"] = {name: strict(field) for name, field in fields.items()}
+            kept |= {"required": list(fields), "additionalProperties": False}
+        return kept
+
+    return strict(root)
+
+
+def parse_reply(text: str, shape: type[Shape], cut_off: bool = False) -> Shape | None:
+    """The first object of this shape outside the model's reasoning, whatever prose or fence surrounds it."""
+    with suppress(ValueError, RecursionError):
+        return shape.model_validate(_DECODER.decode(text))
+    *thoughts, text = _THOUGHT_END.split(text)
+    if cut_off and not thoughts:  # the tag that opens the reasoning may be in the template, and so unseen
+        return None
+    text = _THOUGHT_START.split(text)[0]
+    for start in islice(_OBJECT_START.finditer(text), _MOST_TRIES):
+        with suppress(ValueError, RecursionError):
+            return shape.model_validate(_DECODER.raw_decode(text, start.start())[0])
+    return None

@@ -83,6 +83,28 @@ def test_code_keeps_its_lines():
     assert docx.Document(io.BytesIO(render_bytes(report, "docx"))).paragraphs[5].text == f"{COMMAND}\n[2]"
 
 
+def test_a_list_or_code_stands_under_its_introduction():
+    answer = (quoted("Two ways:", 1), quoted("rope", 1, "item"), quoted("scan", 1, "code"), quoted("net", 2, "item"))
+    report = sample_report(answer=answer)
+    assert "\nTwo ways: [1]\n  – rope\n  scan\n\nnet [2]\n" in render(report)
+    assert "\nTwo ways:[^1]\n- rope\n```\nscan\n```\n\nnet[^2]\n" in render(report, "markdown")
+    assert all(re.search(r"ways: \[1\] ?rope scan", words_of(report, format)) for format in ("html", "docx"))
+
+
+@pytest.mark.parametrize(
+    ("section", "text", "shown"),
+    [
+        ("max_beams (integer)", "The default is 3.", "max_beams: The default is 3."),
+        ("sonar.scan(path)", "Returns a depth.", "sonar.scan: Returns a depth."),
+        ("-f --force", "Overwrite the file.", "-f --force: Overwrite the file."),
+        ("max_beams (integer)", "Raise max_beams.", "Raise max_beams."),
+        ("Depth (metres)", "It is 212.", "It is 212."),
+    ],
+)
+def test_a_sentence_from_under_a_term_names_the_term(section, text, shown):
+    assert f"\n{shown} [1]\n" in render(sample_report(answer=(quoted(text, 1, section=section),)))
+
+
 def test_a_models_sentence_shows_its_verdict_and_its_quotes():
     written = Statement("It is over 200 m deep.", (Citation(2, DEPTH),), verdict="partial")
     use = ModelUse("ollama:small", 3, 4200, 310, {"kept": 1, "dropped": 2, "repaired": 0})

@@ -13,7 +13,6 @@ import pytest
 from siftwell.api.asking import ask
 from siftwell.api.runs import delete_run, export_run, history, import_run, load_report, resume, verify, watch
 from siftwell.errors import InputError, SiftwellError
-from tests.support.cli import siftwell
 from tests.support.server import Response, Server
 from tests.support.web import story
 
@@ -49,7 +48,7 @@ def kinds(verification):
     return {fault.kind for fault in verification.faults}
 
 
-def test_the_commands_on_a_folder(notes, tmp_path):
+def test_the_commands_on_a_folder(siftwell, notes, tmp_path):
     run_id = ask(QUESTION, within=["notes"]).run_id
     assert f"{run_id}  " in siftwell("history", "ORRIN").stdout
     shown = siftwell("show", run_id[:4]).stdout
@@ -155,7 +154,7 @@ def test_an_imported_run_reaches_a_private_address_only_if_allowed(web, tmp_path
     assert verify("last", live=True, allow_private=True).ok
 
 
-def test_a_killed_run_is_resumed_after_its_last_round(web):
+def test_a_killed_run_is_resumed_after_its_last_round(siftwell, web):
     first_round, second_round = web.engine.routes["/search"], threading.Event()
 
     def search(request):
@@ -168,9 +167,10 @@ def test_a_killed_run_is_resumed_after_its_last_round(web):
     aspects = ["--aspect", "the depth of the lake", "--aspect", "the price of a fishing permit"]
     command = ["ask", QUESTION, *aspects, "--source", *web.where["sources"], "--allow-private", "-q"]
     with subprocess.Popen([sys.executable, "-m", "siftwell", *command]) as process:
-        reached = second_round.wait(120)
+        while process.poll() is None and not second_round.wait(0.1):
+            pass
         process.send_signal(signal.SIGKILL)
-    assert reached
+    assert second_round.is_set()
     killed = load_report("last")
     assert (killed.stop_reason, len(killed.rounds), verify("last").ok) == ("interrupted", 1, True)
 

@@ -1,12 +1,12 @@
 """Saved research. `run` is always a run's id, the unique start of one, or `last`."""
 
-import asyncio
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
 from siftwell.api.revisiting import ask_again, finished_report, resume_request, verify_run
 from siftwell.errors import InputError
@@ -66,7 +66,7 @@ async def verify_async(run: str, *, live: bool = False, **settings: Any) -> Veri
 
 def verify(run: str, *, live: bool = False, **settings: Any) -> Verification:
     """The blocking form of `verify_async`."""
-    return asyncio.run(verify_async(run, live=live, **settings))
+    return run_blocking(verify_async(run, live=live, **settings))
 
 
 async def resume_async(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Report:
@@ -81,7 +81,7 @@ async def resume_async(run: str, *, on_progress: OnProgress = ignore_progress, *
 
 def resume(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Report:
     """The blocking form of `resume_async`."""
-    return asyncio.run(resume_async(run, on_progress=on_progress, **settings))
+    return run_blocking(resume_async(run, on_progress=on_progress, **settings))
 
 
 async def watch_async(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Changes:
@@ -95,7 +95,7 @@ async def watch_async(run: str, *, on_progress: OnProgress = ignore_progress, **
 
 def watch(run: str, *, on_progress: OnProgress = ignore_progress, **settings: Any) -> Changes:
     """The blocking form of `watch_async`."""
-    return asyncio.run(watch_async(run, on_progress=on_progress, **settings))
+    return run_blocking(watch_async(run, on_progress=on_progress, **settings))
 
 
 def settings_to_search(runs: Runs, run: str, **flags: Any) -> Settings:

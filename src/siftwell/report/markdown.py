@@ -41,13 +41,19 @@ def _blocks(outline: Outline) -> Iterator[str]:
 
 def _part(part: Part) -> Iterator[str]:
     yield f"## {escaped(part.heading)}"
-    yield "\n".join("- " + _line(line).replace("\n", "\n  ") for line in part.lines)
+    yield "\n".join(map(_item, part.lines))
+
+
+def _item(line: Line) -> str:
+    return "- " + _line(line).replace("\n", "\n  ")
 
 
 def _line(line: Line) -> str:
     tail = "".join(f"[^{mark.number}]" for mark in line.marks) + (f" *({escaped(line.remark)})*" if line.remark else "")
     if not line.code:
-        return escaped(line.text) + tail
+        about = f"*{escaped(line.about)}:* " if line.about else ""
+        under = (_line(item) if item.code else _item(item) for item in line.under)
+        return "\n".join([about + escaped(line.text) + tail, *under])
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", line.text))])
     return f"{fence}\n{line.text}\n{fence}\n{tail}".rstrip()
 

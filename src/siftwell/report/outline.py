@@ -1,12 +1,18 @@
 """What every format shows, in order. The text is free of control characters; each format escapes its own markup."""
 
+import re
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from siftwell.records.report import Citation, JudgedSource, Report, Side, Statement
 from siftwell.report import wording
 from siftwell.report.links import address_of, link_to
 from siftwell.text.safe import one_line, printable
+
+# A heading that opens with a setting, a function or an option: `max_connections (integer)`, `os.stat(path)`, `--force`.
+_TERM = re.compile(r"[\w.]*[^\W_]_[\w.]+|[\w.]+(?=\()|(?:-\w,? )?--\w[\w-]*")
+_QUERIES_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Line:
     marks: tuple[Mark, ...] = ()
     remark: str = ""
     code: bool = False
+    about: str = ""  # the term that it stands under in its source, if it does not name it
+    under: tuple["Line", ...] = ()  # the list or code that it introduces
 
 
 @dataclass(frozen=True)
@@ -61,9 +69,9 @@ def outline_of(report: Report) -> Outline:
     answer: tuple[Line, ...] = ()
     parts = []
     if report.status != "not_found":
-        answer = tuple(map(numbering.line, report.answer))
+        answer = numbering.lines(report.answer)
         for section in report.sections:
-            parts.append(Part(_heading(section.aspect, report), tuple(map(numbering.line, section.statements))))
+            parts.append(Part(_heading(section.aspect, report), numbering.lines(section.statements)))
         for disagreement in report.disagreements:
             sides = tuple(numbering.line(side.statement, _standing(side)) for side in disagreement.sides)
             parts.append(Part(f"Sources disagree: {one_line(disagreement.point)}", sides))
@@ -84,8 +92,11 @@ def outline_of(report: Report) -> Outline:
 
 def _facts(report: Report) -> list[tuple[str, str]]:
     follows = f", following {report.follows}" if report.follows else ""
+    found = report.status != "not_found"
+    queries = [query for finished in report.rounds for query in finished.queries]
     return [
-        ("Quality", wording.quality(report.quality) if report.rounds else ""),
+        ("Quality", wording.quality(report.quality) if found else ""),
+        ("Tried", "" if found else wording.some_of([f"“{query}”" for query in queries], _QUERIES_NAMED)),
         ("Searched", wording.effort(report)),
         ("Stopped", wording.why_stopped(report)),
         ("Model", wording.model_use(report.llm) if report.llm else ""),
@@ -105,6 +116,17 @@ def _plain_part(heading: str, texts: list[str]) -> Part:
     return Part(heading, tuple(Line(one_line(text)) for text in texts))
 
 
+def _numbers(line: Line) -> list[int]:
+    return [mark.number for mark in line.marks]
+
+
+def _about(statement: Statement) -> str:
+    """Out of its place, a sentence such as "The default is 3." would be read as being about the question."""
+    section = statement.citations[0].section if statement.citations and not statement.verdict else None
+    term = _TERM.match(one_line(section or ""))
+    return term[0] if term and term[0].split()[-1].casefold() not in statement.text.casefold() else ""
+
+
 def _standing(side: Side) -> str:
     return f"{side.date or 'undated'}, trust {side.trust_score:.2f}"
 
@@ -116,6 +138,18 @@ class _Numbering:
         self._sources = {source.source_id: source for source in report.sources}
         self._numbers: dict[tuple[object, ...], int] = {}
         self._uses: dict[int, list[tuple[Citation, str]]] = {}
+
+    def lines(self, statements: Iterable[Statement]) -> tuple[Line, ...]:
+        """A list or code goes under the sentence that introduces it, and shares its citation."""
+        lines: list[Line] = []
+        for statement in statements:
+            line = self.line(statement)
+            introduced = lines and not lines[-1].code and lines[-1].text.endswith((":", "："))
+            if introduced and statement.kind in ("item", "row", "code") and _numbers(line) == _numbers(lines[-1]):
+                lines[-1] = replace(lines[-1], under=(*lines[-1].under, replace(line, marks=(), about="")))
+            else:
+                lines.append(line)
+        return tuple(lines)
 
     def line(self, statement: Statement, standing: str = "") -> Line:
         shown = one_line(statement.text)
@@ -129,7 +163,7 @@ class _Numbering:
         remark = "; ".join(filter(None, [standing, wording.remark(statement)]))
         if statement.kind == "code":
             return Line(textwrap.dedent(printable(statement.text)).strip("\n"), marks, remark, code=True)
-        return Line(shown, marks, remark)
+        return Line(shown, marks, remark, about=_about(statement))
 
     def references(self) -> tuple[Reference, ...]:
         return tuple(self._reference(number, uses) for number, uses in self._uses.items())

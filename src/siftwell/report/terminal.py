@@ -64,7 +64,10 @@ class _Layout:
         if line.remark:
             tail.append(f" ({line.remark})", "dim")
         if not line.code:
-            yield from self._wrapped(Text(line.text) + tail, Text(lead, "dim"))
+            about = Text(f"{line.about}: " if line.about else "", "dim")
+            yield from self._wrapped(Text.assemble(about, line.text, tail), Text(lead, "dim"))
+            for item in line.under:
+                yield from self._line(item, " " * len(lead) + ("" if item.code else "  – "))
             return
         for row in line.text.expandtabs(4).split("\n"):
             yield Text.assemble(" " * (len(lead) + 2) if row else "", (row, "green"))

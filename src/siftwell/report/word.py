@@ -70,13 +70,18 @@ def _part(document: Document, part: Part) -> None:
 
 
 def _line(document: Document, line: Line, style: str) -> None:
-    paragraph = _paragraph(document, line.text, "Source Code" if line.code else style)
+    paragraph = _paragraph(document, "", "Source Code" if line.code else style)
+    if line.about:
+        _add(paragraph, f"{line.about}: ", "Aside")
+    _add(paragraph, line.text)
     if line.marks:
         paragraph.add_run("\n" if line.code else " ")
     for mark in line.marks:
         _add(paragraph, f"[{mark.number}]", link=mark.link)
     if line.remark:
         _add(paragraph, f" ({line.remark})", "Aside")
+    for item in line.under:
+        _line(document, item, "List Bullet 2")
 
 
 def _reference(document: Document, reference: Reference) -> None:

@@ -93,12 +93,11 @@ def problem_lines(problems: Sequence[Problem]) -> list[str]:
     places: dict[str, list[str]] = {}
     for problem in distinct:
         places.setdefault(problem.cause, []).append(problem.where)
-    lines = [f"{_some_of(where)}: {cause}" for cause, where in list(places.items())[:_MOST_CAUSES]]
+    lines = [f"{some_of(where, _PLACES_A_CAUSE)}: {cause}" for cause, where in list(places.items())[:_MOST_CAUSES]]
     if left := sum(len(where) for where in list(places.values())[_MOST_CAUSES:]):
         lines.append(f"and {left:,} more, which the JSON format lists")
     return lines
 
 
-def _some_of(places: Sequence[str]) -> str:
-    named = ", ".join(places[:_PLACES_A_CAUSE])
-    return f"{named} and {len(places) - _PLACES_A_CAUSE:,} more" if len(places) > _PLACES_A_CAUSE else named
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -34,7 +34,7 @@ def fuse(
     level: lab.Level = 1,
     format: Annotated[
         Literal["trec", "json", "ranx", "csv", "text", "markdown"] | None,
-        Option(case_sensitive=False, help="Default trec. json, text and markdown show each run's contribution."),
+        Option(metavar="F", help="trec (default), ranx or csv; or json, text or markdown, with each run's part."),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, with a record.")] = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Do not show the parameters and hashes.")] = False,
@@ -108,7 +108,7 @@ def compare(
     depth: lab.Depth = None,
     weights: lab.Weights = None,
     families: lab.Families = None,
-    near_copy: Annotated[float, Option(metavar="X", help="Warn of runs that overlap this much, of 1.")] = 0.8,
+    near_copy: Annotated[float, Option(metavar="X", help="Warn of runs that overlap this much, of 1.")] = 0.7,
     level: lab.Level = 1,
     lengths: lab.Lengths = None,
     per_query: lab.PerQuery = False,

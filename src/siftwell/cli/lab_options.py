@@ -33,7 +33,10 @@ Weights = Annotated[
 Families = Annotated[
     list[str] | None, Option("--family", metavar="NAME=RUN,RUN", help="Runs that share one vote. Repeatable.")
 ]
-Format = Annotated[Literal["text", "json", "markdown", "latex", "csv"], Option("--format", case_sensitive=False)]
+Format = Annotated[
+    Literal["text", "json", "markdown", "latex", "csv"],
+    Option("--format", metavar="F", help="text, json, markdown, latex or csv."),
+]
 Folds = Annotated[int, Option("--folds", metavar="N", help="For cross-validation.", rich_help_panel=_TEST)]
 Seed = Annotated[int, Option("--seed", metavar="N", help="For the folds and randomisation.", rich_help_panel=_TEST)]
 Test = Annotated[Literal["t", "randomisation"], Option("--test", help="The paired test.", rich_help_panel=_TEST)]

@@ -1,7 +1,7 @@
 """Runs set against judgments: what `evaluate`, `compare`, `sweep` and `tune` all start from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Any
 
@@ -31,7 +31,10 @@ class Labels:
     tokens: Floats | None
 
     def ordered(self, order: Ints) -> "Labels":
-        return Labels(self.offsets, self.grades[order], None if self.tokens is None else self.tokens[order])
+        return self.part(order, self.offsets)
+
+    def part(self, rows: Ints, offsets: Ints) -> "Labels":
+        return Labels(offsets, self.grades[rows], None if self.tokens is None else self.tokens[rows])
 
 
 class Bench:
@@ -101,7 +104,7 @@ class Bench:
         """Each run whole: the depth is a choice of the fusion's, and must not weaken what it is set against."""
         if depth is not None:
             return {run.name: self.measure_run(run) for run in self.runs}
-        ranked = (replace(labels.ordered(column.candidate), offsets=column.offsets) for column in pool.columns)
+        ranked = (labels.part(column.candidate, column.offsets) for column in pool.columns)
         return dict(zip(self.names, map(self.measure, ranked), strict=True))
 
     def measure(self, ranked: Labels, metrics: Iterable[Metric] | None = None) -> Values:
@@ -127,6 +130,14 @@ class Bench:
         # RandomState's stream is frozen, so that a seed gives the same folds with every NumPy.
         fold[np.argsort(self.queries)] = np.random.RandomState(seed).permutation(len(self.queries)) % count
         return [fold == number for number in range(count)]
+
+    def cross_validate(self, held_outs: list[Flags], measured: Iterable[Values]) -> Values:
+        """Take each query's values from the fold that held it out."""
+        values = {metric.name: np.zeros(len(self.queries)) for metric in self.metrics}
+        for held_out, fold in zip(held_outs, measured, strict=True):
+            for metric, row in values.items():
+                row[held_out] = fold[metric][held_out]
+        return values
 
     def _truth(self, level: int) -> Truth:
         best_first = [-np.sort(-np.array(list(graded.values()))) for graded in self.judgments.grades.values()]

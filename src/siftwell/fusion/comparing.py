@@ -4,8 +4,6 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from siftwell.errors import InputError
 from siftwell.fusion.bench import Bench, Labels, Values, means
 from siftwell.fusion.copies import NEAR_COPY, near_copies
@@ -101,11 +99,9 @@ def best_input(values: dict[str, Values], metric: str) -> str:
 def _measure(recipe: Recipe, bench: Bench, pool: Pool, labels: Labels, folds: int, seed: int) -> Values:
     if not recipe.kind.trained:
         return bench.measure(labels.ordered(recipe.apply(pool).order))
-    order = np.empty(pool.size, np.int64)
-    for held_out in bench.folds(folds, seed):
-        rows = held_out[pool.query_of]
-        order[rows] = recipe.apply(pool, bench.training(pool, labels, ~held_out)).order[rows]
-    return bench.measure(labels.ordered(order))
+    held_outs = bench.folds(folds, seed)
+    orders = (recipe.apply(pool, bench.training(pool, labels, ~held_out)).order for held_out in held_outs)
+    return bench.cross_validate(held_outs, (bench.measure(labels.ordered(order)) for order in orders))
 
 
 def _propose(copies: list[dict[str, Any]], families: dict[str, list[str]], bench: Bench) -> dict[str, list[str]]:
@@ -115,10 +111,12 @@ def _propose(copies: list[dict[str, Any]], families: dict[str, list[str]], bench
         members = group["runs"]
         if any(set(members) <= set(family) for family in families.values()):
             continue
+        found = f"{', '.join(members[:-1])} and {members[-1]} are near copies (overlap {group['overlap']:.2f})"
+        if len(members) == len(bench.runs):
+            bench.warnings.append(f"{found}, so fusing them can change little.")
+            continue
         name = next(name for n in range(1, len(bench.runs) + 2) if (name := f"copies{n}") not in families | proposed)
         proposed[name] = members
-        bench.warnings.append(
-            f"{', '.join(members[:-1])} and {members[-1]} are near copies (overlap {group['overlap']:.2f}), so one "
-            f"view gets {len(members)} votes. Try --family {shlex.quote(name + '=' + ','.join(members))}"
-        )
+        option = shlex.quote(f"{name}={','.join(members)}")
+        bench.warnings.append(f"{found}, so one view gets {len(members)} votes. Try --family {option}")
     return proposed

@@ -99,7 +99,7 @@ def average_precision(ranking: Iterable[Id] | Fused[Id], relevant: Iterable[Id],
 
 
 def _exact_sum(votes: Iterable[tuple[Fraction, int]], k: Fraction) -> tuple[int, int]:
-    # Plain integers, since Fraction reduces after every step and is ten times slower.
+    # Plain integers, since Fraction reduces after every step.
     k_top, k_bottom = k.as_integer_ratio()
     top, bottom = 0, 1
     for weight, rank in votes:

@@ -44,7 +44,8 @@ class Ordered:
         firsts, ends = places[starts], np.append(places[np.flatnonzero(starts)[1:] - 1], places[-1:]) + 1
         tie = np.searchsorted(firsts, pairs, side="right") - 1
         widest = self._slack[pairs] * (ends - firsts + 1)[tie]
-        doubtful = np.unique(tie[np.log(widest) + digits[self.order[pairs]] + digits[self.order[pairs + 1]] > -1])
+        unproven = np.log(widest) + digits[self.order[pairs]] + digits[self.order[pairs + 1]] > -1
+        doubtful = np.flatnonzero(np.bincount(tie[unproven]))
         if not len(doubtful):
             return
 

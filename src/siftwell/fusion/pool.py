@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
-from siftwell.fusion.arrays import Floats, Ints, joined, offsets_of, ranks_within, spread
+from siftwell.fusion.arrays import Floats, Ints, joined, offsets_of, ranks_within, spread, stretches
 from siftwell.fusion.runs import SEPARATOR, Run
 
 
@@ -44,10 +44,9 @@ class Pool:
         candidates: list[list[Ints]] = [[] for _ in runs]
         for query in queries:
             lists = [run.ranking(query).ids(depth) for run in runs]
-            ids = sorted(set(chain.from_iterable(lists)))
-            number = dict(zip(ids, range(total, total + len(ids)), strict=True)).__getitem__
-            for parts, listed in zip(candidates, lists, strict=True):
-                parts.append(np.fromiter(map(number, listed), np.int64, len(listed)))
+            ids, numbers = _number(lists)
+            for parts, (start, end) in zip(candidates, stretches(offsets_of(map(len, lists))), strict=True):
+                parts.append(numbers[start:end] + total)
             packed.append(SEPARATOR.join(ids))
             sizes.append(len(ids))
             total += len(ids)
@@ -83,9 +82,11 @@ class Pool:
         ranks[column.candidate] = column.rank
         return ranks
 
-    def cut(self, depth: int | None) -> tuple["Pool", Ints]:
+    def cut(self, depths: Sequence[int | None]) -> tuple["Pool", Ints]:
         """The pool of each run's top, without ids, and the numbers that its candidates have here."""
-        tops = [column.rank <= (depth or self.size) for column in self.columns]
+        tops = [
+            c.rank <= (self.size if depth is None else depth) for c, depth in zip(self.columns, depths, strict=True)
+        ]
         kept = np.zeros(self.size, bool)
         for column, top in zip(self.columns, tops, strict=True):
             kept[column.candidate[top]] = True
@@ -95,3 +96,13 @@ class Pool:
             for column, top in zip(self.columns, tops, strict=True)
         ]
         return Pool(self.queries, before[self.offsets], [], columns), np.flatnonzero(kept)
+
+
+def _number(lists: list[list[str]]) -> tuple[list[str], Ints]:
+    """The distinct ids, sorted, and for each id of each list its place among them."""
+    first_row: dict[str, int] = {}
+    rows = np.fromiter(map(first_row.setdefault, chain.from_iterable(lists), count()), np.int64, sum(map(len, lists)))
+    ids = sorted(first_row)
+    places = np.empty(len(rows), np.int64)
+    places[np.fromiter(map(first_row.__getitem__, ids), np.int64, len(ids))] = np.arange(len(ids))
+    return ids, places[rows]

@@ -39,6 +39,11 @@ class Recipe:
         return parameters
 
     @property
+    def levels(self) -> list[Fraction]:
+        """The weights before the families divide them."""
+        return [weight / share for weight, share in zip(self.weights, self.shares, strict=True)]
+
+    @property
     def label(self) -> str:
         return " ".join([self.method, *(f"{name}={value}" for name, value in self.parameters.items())])
 

@@ -23,18 +23,20 @@ class Origin:
 
 @dataclass(frozen=True)
 class Ranking:
-    """One query's documents, best first. The ids are kept as one string, in a sixth of a list's memory."""
+    """One query's documents, best first. The ids are kept as one string, which takes far less memory than a list."""
 
     packed: str
     scores: Floats
 
     @classmethod
     def by_score(cls, ids: list[str], scores: Floats) -> "Ranking":
-        """Order as trec_eval does: by score, and equal scores by id, descending."""
-        if not (scores[1:] < scores[:-1]).all():
-            by_id = np.array(sorted(range(len(ids)), key=ids.__getitem__, reverse=True))
-            order = by_id[np.argsort(-scores[by_id], kind="stable")]
+        """Order as trec_eval does: by score, and equal scores by id, descending. `ids` is used up."""
+        if (scores[1:] > scores[:-1]).any():
+            order = np.argsort(-scores)
             ids, scores = list(map(ids.__getitem__, order.tolist())), scores[order]
+        edges = np.flatnonzero(np.diff(scores[1:] == scores[:-1], prepend=False, append=False))
+        for first, last in edges.reshape(-1, 2).tolist():
+            ids[first : last + 1] = sorted(ids[first : last + 1], reverse=True)
         return cls(SEPARATOR.join(ids), scores)
 
     def ids(self, depth: int | None = None) -> list[str]:

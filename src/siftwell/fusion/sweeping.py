@@ -54,8 +54,8 @@ def sweep(
     swaps = {"pair": _swaps(bench, recipe, depth, pair, query, offsets)} if pair else {}
 
     def curve(values: list[Fraction], cut: int | None) -> list[dict[str, Any]]:
-        top, kept = pool.cut(cut)
-        graded = replace(labels.ordered(kept), offsets=top.offsets)
+        top, kept = pool.cut([cut] * len(pool.columns))
+        graded = labels.part(kept, top.offsets)
         orders = (replace(recipe, value=value).apply(top).order for value in values)
         return [means(bench.measure(graded.ordered(order))) for order in orders]
 
@@ -82,8 +82,9 @@ def _verdict(by_k: list[dict[str, Any]], metric: str, best: str, bar: float) -> 
     found = f"The highest {metric} is {peak[metric]:.4f}, first reached at k = {peak['k']}."
     if not above:
         return f"{found} At every k the fusion is no better than its best input, {best} ({bar:.4f})."
+    where = "every k" if above == len(by_k) else f"{above} of {len(by_k)} values of k"
     return (
-        f"{found} The fusion is ahead of its best input, {best} ({bar:.4f}), at {above} of {len(by_k)} values of k. "
+        f"{found} The fusion is ahead of its best input, {best} ({bar:.4f}), at {where}. "
         "A k picked from this curve has seen these queries; `tune` tests the choice on others."
     )
 

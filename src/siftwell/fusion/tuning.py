@@ -50,17 +50,16 @@ def tune(
     held_outs = bench.folds(folds, seed)
     pool, labels = bench.pool(depth)
     fixed = {name: value for name, value in parameters.items() if value is not None}
-    chooser = Chooser(bench, pool, labels, starts, set(fixed))
+    chooser = Chooser(bench, pool, labels, starts, set(fixed), list(groups.values()))
     inputs = bench.measure_inputs(pool, labels, depth)
     metric = bench.metrics[0].name
     best = best_input(inputs, metric)
 
-    order, choices = np.empty(pool.size, np.int64), []
+    choices, measured = [], []
     for done, held_out in enumerate(held_outs):
         on_progress(done, len(held_outs) + 1)
         choices.append(chooser.choose(~held_out))
-        rows = held_out[pool.query_of]
-        order[rows] = choices[-1].apply(pool, bench.training(pool, labels, ~held_out)).order[rows]
+        measured.append(chooser.measure(choices[-1], ~held_out))
     on_progress(len(held_outs), len(held_outs) + 1)
     recommended = chooser.choose(np.ones(len(bench.queries), bool))
     on_progress(len(held_outs) + 1, len(held_outs) + 1)
@@ -68,7 +67,7 @@ def tune(
     (untuned,) = make_recipes("rrf", bench.names, None, groups, {})
     tuned, plain = bench.unused_name("tuned, held out"), bench.unused_name(untuned.label)
     fusions = {
-        tuned: bench.measure(labels.ordered(order)),
+        tuned: bench.cross_validate(held_outs, measured),
         plain: bench.measure(labels.ordered(untuned.apply(pool).order)),
     }
     contrasts = {name: paired.between(row[metric], inputs[best][metric]) for name, row in (inputs | fusions).items()}
@@ -107,12 +106,16 @@ def tune(
 
 
 def _command(recipe: Recipe, bench: Bench, depth: int | None, families: dict[str, list[str]]) -> str:
-    words = ["siftwell", "fuse", *(run.origin.path or run.name for run in bench.runs), "--method", recipe.method]
+    """The call that makes this fusion, from the inputs that it uses."""
+    used = [(run, level) for run, level in zip(bench.runs, recipe.levels, strict=True) if level]
+    paths = {run.name: run.origin.path or run.name for run, _ in used}
+    words = ["siftwell", "fuse", *paths.values(), "--method", recipe.method]
     words += [word for name, value in recipe.parameters.items() for word in (f"--{name}", str(value))]
-    levels = [weight / share for weight, share in zip(recipe.weights, recipe.shares, strict=True)]
-    if set(levels) != {1}:
-        words += ["--weights", ",".join(f"{float(level):.15g}" for level in levels)]
-    words += [word for name, members in families.items() for word in ("--family", f"{name}={','.join(members)}")]
+    if any(level != 1 for _, level in used):
+        words += ["--weights", ",".join(f"{float(level):.15g}" for _, level in used)]
+    for name, members in families.items():
+        if len(kept := [paths[member] for member in members if member in paths]) > 1:
+            words += ["--family", f"{name}={','.join(kept)}"]
     if depth:
         words += ["--depth", str(depth)]
     if recipe.kind.trained:

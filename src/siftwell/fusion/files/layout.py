@@ -4,12 +4,14 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from siftwell.errors import InputError
 
 # A spreadsheet would run such a cell, so CSV is written with an apostrophe before it, and read without.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
+_COMMENT = re.compile(r"#+(\s|$)")
 _SAMPLE_CHARACTERS = 50_000
 _SAMPLE_LINES = 40
 _DELIMITERS = ("\t", ",", ";", "|", None)  # None is any white space
@@ -58,7 +60,7 @@ class Layout:
 
 def fields(line: str, delimiter: str | None) -> list[str]:
     """A line's fields. A comment or an empty row has none."""
-    if line.startswith(("# ", "##", "#\t")) or line == "#":
+    if _COMMENT.match(line):
         return []
     if delimiter is None:
         return line.split()
@@ -76,17 +78,18 @@ def fields(line: str, delimiter: str | None) -> list[str]:
 
 def find_layout(text: str, kind: Kind, name: str) -> Layout:
     sample = text[: len(text) - len(text.lstrip()) + _SAMPLE_CHARACTERS].split("\n")
-    lines = [(number, line) for number, line in enumerate(sample, 1) if fields(line, None)][:_SAMPLE_LINES]
+    lines = list(islice(((number, line) for number, line in enumerate(sample, 1) if fields(line, None)), _SAMPLE_LINES))
     for number, line in lines:
         for delimiter in _DELIMITERS:
             if layout := _from_header(fields(line, delimiter), delimiter, number, kind, name):
+                _refuse_rows_above(layout, lines, name)
                 return layout
     if not lines:
         return Layout(None, 1, None, 0, None)
 
     readings = [_usual_width(lines, delimiter) for delimiter in _DELIMITERS]
     # A delimiter is believed if it gives a known shape. Otherwise it is part of an id, as a comma in a URL is.
-    for delimiter, (width, number, cells) in zip(_DELIMITERS, readings, strict=True):
+    for delimiter, (width, _, cells) in zip(_DELIMITERS, readings, strict=True):
         if kind is RUN and width > 6 and (delimiter is None or readings[-1][0] != 6):
             width = 6  # trec_eval lets anything follow the tag
         if width > 1 and width in kind.shapes and not (width == 3 and cells[1].upper() == "Q0"):
@@ -123,7 +126,11 @@ def _from_header(cells: list[str], delimiter: str | None, number: int, kind: Kin
 
     query, document, value = column(_QUERY), column(_DOCUMENT), column(kind.headings)
     rank = column(_RANK) if kind is RUN else None
-    if document is None or (query, value, rank) == (None, None, None) or any(map(is_number, cells)):
+    if any(map(is_number, cells)):
+        return None
+    if document is None and query is not None and (value, rank) != (None, None) and delimiter:
+        raise InputError(f"{name}, line {number}: no column holds the document. Call it doc_id.")
+    if document is None or (query, value, rank) == (None, None, None):
         return None
     if value is None and rank is None:
         if delimiter is None and len(cells) > 2:
@@ -134,6 +141,16 @@ def _from_header(cells: list[str], delimiter: str | None, number: int, kind: Kin
         raise InputError(f"{name}, line {number}: no column holds the query. Call it query_id.")
     query = None if kind is LENGTHS else query
     return Layout(delimiter, len(cells), query, document, value, rank, number, cells[document])
+
+
+def _refuse_rows_above(layout: Layout, lines: list[tuple[int, str]], name: str) -> None:
+    """What stands above the header is passed over as a title, unless it looks like data."""
+    for number, line in lines:
+        cells = fields(line, layout.delimiter)
+        if number < layout.skip and len(cells) == layout.width and is_number(cells[layout.value or layout.rank or 0]):
+            raise InputError(
+                f"{name}, line {number}: a row above the header on line {layout.skip}. Move the header up."
+            )
 
 
 def _usual_width(lines: list[tuple[int, str]], delimiter: str | None) -> tuple[int, int, list[str]]:

@@ -81,9 +81,9 @@ class Nested:
         return documents, np.array(values, float)
 
     def _id(self, value: Any, query: str) -> str:
-        if isinstance(value, Integral) or (isinstance(value, str) and value.strip() and not _BREAKS.search(value)):
-            return str(value).strip()
-        self._refuse(f"{value!r:.60} is not an id. Expected {{query: {{document: {self.kind.value}}}}}.", query)
+        if not isinstance(value, str | Integral) or not str(value).strip() or _BREAKS.search(str(value)):
+            self._refuse(f"{value!r:.60} is not an id. Expected {{query: {{document: {self.kind.value}}}}}.", query)
+        return str(value).strip()
 
     def _refuse(self, fault: str, *keys: str) -> NoReturn:
         """The parser keeps no positions, so the line is found by following the keys through the text."""

@@ -54,7 +54,7 @@ def read_judgments(source: Source) -> Judgments:
     name = origin.path or "the judgments"
     if not grades:
         raise InputError(f"There are no judgments in {name}.")
-    if (top := max(abs(grade) for graded in grades.values() for grade in graded.values())) > MAX_GRADE:
+    if (top := max(max(map(abs, graded.values())) for graded in grades.values())) > MAX_GRADE:
         raise InputError(f"There is a grade of {top:g} in {name}, and the limit is {MAX_GRADE}. Is it a run?")
     return Judgments(grades, origin)
 

@@ -1,6 +1,7 @@
 """Reading the rows of a table, grouped by query."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NoReturn
@@ -27,14 +28,19 @@ class Table:
 
     def by_query(self) -> Iterator[tuple[str, list[str], Floats]]:
         """Each query's documents and numbers, in the order of the file."""
-        pieces: dict[str, list[tuple[str, Floats]]] = {}
+        # Bytes, so that a file whose queries take turns line by line needs no more memory than a tidy one.
+        gathered: dict[str, tuple[bytearray, bytearray]] = defaultdict(lambda: (bytearray(), bytearray()))
         for number, block in self._blocks():
             queries, documents, values = self._read_regular(block) or self._read_rows(number, block)
-            for query, joined, part in _group(queries, documents, values):
-                pieces.setdefault(query, []).append((joined, part))
-        for query in list(pieces):
-            texts, parts = zip(*pieces.pop(query), strict=True)
-            documents, values = SEPARATOR.join(texts).split(SEPARATOR), np.concatenate(parts)
+            end = 0
+            for query, rows in groupby(queries):
+                start, end = end, end + len(list(rows))
+                ids, numbers = gathered[query]
+                ids += (SEPARATOR + SEPARATOR.join(documents[start:end])).encode()
+                numbers += values[start:end].tobytes()
+        for query in list(gathered):
+            ids, numbers = gathered.pop(query)
+            documents, values = ids[1:].decode().split(SEPARATOR), np.frombuffer(numbers)
             if (twice := first_repeat(documents)) is not None:
                 self._refuse_repeat(query, twice)
             if self.kind is RUN and self.layout.value is None:
@@ -58,7 +64,7 @@ class Table:
             start, number = end, number + block.count("\n")
 
     def _read_regular(self, block: str) -> Block | None:
-        """Split a whole block at once, if all its lines are plain and sound. This is five times faster than by row."""
+        """Split a whole block at once, if all its lines are plain and sound."""
         layout = self.layout
         if layout.delimiter not in (None, "\t") or layout.query is None or layout.value is None or '"' in block:
             return None
@@ -111,7 +117,7 @@ class Table:
         try:
             value = float(spelled)
         except ValueError:
-            advice = " Write it with a decimal point and no commas." if "," in text else ""
+            advice = " Write it without commas; the decimal mark is a point." if "," in text else ""
             self._refuse(number, f"the {what} {text!r:.40} is not a number.{advice}")
         if not math.isfinite(value) or (what != "score" and value % 1):
             self._refuse(number, f"the {what} must be a {'finite' if what == 'score' else 'whole'} number, not {text}.")
@@ -125,11 +131,3 @@ class Table:
 
     def _refuse(self, number: int, fault: str) -> NoReturn:
         raise InputError(f"{self.name}, line {number}: {fault}") from None
-
-
-def _group(queries: list[str], documents: list[str], values: Floats) -> Iterator[tuple[str, str, Floats]]:
-    start = 0
-    for query, rows in groupby(queries):
-        end = start + len(list(rows))
-        yield query, SEPARATOR.join(documents[start:end]), values[start:end]
-        start = end

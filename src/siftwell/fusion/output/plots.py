@@ -37,12 +37,13 @@ def plot_sweep(result: dict[str, Any], path: Path) -> None:
         rows[-1][0] = "pair"
     else:
         rows = [[*row, "candidates"] for row in rows[:-1]]
+    cut = f"at depth {settings['depth']}" if settings["depth"] else "uncut"
     style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 9}
     with rc_context(style):  # type: ignore[arg-type]
         figure = Figure(figsize=(4.3 * len(rows[0]), 3.3 * len(rows)), layout="constrained")
         panels = figure.subplot_mosaic(rows)  # type: ignore[arg-type]
         for metric in metrics:
-            _curve(panels[f"{metric} k"], result, "k", metric, f"By k, at depth {settings['depth'] or 'all'}")
+            _curve(panels[f"{metric} k"], result, "k", metric, f"By k, {cut}")
             _curve(panels[f"{metric} depth"], result, "depth", metric, f"By depth, at k = {settings['k']}")
         _curve(panels["candidates"], result, "depth", "candidate_recall", "Relevant documents among the candidates")
         if "pair" in result:
@@ -57,11 +58,13 @@ def _curve(axes: "Axes", result: dict[str, Any], along: str, metric: str, title:
     colour = _CANDIDATES if metric == "candidate_recall" else _FUSION
     marker = "o" if len(points) < 25 else ""
     lines = axes.plot(places, [point[metric] for point in points], color=colour, marker=marker, ms=4, lw=2, zorder=3)
-    best, *others = sorted(result["runs"], key=lambda name: -result["runs"][name][metric])
+    best, *others = sorted(
+        result["runs"], key=lambda name: (-result["runs"][name][metric], name != result["best_input"])
+    )
     lines.append(axes.axhline(result["runs"][best][metric], color=_BEST, ls="--", lw=1.3, zorder=4))
     lines += [axes.axhline(result["runs"][name][metric], color=_OTHERS, lw=0.7) for name in others]
     rest = [one_line(others[0]) if len(others) == 1 else f"the other {len(others)} inputs"] if others else []
-    labels = ["RRF", f"best input: {one_line(best)}", *rest]
+    labels = ["RRF", f"best input, uncut: {one_line(best)}", *rest]
     axes.legend(lines[: len(labels)], labels, fontsize=8, framealpha=0.95, edgecolor="white")
     axes.set(title=title, xlabel=along, ylabel=metric)
     axes.margins(y=0.08)

@@ -1,18 +1,25 @@
 """A sheet of sentences and tables, as text, Markdown, LaTeX or CSV."""
 
 import re
-import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from siftwell.fusion.files.writing import csv_text
 from siftwell.text.safe import one_line
 
-_WIDTH = 100
 _LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": "'", "--": "-{}-",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "`": "'",
+    "--": "-{}-",
 }
 
 
@@ -41,7 +48,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Verbatim:
-    """Lines that must not be wrapped, such as a command or a hash."""
+    """Lines to be shown as they are, such as a command or a hash."""
 
     lines: list[str]
 
@@ -72,7 +79,7 @@ def _cells(row: list[str | Figure], escape: Callable[[str], str], bold: str) -> 
 
 def _text(block: str | Table | Verbatim) -> Iterator[str]:
     if isinstance(block, str):
-        yield from textwrap.wrap(one_line(block), _WIDTH, break_long_words=False, break_on_hyphens=False)
+        yield one_line(block)  # the terminal wraps it, and a search for a phrase still finds it
     elif isinstance(block, Verbatim):
         yield from (f"  {one_line(line)}" for line in block.lines)
     else:

@@ -1,0 +1,91 @@
+"""Whole processes of the fusion lab beside ranx: read the runs, fuse them by RRF and score the result.
+
+    python benchmarks/lab_speed.py [--ranx-python PATH] [--data FOLDER] [--repeats N]
+
+Without --ranx-python, ranx is installed into an environment of its own in the user's cache folder. Each side runs once
+untimed, so that Python's bytecode and ranx's compiled code are cached. The timed runs take turns.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+import platformdirs
+
+HERE = Path(__file__).resolve().parent
+TINY = {
+    "qrels.txt": "q1 0 B 1\nq1 0 C 1\n",
+    "one.txt": "".join(f"q1 Q0 {doc} {rank} {6 - rank} one\n" for rank, doc in enumerate("ABCDE", 1)),
+    "two.txt": "".join(f"q1 Q0 {doc} {rank} {6 - rank} two\n" for rank, doc in enumerate("BCDEA", 1)),
+}
+
+
+def ranx_python():
+    folder = platformdirs.user_cache_path("siftwell") / "ranx"
+    python = folder / "bin" / "python"
+    if not python.exists():
+        venv.create(folder, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "ranx==0.3.21"], check=True)
+    return python
+
+
+def run(command):
+    """Wall seconds, processor seconds, peak MiB and the output of one process."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if status:
+            sys.exit(f"{command[:4]} failed:\n{errors.read()}")
+        peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+        return wall, usage.ru_utime + usage.ru_stime, peak, output.read()
+
+
+def race(title, files, peer, repeats):
+    commands = {
+        "siftwell": [sys.executable, "-m", "siftwell", "compare", *files, "--metric", "map", "--format", "json"],
+        "ranx": [peer, HERE / "lab_peer.py", "score", *files],
+    }
+    outputs = {side: run(command)[3] for side, command in commands.items()}
+    maps = {"siftwell": json.loads(outputs["siftwell"])["fusions"]["rrf k=60"]["map"], "ranx": float(outputs["ranx"])}
+    rounds = [{side: run(command)[:3] for side, command in commands.items()} for _ in range(repeats)]
+    medians = {side: [statistics.median(one[side][part] for one in rounds) for part in range(3)] for side in commands}
+    print(f"\n{title} (medians of {repeats})\n{'':10}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}{'MAP':>8}")
+    for side, (wall, processor, peak) in medians.items():
+        print(f"{side:10}{wall:9.2f}{processor:9.2f}{peak:10.0f}{maps[side]:8.4f}")
+    wall, processor, peak = (theirs / ours for ours, theirs in zip(*medians.values(), strict=True))
+    each = ", ".join(f"{one['ranx'][0] / one['siftwell'][0]:.1f}" for one in rounds)
+    print(f"{'ratio':10}{wall:9.1f}{processor:9.1f}{peak:10.1f}    wall, round by round: {each}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--ranx-python", type=Path, help="an interpreter that has ranx")
+    parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    robust = options.data / "trec-robust03"
+    if not robust.is_dir():
+        parser.error(f"there is no {robust}; name the data's folder with --data")
+    peer = options.ranx_python or ranx_python()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in TINY.items():
+            Path(folder, name).write_text(text)
+        race("Two runs of five documents", [Path(folder, name) for name in TINY], peer, options.repeats)
+    runs = sorted((robust / "runs").iterdir())
+    race(f"Robust03, {len(runs)} runs", [robust / "qrels.txt", *runs], peer, options.repeats)
+
+
+if __name__ == "__main__":
+    main()

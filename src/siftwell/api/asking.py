@@ -57,10 +57,16 @@ async def ask_events(
                 yield event
 
 
-async def research(engine: Engine, request: Request, stop: asyncio.Event | None = None) -> AsyncGenerator[Event, None]:
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+async def research(
+    engine: Engine, request: Request, stop: asyncio.Event | None = None, run_id: str = ""
+) -> AsyncGenerator[Event, None]:
     """Run the loop and save it as it goes. Setting `stop` ends it early, with the best report so far."""
     request = checked(request)
-    run_id = request.resumes.report.run_id if request.resumes else secrets.token_hex(6)
+    run_id = request.resumes.report.run_id if request.resumes else run_id or new_run_id()
     runs = Runs(engine.store)
     events: asyncio.Queue[Event | None] = asyncio.Queue()
 

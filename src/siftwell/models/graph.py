@@ -1,4 +1,4 @@
-"""Turns a BERT, RoBERTa or XLM-R checkpoint into an 8-bit ONNX graph, with no PyTorch."""
+"""Turns a BERT, RoBERTa, XLM-R or DeBERTa-v3 checkpoint into an 8-bit ONNX graph, with no PyTorch."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ from siftwell.errors import ModelError
 
 Head = Literal["embedding", "classes", "span"]
 
-_FAMILIES = {"bert": "bert.", "roberta": "roberta.", "xlm-roberta": "roberta."}
+_FAMILIES = {"bert": "bert.", "roberta": "roberta.", "xlm-roberta": "roberta.", "deberta-v2": "deberta."}
 # Weights keep to seven bits: with eight, processors that lack VNNI overflow and give other scores.
 _WEIGHT_RANGE = 63
 _TABLE_ROWS_AT_ONCE = 16384
@@ -24,9 +24,9 @@ def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, targe
     """The graph takes one unpadded text, as `ids` and `types`, and gives one array."""
     family = config.get("model_type")
     if family not in _FAMILIES or config.get("hidden_act") != "gelu":
-        raise ModelError(f"it is a {family} model, and only BERT, RoBERTa and XLM-R models can be run")
+        raise ModelError(f"it is a {family} model, and only BERT, RoBERTa, XLM-R and DeBERTa-v3 models can be run")
     with safe_open(weights_file, framework="numpy") as weights:  # type: ignore[no-untyped-call]
-        graph = _Graph(weights, config)
+        graph = (_DebertaGraph if family == "deberta-v2" else _Graph)(weights, config)
         hidden = graph.embed()
         layers = config["num_hidden_layers"]
         for number in range(layers):
@@ -67,18 +67,18 @@ class _Graph:
 
     def layer(self, hidden: str, name: str, first_token_only: bool) -> str:
         kept = self.first_token(hidden) if first_token_only else hidden
-        attended = self.node(
-            "com.microsoft.MultiHeadAttention",
-            self.dense(kept, name + "attention.self.query"),
-            self.dense(hidden, name + "attention.self.key"),
-            self.dense(hidden, name + "attention.self.value"),
-            num_heads=self.config["num_attention_heads"],
-        )
+        attended = self.attend(kept, hidden, name + "attention.self.")
         mixed = self.add_and_norm(
             self.dense(attended, name + "attention.output.dense"), kept, name + "attention.output."
         )
         widened = self.node("com.microsoft.Gelu", self.dense(mixed, name + "intermediate.dense"))
         return self.add_and_norm(self.dense(widened, name + "output.dense"), mixed, name + "output.")
+
+    def attend(self, kept: str, hidden: str, name: str) -> str:
+        query = self.dense(kept, name + "query")
+        key, value = self.dense(hidden, name + "key"), self.dense(hidden, name + "value")
+        heads = self.config["num_attention_heads"]
+        return self.node("com.microsoft.MultiHeadAttention", query, key, value, num_heads=heads)
 
     def head(self, hidden: str, head: Head) -> str:
         if head == "embedding":
@@ -137,6 +137,54 @@ class _Graph:
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
         operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=operator_sets, ir_version=9)
+
+
+class _DebertaGraph(_Graph):
+    """DeBERTa-v3 has no position embeddings: each layer adds scores for how far apart two tokens are."""
+
+    def embed(self) -> str:
+        if not self.config.get("share_att_key") or self.config.get("conv_kernel_size"):
+            raise ModelError("it is a DeBERTa model older than v3")
+        buckets, longest = self.config["position_buckets"], self.config["max_position_embeddings"]
+        offsets, near = np.arange(longest)[:, None] - np.arange(longest)[None, :], buckets // 2
+        # Near offsets have a bucket each; far ones share buckets on a logarithmic scale.
+        far = np.ceil(np.log(np.maximum(np.abs(offsets), near) / near) / np.log((longest - 1) / near) * (near - 1))
+        table = np.where(np.abs(offsets) <= near, offsets, np.sign(offsets) * (far + near)) + buckets
+        length = self.node("Shape", "ids", start=1)
+        corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
+        places = self.node("Slice", self.constant(table.clip(0, 2 * buckets - 1).astype(np.int32)), *corners)
+        each_head = self.constant(np.array([1, self.config["num_attention_heads"], 1, 1]))
+        self.places = [self.node("Expand", one, each_head) for one in (places, self.node("Transpose", places))]
+        epsilon = float(self.config["layer_norm_eps"])
+        raw = self.tensor("encoder.rel_embeddings.weight")
+        normal = (raw - raw.mean(axis=1, keepdims=True)) / np.sqrt(raw.var(axis=1, keepdims=True) + epsilon)
+        self.distances = normal * self.tensor("encoder.LayerNorm.weight") + self.tensor("encoder.LayerNorm.bias")
+        norm = self.stored("embeddings.LayerNorm.weight"), self.stored("embeddings.LayerNorm.bias")
+        return self.node("LayerNormalization", self.word_vectors(), *norm, epsilon=epsilon)
+
+    def attend(self, kept: str, hidden: str, name: str) -> str:
+        heads = self.config["num_attention_heads"]
+        scale = (3 * self.config["hidden_size"] / heads) ** -0.5
+        query, key, value = (self.dense(hidden, f"{name}{part}_proj") for part in ("query", "key", "value"))
+
+        def against_distances(tokens: str, projection: str, places: str) -> str:
+            projected = self.distances @ self.tensor(projection + ".weight").T + self.tensor(projection + ".bias")
+            by_head = (scale * projected).reshape(len(projected), heads, -1).transpose(1, 2, 0).astype(np.float32)
+            split = self.node("Reshape", tokens, self.constant(np.array([1, 0, heads, -1])))
+            scores = self.node("MatMul", self.node("Transpose", split, perm=[0, 2, 1, 3]), self.constant(by_head))
+            return self.node("GatherElements", scores, places, axis=3)
+
+        from_queries = against_distances(query, name + "key_proj", self.places[0])
+        from_keys = against_distances(key, name + "query_proj", self.places[1])
+        bias = self.node("Add", from_queries, self.node("Transpose", from_keys, perm=[0, 1, 3, 2]))
+        inputs = (query, key, value, "", "", bias)
+        attended = self.node("com.microsoft.MultiHeadAttention", *inputs, num_heads=heads, scale=scale)
+        return attended if kept == hidden else self.first_token(attended)
+
+    def head(self, hidden: str, head: Head) -> str:
+        if head != "classes":
+            return super().head(hidden, head)
+        return self.exact_dense(self.node("com.microsoft.Gelu", self.exact_dense(hidden, "pooler.dense")), "classifier")
 
 
 def _quantise_rows(matrix: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -167,7 +167,8 @@ class Gatherer:
             result.url,
             alternatives=[url for url in dict.fromkeys(hit.url for hit in result.hits) if url != result.url],
             title=result.title,
-            snippet=fullest.text or max((hit.snippet for hit in result.hits if hit.quotable), key=len, default=""),
+            snippet=fullest.text
+            or max((hit.snippet for hit in result.hits if getattr(hit, "quotable", True)), key=len, default=""),
             # Queues at a host do not count against a URL's own limit, but one page must not hold up the round.
             seconds=min(self._notebook.seconds_left, 1.5 * self._settings.url_seconds),
         )

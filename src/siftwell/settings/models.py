@@ -17,5 +17,5 @@ class ModelSettings(BaseGroup):
         "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", description="Judges passages in other languages."
     )
     answer_finder: str = Field("deepset/tinyroberta-squad2", description="Finds the answer in an English passage.")
-    entailer: str = Field("cross-encoder/nli-MiniLM2-L6-H768", description="Judges whether a text supports a claim.")
+    entailer: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="Judges whether a text supports a claim.")
     model_folder: Path | None = Field(None, description="Holds the converted models, in place of the cache folder.")

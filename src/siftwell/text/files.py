@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from w3lib.encoding import html_to_unicode
 
 from siftwell.errors import InputError
 
 
 def decode(data: bytes, name: str) -> str:
     """Decode bytes of any usual encoding, with every line ending as a newline."""
-    best = from_bytes(data).best()
-    if best is None:
+    text = html_to_unicode(None, data)[1]
+    if "\0" in text:
         raise InputError(f"{name} is not text. Save it as UTF-8.")
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:

@@ -20,7 +20,11 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
     followed = list(study.links.values())
     if shape.sides:
         heads = [head_of_side(study, side) for side in shape.sides] if shape.relation and not followed else []
-    elif any(link.depth >= _LONGEST_CHAIN - 1 for link in followed) or len(followed) > 2 * _HEADS or predict("unfinished", [signs])[0] < _WORTH_FOLLOWING:
+    elif (
+        any(link.depth >= _LONGEST_CHAIN - 1 for link in followed)
+        or len(followed) > 2 * _HEADS
+        or predict("unfinished", [signs])[0] < _WORTH_FOLLOWING
+    ):
         heads = []
     else:
         strong = [clue for clue in study.clues[: _HEADS + 2] if clue.strength >= study.clues[0].strength / 8]

@@ -33,7 +33,9 @@ class EmbeddedWriter:
         known = {finding.aspect.name: finding for finding in findings.by_aspect if finding.quotes}
         by_aspect = [known.get(aspect.name) or _as_judged(aspect, study, judgement) for aspect in covered]
         sheet = _Sheet(study, sources)
-        every_side = (study.shape.sides and study.shape.factual) or (study.shape.clauses and not study.shape.parsed.broad)
+        every_side = (study.shape.sides and study.shape.factual) or (
+            study.shape.clauses and not study.shape.parsed.broad
+        )
         answer: list[Statement] = []
         for piece in findings.answer:
             if every_side or sum(len(statement.text.encode()) for statement in answer) < _ANSWER_BYTES:

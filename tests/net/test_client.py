@@ -189,6 +189,34 @@ async def test_https_goes_through_a_proxy_by_connect():
     assert (proxy.requests[0].method, proxy.requests[0].target) == ("CONNECT", "far.test:443")
 
 
+async def test_a_socks_proxy_is_given_the_name_to_look_up():
+    asked = []
+
+    async def socks(incoming, outgoing):
+        for answer in (b"\5\0", b"\5\0\0\1" + bytes(6), b"HTTP/1.1 200 OK\r\n\r\nby socks"):
+            asked.append(await incoming.read(4096))
+            outgoing.write(answer)
+        outgoing.close()
+
+    proxy = await asyncio.start_server(socks, "127.0.0.1", 0)
+    async with proxy, open_client(proxy=f"socks5://127.0.0.1:{proxy.sockets[0].getsockname()[1]}") as (client, _):
+        assert (await client.fetch("http://far.test/", Budget(5))).text == "by socks"
+    assert b"far.test" in asked[1]
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+async def test_a_proxy_that_talks_nonsense_is_a_plain_failure(scheme):
+    async def nonsense(incoming, outgoing):
+        await incoming.read(4096)
+        outgoing.write(b"What?\r\n\r\n")
+        outgoing.close()
+
+    proxy = await asyncio.start_server(nonsense, "127.0.0.1", 0)
+    async with proxy, open_client(proxy=f"{scheme}://127.0.0.1:{proxy.sockets[0].getsockname()[1]}") as (client, _):
+        with pytest.raises(Unreachable, match="proxy"):
+            await client.call("GET", "https://far.test/")
+
+
 async def test_a_certificate_is_checked_against_the_name_not_the_address(tmp_path, monkeypatch):
     pem = tmp_path / "site.pem"
     making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=site.test -addext"

@@ -1,5 +1,5 @@
 from contextlib import suppress
-from ipaddress import IPv6Address
+from ipaddress import IPv4Address, IPv6Address
 
 import pytest
 from hypothesis import given
@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from siftwell.net.budget import Budget
 from siftwell.net.failures import NetError, Refused
-from siftwell.net.guard import host_of, is_private_host, is_public, web_url
+from siftwell.net.guard import host_of, is_private_host, is_public, resolve, web_url
 from tests.support.server import Server, redirect
 from tests.support.web import open_client
 
@@ -98,6 +98,10 @@ async def test_the_connection_goes_to_the_address_that_was_checked():
         async with open_client({"site.test": ["127.0.0.7"]}) as (client, _):
             reply = await client.fetch(f"http://site.test:{site.port}/", Budget(5))
     assert (reply.text, site.requests[-1].headers["host"]) == ("here", f"site.test:{site.port}")
+
+
+async def test_the_systems_resolver_is_used_by_default():
+    assert IPv4Address("127.0.0.1") in await resolve("localhost")
 
 
 async def test_a_service_that_the_user_named_needs_no_flag():

@@ -1,4 +1,6 @@
 import asyncio
+import os
+import signal
 import socket
 
 import pytest
@@ -22,10 +24,17 @@ def chromium():
         pytest.skip(str(error))
 
 
-async def test_pages_that_need_scripts_are_read_by_one_browser(chromium, tmp_path):
-    launches, program = tmp_path / "launches", tmp_path / "browser"
-    program.write_text(f'#!/bin/sh\necho once >> "{launches}"\nexec "{chromium}" "$@"\n')
+def noting_launches(chromium, log):
+    """A program that writes its process id to the log and becomes the browser."""
+    program = log.with_name("browser")
+    program.write_text(f'#!/bin/sh\necho $$ >> "{log}"\nexec "{chromium}" "$@"\n')
     program.chmod(0o755)
+    return str(program)
+
+
+async def test_pages_that_need_scripts_are_read_by_one_browser(chromium, tmp_path):
+    launches = tmp_path / "launches"
+    program = noting_launches(chromium, launches)
     pages = {
         "/inline": application(SHOW),
         "/late": application(f"setTimeout(() => {{ {SHOW} }}, 1200)"),
@@ -35,6 +44,10 @@ async def test_pages_that_need_scripts_are_read_by_one_browser(chromium, tmp_pat
         ),
         "/worker": application("new Worker('/worker.js').onmessage = event => app.innerHTML = event.data"),
         "/onward": application("location = '/hop'"),
+        "/session": Response(
+            application("fetch('/mine').then(r => r.text()).then(t => app.innerHTML = t)"),
+            headers={"Set-Cookie": "a=1"},
+        ),
         "/alert": application(f"alert('Hello'); {SHOW}"),
         "/mislabelled": Response(application(SHOW), headers={"Content-Type": "text/plain"}),
         "/download": application("location = '/notes.txt'"),
@@ -44,20 +57,21 @@ async def test_pages_that_need_scripts_are_read_by_one_browser(chromium, tmp_pat
         "/app.js": Response(SHOW, headers=SCRIPT),
         "/data": lambda request: story("Skerry") if request.body == b"id=7" else "",
         "/worker.js": Response("fetch('/plain').then(r => r.text()).then(postMessage)", headers=SCRIPT),
+        "/mine": lambda request: story("Skerry") if request.headers.get("cookie") == "a=1" else "",
         "/hop": redirect("/plain"),
         "/plain": article("Skerry"),
         "/notes.txt": b"The keeper of Skerry trims the lamp every evening.",
     }
     with Server(pages | parts) as site:
-        async with open_reader(browser=str(program)) as reader:
+        async with open_reader(browser=program) as reader:
             assert (await reader.read(site.url("/plain"))).via == "http" and not launches.exists()
             documents = await asyncio.gather(*(reader.read(site.url(path)) for path in pages))
         asked = len(site.requests)
-        async with open_reader(browser=str(program)) as reader:
+        async with open_reader(browser=program) as reader:
             assert await reader.read(site.url("/inline")) == documents[0]
     assert [(one.url, one.via, one.notes) for one in documents] == [(site.url(path), "browser", ()) for path in pages]
     assert all("keeper of Skerry" in one.text and "innerHTML" not in one.text for one in documents)
-    assert (launches.read_text(), len(site.requests), site.paths.count("/inline")) == ("once\n", asked, 1)
+    assert (len(launches.read_text().split()), len(site.requests), site.paths.count("/inline")) == (1, asked, 1)
     assert {request.headers["user-agent"].split("/")[0] for request in site.requests} == {"siftwell"}
 
 
@@ -96,20 +110,25 @@ async def test_a_public_page_cannot_reach_a_private_address_by_any_route(chromiu
                 receive()
 
 
-async def test_a_hostile_page_costs_only_itself(chromium):
+async def test_a_hostile_page_or_a_crash_costs_only_one_page(chromium, tmp_path):
+    program = noting_launches(chromium, tmp_path / "launches")
     routes = {
         "/robots.txt": b"User-agent: *\nDisallow: /closed",
         "/spins": application("while (true);"),
         "/floods": application("for (let n = 0; n < 200; n++) fetch('/flood?' + n)"),
         "/grows": application("app.textContent = 'word '.repeat(300000)"),
         "/sneaks": application("location = '/closed'"),
+        "/crashes": application("fetch('/kill')"),
+        "/kill": lambda _: os.kill(int((tmp_path / "launches").read_text()), signal.SIGKILL) or "",
         "/fine": application(SHOW),
     }
     with Server(routes) as site:
-        async with open_reader(browser_requests=10, page_megabytes=1) as reader:
+        async with open_reader(browser=program, browser_requests=10, page_megabytes=1) as reader:
             await reader.read(site.url("/fine"))
             reads = [reader.read(site.url(path)) for path in ("/floods", "/grows", "/sneaks")]
             causes = await asyncio.gather(reader.read(site.url("/spins"), seconds=3), *reads, return_exceptions=True)
+            with pytest.raises(ReadError, match="browser: failed on the page"):
+                await reader.read(site.url("/crashes"))
             assert (await reader.read(site.url("/fine?again"))).via == "browser"
     for cause, expected in zip(causes, ("timed out", "browser_requests", "limit of 1 MB", "disallowed"), strict=True):
         assert isinstance(cause, ReadError) and expected in str(cause)

@@ -62,6 +62,13 @@ def test_one_line_for_each_target_in_order_and_in_utf8_under_any_code_page(tmp_p
         assert cause in line["error"]
 
 
+def test_a_file_that_is_empty_or_too_large_is_refused(tmp_path):
+    for size, cause in ((0, "empty"), (1_000_001, "limit of 1 MB")):
+        (tmp_path / "notes.txt").write_bytes(b"a" * size)
+        with pytest.raises(ReadError, match=cause):
+            read(tmp_path / "notes.txt", max_file_megabytes=1)
+
+
 def test_a_private_address_needs_the_flag_and_reading_nothing_is_a_failure():
     with Server({"/": article("Skerry")}) as site:
         result = siftwell("read", site.url("/"))

@@ -57,6 +57,18 @@ def archive_server(copies, host="127.0.0.99"):
     return Server({"/wayback/available": available, "*": capture}, host)
 
 
+def search_server(urls, host="127.0.0.98"):
+    """Answers as SearXNG does: with these URLs, or with those that a function gives for the query."""
+
+    def search(request):
+        asked = request.query | request.form
+        found = urls(asked["q"]) if callable(urls) else urls
+        results = [{"url": url, "title": f"Result {rank}", "content": ""} for rank, url in enumerate(found, 1)]
+        return {"results": results if asked.get("pageno", "1") == "1" else []}
+
+    return Server({"/search": search}, host)
+
+
 def quick_settings(**settings):
     return ReadingSettings(**{"archive": "off", "allow_private": True, "requests_per_second": 500, **settings})
 

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, ReadError
 from siftwell.reading.reader import DoubtfulPage
@@ -21,7 +22,7 @@ Target = str | os.PathLike[str]
 
 def read(target: Target, **settings: Any) -> Document:
     """Read a URL or a file. Raises ReadError with the cause. A `confidence` under 0.5 marks text not to be trusted."""
-    return asyncio.run(read_async(target, **settings))
+    return run_blocking(read_async(target, **settings))
 
 
 async def read_async(target: Target, **settings: Any) -> Document:

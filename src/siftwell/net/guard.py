@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 import httpx2
@@ -18,6 +19,9 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.a
 _HOST = re.compile(r"[a-z0-9_.:-]{1,254}")
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
+
+# A lookup cannot be cancelled, so a few slow name servers would use up the event loop's own threads.
+_LOOKUPS = ThreadPoolExecutor(32, "lookup")
 
 
 def web_url(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
@@ -70,7 +74,7 @@ def is_loopback_host(host: str) -> bool:
 
 async def resolve(host: str) -> list[Address]:
     try:
-        answers = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        answers = await asyncio.wrap_future(_LOOKUPS.submit(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM))
     except OSError:
         return []
     return list(dict.fromkeys(ip_address(answer[4][0]) for answer in answers))

@@ -14,6 +14,7 @@ from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
+from socksio import SOCKSError
 
 from siftwell.net.failures import NetError, TooLarge, Unreachable
 from siftwell.net.guard import Address, host_of
@@ -122,7 +123,7 @@ class Wire:
             raise NetError("the reply is not compressed as it claims to be") from None
         except httpx2.LocalProtocolError:  # its message would quote the header
             raise NetError("a header, such as a key, holds characters that HTTP does not allow") from None
-        except (httpx2.TransportError, OSError) as error:
+        except (httpx2.TransportError, SOCKSError, OSError) as error:
             raise Unreachable(_cause(error, server_of(request.url), proxied=bool(proxy))) from None
         return Reply(str(request.url), response.status_code, response.headers, content)
 
@@ -177,10 +178,11 @@ def _cause(error: Exception, server: str, proxied: bool) -> str:
         return f"the TLS certificate of {server} is not trusted, has expired or is for another name"
     if "ssl" in detail:
         return f"no secure connection could be made to {server}"
-    if isinstance(error, httpx2.ProxyError):
+    if isinstance(error, httpx2.ProxyError | SOCKSError):
         return f"the proxy would not connect to {server}"
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
         return "cannot connect to the proxy" if proxied else f"cannot connect to {server}"
+    server = f"{server} or the proxy" if proxied else server
     if isinstance(error, httpx2.RemoteProtocolError) and not ("closed" in detail or "disconnected" in detail):
         return f"{server} did not answer in valid HTTP"
     return f"{server} broke the connection before the reply was complete"

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import httpx2
+
 from siftwell.errors import ReadError
 from siftwell.net.budget import Budget
 from siftwell.net.client import HttpClient
@@ -78,8 +80,8 @@ class Browser:
             await self._playwright.stop()  # which ends the browser too
 
     @asynccontextmanager
-    async def open(self, page: Reply, budget: Budget) -> AsyncIterator["Tab"]:
-        """Run a page that has been fetched, with cookies and storage of its own."""
+    async def open(self, page: Reply, cookies: httpx2.Cookies, budget: Budget) -> AsyncIterator["Tab"]:
+        """Run a page that has been fetched, with the cookies that came with it and storage of its own."""
         try:
             program = find_browser(self._settings)
         except ReadError as error:
@@ -91,7 +93,7 @@ class Browser:
         async with budget.queue(self._slots, "the browser"):
             async with budget.limit("timed out while starting"):
                 chromium = await self._running(program)
-            tab = Tab(self._settings, self._http, page, budget)
+            tab = Tab(self._settings, self._http, page, cookies, budget)
             try:
                 await tab.load(chromium)
                 yield tab

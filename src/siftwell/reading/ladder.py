@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import httpx2
+
 from siftwell.errors import ReadError
 from siftwell.extraction.confidence import LOW_CONFIDENCE, needs_scripts
 from siftwell.net.budget import Budget
@@ -30,6 +32,7 @@ class Attempt:
     document: Document | None = None  # the most trusted so far
     raw: bytes = b""
     causes: list[str] = field(default_factory=list)
+    cookies: httpx2.Cookies = field(default_factory=httpx2.Cookies)
     refused: bool = False  # by robots.txt or the address guard
 
     @property
@@ -73,7 +76,7 @@ class Ladder:
     async def _from_site(self, attempt: Attempt, budget: Budget) -> None:
         asked = target = attempt.url
         for _ in range(_MAX_REFRESHES + 1):
-            reply = await self._http.fetch(target, self._step(budget))
+            reply = await self._http.fetch(target, self._step(budget), cookies=attempt.cookies)
             attempt.url = signs.address_to_cite(asked, reply.url)
             document = await self._document_of(reply, asked, budget)
             onward = signs.refresh_target(reply, document.text)
@@ -109,7 +112,7 @@ class Ladder:
 
     async def _from_browser(self, attempt: Attempt, reply: Reply, budget: Budget) -> None:
         asked, cause = attempt.url, "the page shows no text"
-        async with self._browser.open(reply, budget) as tab:
+        async with self._browser.open(reply, attempt.cookies, budget) as tab:
             while look := await tab.next_look():
                 document = await self._document_of(look, asked, budget)
                 attempt.url = signs.address_to_cite(asked, look.url)

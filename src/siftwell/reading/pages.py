@@ -20,7 +20,7 @@ class Parser:
     def __init__(self) -> None:
         self._extractors = Extractors()
         self._slots = asyncio.Semaphore(self._extractors.workers)
-        # Threads of its own: the loop's are few, and look up names too.
+        # Threads of its own: the loop's are few, and the models need them.
         self._threads = ThreadPoolExecutor(self._extractors.workers, "extraction")
 
     def close(self) -> None:

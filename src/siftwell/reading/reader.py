@@ -77,6 +77,8 @@ class Reader:
     async def read_file(self, path: Path, max_megabytes: float) -> Document:
         """A file of the user's, whatever the confidence in its text. It is not copied into the store."""
         data = await asyncio.to_thread(_file_bytes, path, max_megabytes)
+        if not data:
+            raise ReadError("the file is empty")
         try:
             return await self._parser.parse(data, str(path), None, Budget(self._settings.url_seconds))
         except NetError as error:

@@ -34,13 +34,16 @@ _FINISHED_SECONDS = 3.0  # without a request or a change of text: nothing more i
 
 _TEXT_LENGTH = "document.body ? document.body.textContent.length : 0"
 _MARKUP = """limit => {
-    document.querySelectorAll("noscript").forEach(element => element.remove());
-    return document.documentElement.outerHTML.slice(0, limit + 1);
+    const copy = document.documentElement.cloneNode(true);
+    copy.querySelectorAll("noscript").forEach(element => element.remove());
+    return copy.outerHTML.slice(0, limit + 1);
 }"""
 
 
 class Tab:
-    def __init__(self, settings: ReadingSettings, http: HttpClient, page: Reply, budget: Budget) -> None:
+    def __init__(
+        self, settings: ReadingSettings, http: HttpClient, page: Reply, cookies: httpx2.Cookies, budget: Budget
+    ) -> None:
         self.refusals: list[str] = []  # why requests of the page went unanswered
         self._http = http
         self._budget = budget
@@ -48,7 +51,7 @@ class Tab:
         self._fetched: Reply | None = page  # the answer to the next navigation
         self._requests_left = settings.browser_requests
         self._max_bytes = self._bytes_left = int(settings.page_megabytes * MEGABYTE)
-        self._cookies = httpx2.Cookies()
+        self._cookies = cookies
         self._public_only = True
         self._pending: set[asyncio.Task[Reply]] = set()
         self._active_at = time.monotonic()

@@ -87,3 +87,8 @@ def test_real_text_is_not_low_however_short(body, head):
 @pytest.mark.parametrize("name", ["note.md", "note.txt", "note.rst"])
 def test_notes_are_never_taken_for_walls(name):
     assert read("Page not found. Log in to continue.", name).confidence == 1
+
+
+def test_a_redirecting_stub_is_low():
+    document = page("Redirecting you to the new address.", '<meta http-equiv=refresh content="0; URL=/new">')
+    assert document.notes == ("the page only redirects to another",)

@@ -166,3 +166,8 @@ def test_real_articles_are_read_whole_and_trusted(shared_data):
         wanted = set(truth["articleBody"].split())
         assert len(wanted & set(document.text.split())) > 0.85 * len(wanted), truth["url"]
         assert document.confidence >= LOW_CONFIDENCE
+
+
+@pytest.mark.parametrize("name", ["has-sidebar", "no-toc", "index", "note"])
+def test_text_is_not_lost_to_a_name_that_only_resembles_furniture(name):
+    assert f"Clay\n\n{STORY[0]}" in read(f"<p>{STORY[1]}<p>{STORY[2]}<div class={name}><h2>Clay</h2><p>{STORY[0]}").text

@@ -183,3 +183,19 @@ def test_an_undeclared_encoding_is_detected(text, codec, name):
 
 def test_terminal_colours_and_padding_are_not_text():
     assert read("\x1b[1;32mCafé\x1b[0m opens.\0", "log.txt").text == "Café opens."
+
+
+def test_a_heading_with_nothing_beneath_it_can_be_found():
+    assert places(read("# Office\n\n## The gate code is 4417", "a.md")) == [((), "office", "The gate code is 4417")]
+
+
+@pytest.mark.parametrize(
+    ("url", "title"),
+    [
+        ("notes/Kiln v1.2.rst.txt", "Kiln v1.2"),
+        ("http://[odd/my%20notes.txt?a=b", "my notes"),
+        ("http://a.org/", "a.org"),
+    ],
+)
+def test_the_name_stands_in_for_a_title(url, title):
+    assert read("Some words.", url).title == title

@@ -9,8 +9,8 @@ import warnings
 from collections import Counter
 from copy import deepcopy
 
-from siftwell.extraction.dom import Element, letters
 from siftwell.extraction.draft import FIRST_TERM, Piece, tidy
+from siftwell.extraction.tree import Element, letters
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "SOCKS support")  # of its downloader, which is not used

@@ -4,12 +4,13 @@ import re
 from itertools import groupby
 
 from siftwell.extraction import notices
-from siftwell.extraction.dom import Element, text_of
-from siftwell.extraction.draft import FIRST_TERM, Piece
+from siftwell.extraction.draft import FIRST_TERM, Piece, tidy
+from siftwell.extraction.tree import Element, text_of
 
 _ROLES = {"navigation", "search", "banner", "contentinfo", "dialog", "alertdialog", "menu", "menubar", "doc-toc"}
 _FURNITURE = re.compile(
-    r"""(?:.*[-_])?(?:toc|nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|pagination)\d?
+    r"""(?!(?:has|no|with|without|show|hide|is)[-_])(?:.*[-_])?
+    (?:toc|nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|pagination)\d?
     |nav(?:header|footer)|toctree-wrapper|table-?of-?contents|list-of-\w+|(?:\w*index)table|genindex-jumpbox
     |sphinxsidebar|nosearch|noindex|linenos|viewcode-link|mw-editsection|sr-only|visually-hidden|skip-link""",
     re.VERBOSE,
@@ -57,7 +58,9 @@ def remove_furniture(root: Element) -> None:
 
 
 def _is_contents(element: Element) -> bool:
-    return element.tag == "nav" or bool(re.search(r"toc\b|toctree|index|nosearch", element.get("class", "")))
+    return element.tag == "nav" or bool(
+        re.search(r"(?<![\w-])toc(?![\w-])|toctree|index|nosearch", element.get("class", ""))
+    )
 
 
 def _is_furniture(element: Element) -> bool:
@@ -70,7 +73,7 @@ def _is_furniture(element: Element) -> bool:
         return True
     names = element.get("class", "").lower().split()
     if tag == "div" and names == ["index"]:
-        return True
+        return sum(len(text_of(link)) for link in element.iter("a")) > 0.3 * len(tidy(text_of(element)))
     if element.find("p[@class='sidebar-title']") is not None:
         return False  # a box that the author of a manual put in the text
     if tag in ("div", "ul", "table") and not names:

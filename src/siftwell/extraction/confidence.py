@@ -30,6 +30,7 @@ class Page:
     has_scripts: bool
     has_empty_mount: bool  # the element that a script framework fills
     has_password: bool
+    redirects: bool
     noscript: str
     had_consent_notice: bool = False
     everything: list[Piece] = field(default_factory=list)
@@ -72,6 +73,8 @@ def _notice(page: Page, words: int) -> str | None:
         return "the page is a challenge or a refusal meant for robots"
     if says(notices.NOT_FOUND):
         return "the page says that it was not found"
+    if page.redirects and words < _BARE_WORDS:
+        return "the page only redirects to another"
     calls = (piece for piece in _main_and_next(page) if piece.kind != "code" and len(piece.text) < 300)
     if (
         says(notices.WALL)

@@ -2,10 +2,11 @@
 
 import re
 from pathlib import PurePosixPath
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from siftwell.errors import ReadError
 from siftwell.extraction.draft import Draft, lay_out
+from siftwell.extraction.outline import demote_lone_headings
 from siftwell.records.documents import Block, Document, Via
 
 _BY_SUFFIX = {
@@ -26,12 +27,13 @@ _BY_MEDIA_TYPE = {
 SUFFIXES = frozenset(_BY_SUFFIX)
 """The endings, in lower case, of the files in a folder that `extract` can read."""
 
+_ENDING = re.compile(rf"(?:{'|'.join(map(re.escape, _BY_SUFFIX))})+$", re.IGNORECASE)
 _PDF_START = re.compile(rb"%PDF-\d\.\d[ \t]*[\r\n%]")
 _HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S
 )
 _HTML_TAG = re.compile(rb"<(?:p|div|h[1-6]|title|table|br)[\s>]", re.IGNORECASE)
-_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
@@ -41,8 +43,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: str | None = None) -> Document:
     """Read a page or file of any supported format. `url` may be a path. Raises ReadError with the cause."""
-    address = urlsplit(url) if "://" in url else None
-    name = PurePosixPath(unquote(address.path) if address else url.replace("\\", "/")).name
+    path = unquote(re.split("[?#]", url)[0]) if "://" in url else url.replace("\\", "/")
+    name = PurePosixPath(path).name
     kind = _format(data, name.lower(), (content_type or "").partition(";")[0].strip().lower())
     try:
         draft = _read(kind, data, url, content_type)
@@ -50,18 +52,18 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
         raise
     except Exception as error:  # parsers meet strangers' files, and each fails in ways of its own
         raise ReadError(f"it could not be read as {kind} ({type(error).__name__}: {str(error)[:200]})") from error
-    text, blocks = lay_out(draft.pieces)
-    stem = PurePosixPath(name.removesuffix(".txt") if kind == "reStructuredText" else name).stem
+    is_outline_clean = kind in ("HTML", "reStructuredText")  # their empty sections held only links
+    text, blocks = lay_out(draft.pieces if is_outline_clean else demote_lone_headings(draft.pieces))
     return Document(
         doc_id=doc_id or url,
         url=url,
-        title=_SURROGATE.sub("\ufffd", draft.title or stem)[:300],
+        title=_SURROGATE.sub("\ufffd", draft.title or _ENDING.sub("", name))[:300],
         text=text,
         blocks=blocks,
         author=draft.author,
         date=draft.date,
         confidence=draft.confidence,
-        via="http" if address and address.scheme in ("http", "https") else "file",
+        via="http" if url.lower().startswith(("http://", "https://")) else "file",
         notes=tuple(draft.notes),
     )
 

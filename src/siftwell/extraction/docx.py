@@ -11,8 +11,8 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from siftwell.errors import ReadError
-from siftwell.extraction.dom import Element
 from siftwell.extraction.draft import Draft, Piece, first_heading, row_text, tidy, tidy_code
+from siftwell.extraction.tree import Element
 from siftwell.records.documents import DEEPEST_SECTION
 
 MOST_UNPACKED_MEGABYTES = 400

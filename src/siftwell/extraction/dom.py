@@ -4,13 +4,10 @@ import re
 from urllib.parse import unquote
 
 from lxml import etree
-from lxml.html import HTMLParser
 
-from siftwell.errors import ReadError
 from siftwell.extraction.draft import FIRST_TERM, Piece, row_text, tidy, tidy_code
+from siftwell.extraction.tree import Element, classes, letters, text_of
 from siftwell.records.documents import DEEPEST_SECTION, BlockKind
-
-Element = etree._Element
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -19,43 +16,15 @@ _BLOCKS = {
     header hgroup hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul""".split(),  # noqa: SIM905
 }
 _UNREAD = {
-    *"""annotation annotation-xml audio button canvas datalist embed head iframe input map noscript object rp rt script
-    select style svg template textarea title video""".split()  # noqa: SIM905
+    *"""annotation annotation-xml audio button canvas datalist del embed head iframe input map noscript object rp rt
+    script select style svg template textarea title video""".split()  # noqa: SIM905
 }
 _ADMONITIONS = {"admonition", "note", "tip", "warning", "caution", "important", "callout", "markdown-alert"}
 _PERMALINK_MARKS = {"¶", "#", "§", "🔗", ""}
 _ASIDE_MARK = re.compile(r"\[\s*(\d{1,3}|[a-z]|edit|citation needed)\s*\]")
-_NOT_LETTERS = re.compile(r"[\W_]+")
-_STYLING = re.compile(r"</?(?:font|span|b|i|u|em|strong|small|big|tt)\b[^<>]*>", re.IGNORECASE)
-_WRAPPERS = re.compile(r"</?(?:div|center|blockquote|section)\b[^<>]*>", re.IGNORECASE)
 _LONGEST_TERM = 400
 _LONGEST_CELL = 3000
 _CELL_PARAGRAPH = "\0"  # parsed text never holds one
-
-
-def parse(markup: str) -> Element:
-    # Browsers read on after these end tags, and libxml2 does not.
-    markup = re.sub(r"</(?:html|body)\s*>|\x00", "", markup, flags=re.IGNORECASE)
-    for _ in range(2):
-        parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-        root = etree.fromstring(markup.encode(errors="ignore") or b" ", parser)
-        if not any("depth" in fault.message for fault in parser.error_log):
-            return root if root is not None else parser.makeelement("html")
-        # Tags that are never closed nest until libxml2 gives up, so the rest is read without them.
-        markup = _WRAPPERS.sub("<p>", _STYLING.sub("", markup))
-    raise ReadError("its tags nest more than 2,048 deep")
-
-
-def text_of(element: Element) -> str:
-    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
-
-
-def classes(element: Element | None) -> list[str]:
-    return element.get("class", "").split() if element is not None else []
-
-
-def letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", text)
 
 
 def read_pieces(root: Element) -> list[Piece]:
@@ -85,9 +54,7 @@ def _is_admonition_title(element: Element) -> bool:
     return (
         "admonition-title" in names
         or "markdown-alert-title" in names
-        or (
-            (element.tag in _HEADINGS or "title" in names) and not _ADMONITIONS.isdisjoint(classes(element.getparent()))
-        )
+        or ("title" in names and not _ADMONITIONS.isdisjoint(classes(element.getparent())))
     )
 
 

@@ -7,9 +7,10 @@ from lxml import etree
 from siftwell.extraction import clutter
 from siftwell.extraction.confidence import Page, judge
 from siftwell.extraction.dates import stated_date
-from siftwell.extraction.dom import Element, letters, parse, read_pieces, text_of
+from siftwell.extraction.dom import read_pieces
 from siftwell.extraction.draft import Draft, Piece, first_heading, tidy
 from siftwell.extraction.outline import settle_terms, without_empty_sections
+from siftwell.extraction.tree import Element, letters, parse, text_of
 
 # trafilatura's work grows faster than the page, so larger pages are read by their structure alone.
 _MOST_ELEMENTS = 15_000
@@ -42,6 +43,7 @@ def read_html(markup: str, url: str) -> Draft:
         has_scripts=root.find(".//script") is not None,
         has_empty_mount=bool(root.xpath(_EMPTY_MOUNT)),
         has_password=bool(root.xpath("//input[@type='password']")),
+        redirects=any("url=" in meta.get("content", "").lower() for meta in root.iterfind("head/meta[@http-equiv]")),
         noscript=" ".join(text_of(element) for element in root.iter("noscript")),
     )
     is_site = not page.is_manual and bool(root.xpath(_SITE_MARKS))

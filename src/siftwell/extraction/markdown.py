@@ -11,9 +11,10 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from siftwell.extraction.dates import stated_date
-from siftwell.extraction.dom import Element, parse, read_pieces, text_of
+from siftwell.extraction.dom import read_pieces
 from siftwell.extraction.draft import Draft, first_heading, tidy
 from siftwell.extraction.outline import settle_terms
+from siftwell.extraction.tree import Element, parse, text_of
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _LONGEST_FRONT_MATTER = 20_000

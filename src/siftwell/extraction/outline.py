@@ -1,6 +1,10 @@
 """Mending the headings of a list of pieces."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 from siftwell.extraction.draft import FIRST_TERM, Piece
+from siftwell.extraction.passages import word_count
 
 _MOST_SYNONYMS = 4
 
@@ -28,6 +32,16 @@ def settle_terms(pieces: list[Piece]) -> list[Piece]:
             run = []
         (run if _is_term(piece) else settled).append(piece)
     return settled[:-1]
+
+
+def demote_lone_headings(pieces: list[Piece]) -> list[Piece]:
+    """A heading of several words with nothing beneath it is itself what the writer had to say."""
+    demoted = []
+    for piece, following in pairwise([*pieces, Piece("heading", "")]):
+        is_lone = piece.kind == following.kind == "heading" and following.level <= piece.level
+        is_text = is_lone and word_count(piece.text) > 2
+        demoted.append(replace(piece, kind="paragraph", level=0) if is_text else piece)
+    return demoted
 
 
 def without_empty_sections(pieces: list[Piece]) -> list[Piece]:

@@ -64,7 +64,15 @@ def test_a_page_out_of_reach_is_neither_gone_nor_new_when_it_returns():
     assert compare(standing, Earlier(saying()), saying(DEPTH), {})[0].quiet
 
 
+def read_by(via, report):
+    return replace(report, sources=tuple(replace(source, via=via) for source in report.sources))
+
+
 def test_a_quote_from_a_search_result_is_never_called_gone():
-    before = saying(DEPTH)
-    before = replace(before, sources=tuple(replace(source, via="snippet") for source in before.sources))
-    assert compared(before, saying(), page(COLD))[0].quiet
+    assert compared(read_by("snippet", saying(DEPTH)), saying(), page(COLD))[0].quiet
+
+
+def test_what_stands_in_for_a_failed_page_is_not_new_and_does_not_hide_its_removal():
+    assert compared(saying(DEPTH), read_by("snippet", saying(FISH)), Unread("HTTP 503"))[0].quiet
+    changes, _ = compared(saying(DEPTH), read_by("archive", saying(DEPTH)), Unread("HTTP 404", gone=True))
+    assert [finding.words for finding in changes.gone] == [DEPTH]

@@ -107,6 +107,23 @@ def test_a_watch_reads_fresh_pages_and_a_failure_is_not_gone(web):
     assert any(DEEPER in finding.words for finding in watch(run_id).gone)
 
 
+def test_a_watch_names_a_failed_source_beside_one_that_works(siftwell, web, notes):
+    (notes / "lake.md").unlink()
+    run_id = ask(QUESTION, within=["notes"], **web.where).run_id
+    web.engine.routes["/search"] = Response("Down", 500)
+    watched = siftwell("watch", run_id)
+    assert (watched.returncode, watched.stdout) == (0, "")
+    assert "searxng" in watched.stderr
+
+
+def test_a_follow_up_verifies_once_the_run_that_it_follows_is_deleted(notes):
+    first = ask(QUESTION, within=["notes"])
+    second = ask("What grows on its shore?", within=["notes"], follow=first.run_id)
+    assert watch(second.run_id).quiet
+    delete_run(first.run_id)
+    assert (verify(second.run_id).ok, verify(second.run_id).quotes > 0) == (True, True)
+
+
 def test_verify_asks_no_server_unless_live_and_then_passes_over_the_cache(web):
     ask(QUESTION, **web.where)
     web.site.requests.clear()

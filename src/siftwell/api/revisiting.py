@@ -13,7 +13,7 @@ from siftwell.records.request import Earlier, Request
 from siftwell.report import wording
 from siftwell.saved.changes import FINDINGS, Changes, compare, findings_of
 from siftwell.saved.setups import seen_from_here
-from siftwell.saved.verifying import Unread, Verification, fault_today, verify_saved
+from siftwell.saved.verifying import FIRST_HAND, Unread, Verification, fault_today, verify_saved
 from siftwell.settings.loading import Settings
 from siftwell.sources.base import Library
 from siftwell.store.runs import Runs, UnknownRun, all_statements
@@ -64,9 +64,8 @@ async def ask_again(engine: Engine, watch: Watch) -> Changes:
         raise SiftwellError(f"Every source failed, so nothing was compared. {causes}")
 
     pages = runs.documents(report.run_id).values()
-    today: dict[str, Document | Unread] = {page.url: page for page in pages if page.via in ("file", "http", "browser")}
-    found_again = {finding.words for finding in findings_of(report)}
-    missed = [old.source for old in standing if old.words not in found_again and old.source.url not in today]
+    today: dict[str, Document | Unread] = {page.url: page for page in pages if page.via in FIRST_HAND}
+    missed = [old.source for old in standing if old.source.via in FIRST_HAND and old.source.url not in today]
     changes, standing = compare(standing, before, report, today | await _originals(engine, missed))
 
     Watches(engine.store).add(watch, report.run_id, FINDINGS.dump_python(standing, mode="json"), quiet=changes.quiet)
@@ -101,7 +100,7 @@ async def _originals(engine: Engine, sources: Iterable[JudgedSource]) -> dict[st
     wanted = list(sources)
     settings = engine.settings.model_copy(update={"refresh": True, "archive": "off"})
     libraries: list[Library] = []
-    if settings.sources and any(source.via == "file" for source in wanted):
+    if settings.sources and any(source.via in ("file", "source") for source in wanted):
         from siftwell.sources.registry import open_sources
 
         libraries = [source for source in open_sources(settings, engine.http) if isinstance(source, Library)]

@@ -16,7 +16,7 @@ from siftwell.records.report import Citation, JudgedSource, Report, Section, Sta
 from siftwell.records.request import Earlier
 from siftwell.records.results import Problem
 from siftwell.report.outline import Outline, outline_of
-from siftwell.saved.verifying import REWORDED, Unread, fault_today, folded
+from siftwell.saved.verifying import FIRST_HAND, REWORDED, Unread, fault_today, folded
 from siftwell.store.runs import all_statements
 
 
@@ -76,19 +76,25 @@ def findings_of(report: Report) -> list[Finding]:
 def compare(
     standing: Sequence[Finding], before: Earlier, report: Report, today: Mapping[str, Document | Unread]
 ) -> tuple[Changes, list[Finding]]:
-    """The changes, and the findings that stand after them. `today` has, by URL, the pages of those now missed."""
-    found = {finding.words: finding for finding in findings_of(report)}
+    """The changes, and the findings that stand after them. `today` has their pages by URL, where read first-hand."""
     pages_before = {page.url: page for page in before.documents.values()}
+    known_pages = {*pages_before, *(old.source.url for old in standing)}
+    found = {
+        finding.words: finding
+        for finding in findings_of(report)
+        # When a known page fails, its snippet or archived copy stands in for it, and says nothing of it today.
+        if finding.source.via not in ("snippet", "archive") or finding.source.url not in known_pages
+    }
     fresh = _fresh(found, standing, report, pages_before)
     kept, changed, gone, problems = [], [], [], []
     for old in standing:
-        if old.words in found:
-            kept.append(found[old.words])
+        if old.words in found or old.source.via not in FIRST_HAND:
+            kept.append(found.get(old.words, old))
             continue
         fault = fault_today(old.citation, old.source, today[old.source.url], pages_before.get(old.source.url))
         if fault is None or fault.kind == "unchecked":
             kept.append(old)
-            if fault and old.source.via in ("file", "http", "browser"):
+            if fault:
                 problems.append(Problem(fault.where, f"not checked, as it could not be read: {fault.cause}"))
         elif successor := _take_successor(old, fault.now, fresh, report.run_id):
             changed.append(Revision(old, successor))

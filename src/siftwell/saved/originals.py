@@ -40,11 +40,15 @@ class Originals:
 
     async def _outcome(self, source: JudgedSource) -> Document | Unread:
         try:
+            for library in self._libraries:
+                if library.name in source.found_by:
+                    await library.prepare()
+                    return await library.document(source.doc_id)
             if source.via != "file" and is_web(source.url):
                 return await self._reader.read(source.url)
             if is_file(source.url) and self._roots:
                 return await self._from_file(source)
-            return await self._from_library(source)
+            return Unread("it was not opened: name its folder with --in, or its index with --source")
         except SiftwellError as error:
             return Unread(str(error), gone=bool(_REMOVED.match(str(error))))
         except (OSError, ValueError) as error:
@@ -59,16 +63,6 @@ class Originals:
         if path not in self._corpora:  # one pass serves all of its records
             self._corpora[path] = asyncio.create_task(asyncio.to_thread(self._records, path))
         return (await self._corpora[path]).get(source.doc_id) or Unread("it is no longer in the corpus", gone=True)
-
-    async def _from_library(self, source: JudgedSource) -> Document | Unread:
-        causes = []
-        for library in self._libraries:
-            try:
-                await library.prepare()
-                return await library.document(source.doc_id)
-            except SiftwellError as error:
-                causes.append(str(error))
-        return Unread("; ".join(causes) or "it was not opened: name its folder with --in, or its index with --source")
 
     def _located(self, url: str) -> Path | Unread:
         path = Path(url2pathname(urlsplit(url).path))

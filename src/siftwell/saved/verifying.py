@@ -20,6 +20,9 @@ FaultKind = Literal["altered", "changed", "gone", "unchecked"]
 REWORDED = 65
 """How alike two sentences must be, of 100, to be shown as versions of one."""
 
+FIRST_HAND = ("file", "http", "browser")
+"""The ways of reading that see the original itself."""
+
 _JOINTS = (" … ", " ")
 
 
@@ -87,7 +90,7 @@ def fault_today(
     where = address_of(source, citation)
     if isinstance(today, Document) and folded(citation.quote) in folded(today.text):
         return None
-    if source.via in ("snippet", "source", "archive"):
+    if source.via not in FIRST_HAND:
         # Those words were never seen on the live page, so their absence there shows nothing.
         origin = "an archived copy" if source.via == "archive" else "a search result"
         found = today.cause if isinstance(today, Unread) else "the page itself does not hold it"

@@ -1,0 +1,45 @@
+"""Every later version must open these files. Never remake them: a new format gets a new file beside the old."""
+
+import gzip
+from contextlib import closing
+from pathlib import Path
+
+from siftwell.api.revisiting import resume_request
+from siftwell.api.runs import history, import_run, load_report, verify
+from siftwell.report.formats import FILE_TYPES, render_bytes
+from siftwell.saved.changes import FINDINGS
+from siftwell.saved.setups import settings_for
+from siftwell.store.cache import raw_bytes
+from siftwell.store.database import Store
+from siftwell.store.runs import Runs
+from siftwell.store.watches import Watches
+from tests.support.reports import sample_report, save
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIRST, WATCHED, INTERRUPTED = "3f9a1c07b2de", "8c41d2e6f05a", "b7e05512c9d3"
+ANSWER = "Lake Orrin is 212 metres deep at its deepest point, north-east of the old ferry landing."
+
+
+def test_a_store_of_version_2(home):
+    (home / "siftwell.db").write_bytes(gzip.decompress((FIXTURES / "store-2.db.gz").read_bytes()))
+    assert [run.run_id for run in history("sonar")] == [INTERRUPTED, WATCHED, FIRST]
+    assert load_report(FIRST).answer[0].text == ANSWER
+    assert (verify(FIRST).ok, verify(FIRST).quotes) == (True, 4)
+    assert all(render_bytes(load_report(FIRST), format) for format in FILE_TYPES)
+
+    with closing(Store(home / "siftwell.db")) as store:
+        runs, watch = Runs(store), Watches(store).find(FIRST)
+        settings = settings_for(runs.setup(INTERRUPTED))
+        assert (settings.sources, settings.max_rounds) == (("searxng=https://search.example",), 3)
+        assert resume_request(runs, INTERRUPTED, settings).aspects == ("How deep it is",)
+        assert (watch.latest, FINDINGS.validate_python(watch.standing)[0].words) == (WATCHED, ANSWER)
+
+        save(runs, sample_report(run_id="newer"))
+        runs.delete(FIRST)
+        page = runs.documents(WATCHED)["https://lakes.example/orrin"]
+        assert ANSWER.encode() in raw_bytes(store, page.raw_digest)
+
+
+def test_an_export_of_version_1():
+    assert import_run(FIXTURES / "export-1.siftwell").answer[0].text == ANSWER
+    assert verify(FIRST).ok

@@ -1,10 +1,11 @@
 """Asking all sources at once, under one deadline."""
 
 import asyncio
+import copy
 import datetime as dt
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from siftwell.errors import SiftwellError
@@ -43,6 +44,14 @@ class Searcher:
             if fault:
                 line.rest.failed(fault, answered)
         return self._pipeline.run(query, outcomes, self._clock().date())
+
+    def among(self, names: Collection[str]) -> "Searcher":
+        """Asks just these sources. Their rates and rests stay shared with this searcher."""
+        narrowed = copy.copy(self)
+        narrowed._lines = [line for line in self._lines if line.source.name in names]
+        if not any(line.source.public and not line.source.types for line in narrowed._lines):
+            narrowed._named = {name.partition(".")[0] for name in names}  # picked alone, so asked whatever the type
+        return narrowed
 
     def _is_wanted(self, source: Source, query: Query) -> bool:
         if source.public and query.private:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
 from siftwell.errors import SiftwellError
 from siftwell.records.results import Query
@@ -34,7 +35,7 @@ class Check:
 
 def doctor(*, models: bool = True, **settings: Any) -> list[Check]:
     """Check the set-up. This sends one query to each source and, with `models`, downloads those that are missing."""
-    return asyncio.run(doctor_async(models=models, **settings))
+    return run_blocking(doctor_async(models=models, **settings))
 
 
 async def doctor_async(*, models: bool = True, **settings: Any) -> list[Check]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
+from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
 from siftwell.records.results import Query, TargetType, TimeRange
@@ -27,7 +28,7 @@ def search(
     query: str, *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None, **settings: Any
 ) -> Data:
     """The data that `siftwell search --format json` prints. Raises SiftwellError if every source fails."""
-    return asyncio.run(search_async(query, types=types, time_range=time_range, **settings))
+    return run_blocking(search_async(query, types=types, time_range=time_range, **settings))
 
 
 async def search_async(
@@ -47,7 +48,7 @@ def collect(
     **settings: Any,
 ) -> Data:
     """The data that `siftwell collect --format json` prints. With `results`, a list or its file, no source is asked."""
-    return asyncio.run(collect_async(query, type=type, results=results, time_range=time_range, **settings))
+    return run_blocking(collect_async(query, type=type, results=results, time_range=time_range, **settings))
 
 
 async def collect_async(

@@ -51,6 +51,7 @@ class Hit:
     digest: str | None = None  # of a library document's full text: copies share it
     matches: tuple[Match, ...] = ()  # a library's matching passages, best first
     families: tuple[str, ...] = ()  # the indexes that found it, where the source is a front for several
+    quotable: bool = True  # the snippet is the page's own words, not a summary that the source wrote
 
 
 @dataclass(frozen=True, slots=True)

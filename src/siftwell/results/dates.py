@@ -10,6 +10,7 @@ _YEAR_FIRST = re.compile(
 )
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d/])")
 _TIMESTAMP = re.compile(r"\d{9,10}(?:\.\d+)?|\d{12,13}")
+_SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:\.\d+)?")
 _LANGUAGES = ["en", "ko", "zh", "ja", "it", "de", "fr", "es", "pt", "nl", "ru"]
 _MAX_LENGTH = 80
 
@@ -42,8 +43,10 @@ def _parse(text: str, today: dt.date, day_first: bool | None) -> dt.date | None:
     if _TIMESTAMP.fullmatch(text):
         seconds = float(text)
         return dt.datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, dt.UTC).date()
+    if _SPREADSHEET_DAYS.fullmatch(text):
+        return dt.date(1899, 12, 30) + dt.timedelta(float(text))
     with suppress(ValueError):
-        return dt.datetime.fromisoformat(text).date()
+        return dt.datetime.fromisoformat(text[:8] if len(text) == 14 and text.isdigit() else text).date()
     if found := _YEAR_FIRST.match(text):
         return dt.date(int(found[1]), int(found[2] or 1), int(found[3] or 1))
     if found := _YEAR_LAST.match(text):

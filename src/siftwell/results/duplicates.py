@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from siftwell.records.results import Hit
-from siftwell.results.likeness import Card, Judge
+from siftwell.results.cards import Card
+from siftwell.results.likeness import Judge, Verdict
 from siftwell.results.urls import url_key
 from siftwell.settings.search import SearchSettings
 
@@ -15,6 +16,8 @@ _RARE_WORDS = 6
 _HITS_A_WORD = 40
 _COMPARISONS = 8
 _MEMBERS_CHECKED = 10
+_VIEWS_OF_A_PAGE = 3
+_COPY = 1.95  # the strength of a match in which title and snippet are both all but the same
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +31,7 @@ def group_duplicates(hits: Sequence[Hit], query: str, settings: SearchSettings) 
     pages = _group_identical(hits)
     on_the_web = [page for page in pages if hits[page[0].position].doc_id is None]
     if len(on_the_web) > 1:
-        judge = Judge(query, settings.title_similarity, settings.snippet_similarity)
-        _join_alike(on_the_web, hits, judge)
+        _join_alike(on_the_web, hits, query, settings)
     return [page for page in pages if page]
 
 
@@ -54,35 +56,54 @@ def _identities(hit: Hit) -> list[tuple[str, ...]]:
     return [("same document", hit.source, hit.doc_id), *([("same text", hit.digest)] if hit.digest else [])]
 
 
-def _join_alike(pages: list[list[Member]], hits: Sequence[Hit], judge: Judge) -> None:
-    """Move each page's members to the earlier group that it matches. Only a group's first page attracts others, and
-    a page must not be at odds with the later ones, so that no chain of near matches forms."""
-    cards = [[Card(hits[member.position]) for member in page[:3]] for page in pages]
-    frequency = Counter(chain.from_iterable(card.content for page in cards for card in page))
-    leaders: dict[str, list[int]] = defaultdict(list)
-    followers: dict[int, list[Card]] = defaultdict(list)
+def _join_alike(pages: list[list[Member]], hits: Sequence[Hit], query: str, settings: SearchSettings) -> None:
+    """Move each page's members to the earlier group that it matches best.
+
+    So that no chain of near matches forms, a page must match a group's first page, or be a copy of a later one, and
+    must be at odds with none of them.
+    """
+    cards = [[Card(hits[member.position]) for member in page[:_VIEWS_OF_A_PAGE]] for page in pages]
+    pages_using = Counter(chain.from_iterable(frozenset().union(*(card.content for card in own)) for own in cards))
+    judge = Judge(query, pages_using, settings)
+    earlier: dict[str, list[int]] = defaultdict(list)
+    leader_of: dict[int, int] = {}
+    groups: dict[int, list[int]] = {}
     for number, own in enumerate(cards):
-        rare = _rare_words(own, frequency)
-        votes = Counter(chain.from_iterable(leaders[word][-_HITS_A_WORD:] for word in rare if word in leaders))
-        for leader, _ in votes.most_common(_COMPARISONS):
-            reasons = (judge.why_one(first, second) for first in cards[leader] for second in own)
-            reason = next(filter(None, reasons), None)
-            if reason and not any(judge.differ(card, own[0]) for card in followers[leader][:_MEMBERS_CHECKED]):
+        rare = _rare_words(own, pages_using)
+        votes = Counter(chain.from_iterable(earlier[word][-_HITS_A_WORD:] for word in rare if word in earlier))
+        candidates = [other for other, _ in votes.most_common(_COMPARISONS)]
+        verdicts: dict[int, Verdict] = {}
+        for other in dict.fromkeys(candidates + [leader_of[other] for other in candidates]):
+            verdict = max((judge.compare(one, two) for one in cards[other] for two in own), key=_strength)
+            if verdict.reason and (other in groups or verdict.strength >= _COPY):
+                verdicts[other] = verdict
+                if verdict.strength >= _COPY:
+                    break
+        leader = number
+        for other, verdict in sorted(verdicts.items(), key=lambda pair: -pair[1].strength):
+            members = [member for member in groups[leader_of[other]][:_MEMBERS_CHECKED] if member != other]
+            if not any(judge.compare(cards[member][0], own[0]).at_odds for member in members):
+                leader = leader_of[other]
                 first, *rest = pages[number]
-                pages[leader] += [Member(first.position, reason), *rest]
+                pages[leader] += [Member(first.position, verdict.reason), *rest]
                 pages[number].clear()
-                followers[leader].append(own[0])
                 break
-        else:
+        leader_of[number] = leader
+        groups.setdefault(leader, []).append(number)
+        if leader == number or verdict.strength < _COPY:
             for word in rare:
-                leaders[word].append(number)
+                earlier[word].append(number)
+
+
+def _strength(verdict: Verdict) -> float:
+    return verdict.strength
 
 
 def _rare_words(cards: list[Card], frequency: Counter[str]) -> list[str]:
     """Of each title and snippet, the rarest words that some other hit has too."""
     rare: dict[str, None] = {}
     for card in cards:
-        for field in (card.titles[-1].text, card.title, card.snippet):
+        for field in (card.readings[-1].text, card.title, card.snippet):
             shared = sorted((frequency[word], word) for word in field.content if frequency[word] > 1)
             rare.update(dict.fromkeys(word for _, word in shared[:_RARE_WORDS]))
     return list(rare)

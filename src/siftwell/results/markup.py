@@ -3,7 +3,7 @@
 import html
 import re
 
-from siftwell.text.safe import one_line, printable
+from siftwell.text.safe import printable
 
 # Only tags that engines and feeds really send: `vector<int>` and `a < b` are text.
 _INLINE = "a|abbr|b|big|cite|code|del|em|font|i|img|ins|kbd|mark|s|small|span|strike|strong|sub|sup|time|tt|u|wbr"
@@ -22,7 +22,7 @@ def _without_markup(markup: str) -> str:
 
 
 def plain_line(markup: str) -> str:
-    return one_line(_without_markup(markup))
+    return " ".join(printable(_without_markup(markup)).split())
 
 
 def plain_paragraphs(markup: str) -> str:

@@ -33,11 +33,11 @@ def _inert(text: str) -> str:
     return f"'{line}" if line.startswith(_FORMULA_SIGNS) else line
 
 
-def fused_run(question_id: str, listing: Data) -> str:
+def fused_run(question_id: str | int, listing: Data) -> str:
     return _run_lines(question_id, (result["doc_id"] for result in listing["results"]), "fused")
 
 
-def source_run(question_id: str, listing: Data, source: str) -> str:
+def source_run(question_id: str | int, listing: Data, source: str) -> str:
     """One source's order. A document has the id of its merged result, so that the runs can be compared."""
     ranked = sorted(
         (hit["rank"], result["doc_id"])
@@ -48,10 +48,10 @@ def source_run(question_id: str, listing: Data, source: str) -> str:
     return _run_lines(question_id, (doc_id for _, doc_id in ranked), source)
 
 
-def _run_lines(question_id: str, doc_ids: Iterable[str], tag: str) -> str:
+def _run_lines(question_id: str | int, doc_ids: Iterable[str], tag: str) -> str:
     # Readers order by score and break ties in their own way, so the scores fall strictly.
     ids = list(dict.fromkeys(map(_one_field, doc_ids)))
-    question, tag = _one_field(question_id), _one_field(tag)
+    question, tag = _one_field(str(question_id)), _one_field(tag)
     return "".join(f"{question} Q0 {doc} {rank} {len(ids) + 1 - rank} {tag}\n" for rank, doc in enumerate(ids, 1))
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _TRACKING = re.compile(
     r"(?:utm_\w+|[fg]b?clid|[dy]clid|msclkid|[gw]braid|gad_source|igshid|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|mkt_tok"
-    r"|ref_(?:src|url)|cmpid|ocid|spm|srsltid|smid|phpsessid|jsessionid)(?:=|$)|ref=\D|amp(?:=1|=true)?$",
+    r"|ref_(?:src|url)|cmpid|ocid|spm|srsltid|smid|phpsessid|jsessionid)(?:=|$)|ref=(?!main$|master$|dev|v?\d)|amp(?:=1|=true)?$",
     re.I,
 )
 _MIRROR_LABEL = re.compile(r"^(?:www\d?|m|mobile|amp)\.(?=[^.]+\.)|(?<=\.)m\.(?=[^.]+\.[^.]+$)")
@@ -40,7 +40,7 @@ def _split(url: str) -> SplitResult | None:
         parts.port  # noqa: B018 - raises if it is no port
     except ValueError:
         return None
-    return parts if parts.scheme in ("http", "https") and parts.hostname else None
+    return parts if parts.scheme in ("http", "https") and (parts.hostname or "").strip(".") else None
 
 
 def ascii_host(host: str) -> str:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from enum import Enum
 from itertools import groupby
 
 from rapidfuzz.distance import OSA, Indel
@@ -13,8 +12,9 @@ from siftwell.text.stopwords import STOPWORDS
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # kana, Han and Hangul: a character is a token
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
 _TOKEN = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _CONTRACTED_NOT = re.compile(r"(?i)(?:n['’]t|(?<=\bcan)not)\b")
+_TWO_LETTERS = re.compile("[a-z]/[a-z]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 
 
@@ -49,17 +49,16 @@ _FUNCTION_WORDS = (
 ) | _PARTICLES
 
 
-class Likeness(Enum):
-    SAME = "same"
-    UNRELATED = "unrelated"
-    DIFFERENT = "different"  # alike in wording, but of another number, name or sense
-
-
 @dataclass(frozen=True, slots=True)
 class Wording:
     tokens: tuple[str, ...]  # in lower case
     content: frozenset[str]
-    names: frozenset[str]  # the tokens that are never written in lower case
+    names: frozenset[str]  # the content words that are never written in lower case
+
+    @property
+    def is_title_case(self) -> bool:
+        """Then its capitals do not show which words are names."""
+        return len(self.names) > 0.75 * sum(word.islower() for word in self.content)
 
     @property
     def size(self) -> float:
@@ -79,7 +78,8 @@ def wording(text: str) -> Wording:
 
 
 def size_of(tokens: frozenset[str]) -> float:
-    return sum(0.5 if _IS_UNSPACED(token) else 1.0 for token in tokens)
+    letters = "".join(tokens)
+    return len(tokens) if letters.isascii() else len(tokens) - len(_UNSPACED_CHARACTER.findall(letters)) / 2
 
 
 def is_number(token: str) -> bool:
@@ -91,7 +91,7 @@ def is_decisive(token: str) -> bool:
 
 
 def similarity(first: tuple[str, ...], second: tuple[str, ...]) -> float:
-    """The share of letters that stand in the words that both have in the same order, or are spelt almost alike."""
+    """The share of their characters that both have in the same order."""
     return Indel.normalized_similarity(" ".join(first), " ".join(second))
 
 
@@ -101,8 +101,10 @@ class Edit:
 
     first: frozenset[str]
     second: frozenset[str]
+    swaps_names: bool
     at_start: bool
     at_end: bool
+    at_the_edge: bool  # one text merely starts earlier or goes on longer
 
     @property
     def tokens(self) -> frozenset[str]:
@@ -114,11 +116,14 @@ class Edit:
 
     @property
     def unspaced(self) -> bool:
-        return any(map(_IS_UNSPACED, self.tokens))
+        return any(map(_UNSPACED_CHARACTER.match, self.tokens))
 
     @property
-    def turns_the_sense(self) -> bool:
-        if not self.tokens.isdisjoint(_NEGATIONS):
+    def is_decisive(self) -> bool:
+        """Another name or number, a negation, or the opposite word."""
+        if self.swaps_names or not self.tokens.isdisjoint(_NEGATIONS):
+            return True
+        if any(map(is_number, self.first)) and any(map(is_number, self.second)):
             return True
         if self.first & _POLAR and self.second & _POLAR:
             return True
@@ -126,16 +131,9 @@ class Edit:
         return any(prefix + word in other for one, other in pairs for word in one for prefix in _NEGATING_PREFIXES)
 
 
-def edits(first: Wording, second: Wording, lengths: tuple[int, int] | None = None) -> list[Edit]:
-    """Where the texts part, or their first `lengths` tokens."""
-    ours, theirs = (
-        (first.tokens, second.tokens)
-        if lengths is None
-        else (
-            first.tokens[: lengths[0]],
-            second.tokens[: lengths[1]],
-        )
-    )
+def edits(first: Wording, second: Wording, first_end: int | None = None, second_end: int | None = None) -> list[Edit]:
+    """Where the texts part, looking no further than the given numbers of tokens."""
+    ours, theirs = first.tokens[:first_end], second.tokens[:second_end]
     found = []
     for equal, run in groupby(Indel.opcodes(ours, theirs), key=lambda step: step.tag == "equal"):
         if equal:
@@ -145,15 +143,26 @@ def edits(first: Wording, second: Wording, lengths: tuple[int, int] | None = Non
         right = theirs[steps[0].dest_start : steps[-1].dest_end]
         if "".join(left) == "".join(right) and not left[0][0].isdigit():  # e-mail and email
             continue
-        edit = Edit(
-            _own(left, first, right, second),
-            _own(right, second, left, first),
-            at_start=steps[0].src_start == steps[0].dest_start == 0,
-            at_end=steps[-1].src_end == len(ours) and steps[-1].dest_end == len(theirs),
-        )
-        if edit.tokens:
-            found.append(edit)
+        lost, gained = _own(left, first, right, second), _own(right, second, left, first)
+        at_start = steps[0].src_start == steps[0].dest_start == 0
+        at_end = steps[-1].src_end == len(ours) and steps[-1].dest_end == len(theirs)
+        # A lone `No` in front is part of the sentence; more words come from the sentence before.
+        negates = at_start and len(left + right) == 1 and not _NEGATIONS.isdisjoint(left + right)
+        if _TWO_LETTERS.fullmatch(f"{' '.join(left)}/{' '.join(right)}"):  # plan A and plan B
+            found.append(Edit(frozenset(left), frozenset(right), True, at_start, at_end, at_the_edge=False))
+        elif lost or gained:
+            swaps_names = bool(lost & first.names and gained & second.names)
+            at_the_edge = (at_start or at_end) and not (left and right) and not negates
+            found.append(Edit(lost, gained, swaps_names, at_start, at_end, at_the_edge))
     return found
+
+
+def trade_places(first: Wording, second: Wording) -> bool:
+    """As in `London to Paris` and `Paris to London`, but not with `and` or `vs` between them."""
+    if len(first.tokens) != len(second.tokens) or first.content != second.content:
+        return False
+    moved = [at for at, pair in enumerate(zip(first.tokens, second.tokens, strict=True)) if pair[0] != pair[1]]
+    return len(moved) == 2 and bool(set(first.tokens[moved[0] + 1 : moved[1]]) - {"and", "or", "vs", "versus"})
 
 
 def _own(tokens: tuple[str, ...], text: Wording, opposite: tuple[str, ...], other: Wording) -> frozenset[str]:

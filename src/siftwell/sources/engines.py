@@ -5,6 +5,7 @@ report a block as no results.
 """
 
 import asyncio
+import json
 import math
 import threading
 from concurrent.futures import Future
@@ -16,7 +17,7 @@ from typing import Any, ClassVar
 from siftwell.records.results import Query, Reply
 from siftwell.sources.base import Rate, SourceError
 from siftwell.sources.queries import country_of, period_letter, shortened
-from siftwell.sources.web import WebSource, is_challenge, reply_of, unexpected
+from siftwell.sources.web import WebSource, entries, is_challenge, reply_of, unexpected
 
 _ADVICE = "Try later, or choose another source."
 
@@ -42,6 +43,9 @@ class _Engine(WebSource):
     def form(self, payload: dict[str, str]) -> dict[str, str]:
         return payload
 
+    def overrides(self) -> dict[str, Any]:
+        return {"result_type": _Unaltered}
+
     def _work(self, query: Query, done: "Future[Reply]") -> None:
         if done.set_running_or_notify_cancel():
             try:
@@ -58,7 +62,7 @@ class _Engine(WebSource):
         safety = "on" if self.settings.safe_search else "off"
         try:
             found = engine.search(text, region=self.region(query), safesearch=safety, timelimit=period_letter(query))
-        except (DDGSException, SyntaxError, ValueError, AttributeError):  # lxml's errors are SyntaxErrors
+        except (DDGSException, SyntaxError, ValueError):  # lxml's errors are SyntaxErrors
             found = None
         page = pages[-1] if pages else ""
         if found is None or (not found and is_challenge(page.replace(text, ""))):
@@ -74,7 +78,7 @@ class _Engine(WebSource):
         module, name = self.engine
         engine_class = getattr(import_module(f"ddgs.engines.{module}"), name)
         proxy = self.http.proxy_for(self.address or self.endpoint)
-        engine = type(name, (engine_class,), {"result_type": _Unaltered})(
+        engine = type(name, (engine_class,), self.overrides())(
             proxy=proxy, timeout=math.ceil(self.settings.search_seconds) + 1
         )
         send = engine.http_client.request
@@ -130,6 +134,14 @@ class DuckDuckGoNews(DuckDuckGo):
     engine = ("duckduckgo_news", "DuckduckgoNews")
     endpoint = "https://duckduckgo.com/news.js"
     types = ("news",)
+
+    def overrides(self) -> dict[str, Any]:
+        def extract_results(engine: Any, page: str) -> list[_Unaltered]:
+            return [
+                _Unaltered(**story | {"body": story.get("excerpt")}) for story in entries(json.loads(page), "results")
+            ]
+
+        return {"extract_results": extract_results}
 
 
 class Yahoo(_Engine):

@@ -27,6 +27,8 @@ class HackerNews(WebSource):
     def _hit(self, story: dict[str, Any]) -> Hit:
         published = story.get("created_at_i") or story.get("created_at")
         if story.get("url"):  # the story's text is a remark on that page, and must not be quoted as the page
-            return self.hit(story["url"], story.get("title"), story.get("story_text"), published=published)
+            return self.hit(
+                story["url"], story.get("title"), story.get("story_text"), published=published, quotable=False
+            )
         thread = story.get("objectID") and f"https://news.ycombinator.com/item?id={story['objectID']}"
         return self.hit(thread, story.get("title"), text=story.get("story_text"), published=published)

@@ -33,7 +33,8 @@ class Tavily(WebSource):
             self.hit(
                 entry.get("url"),
                 entry.get("title"),
-                entry.get("content"),  # may be a generated summary, so never the quotable text
+                entry.get("content"),
+                quotable=False,  # that may be a generated summary
                 text=entry.get("raw_content"),
                 published=entry.get("published_date"),
                 score=entry.get("score"),

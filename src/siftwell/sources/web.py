@@ -180,13 +180,13 @@ class WebSource(ABC):
         **more: Any,
     ) -> Hit:
         """From a reply's raw values, any of which may be missing or hold markup. `text` must be quotable."""
-        quotable = plain_paragraphs(text_of(text))
+        full_text = plain_paragraphs(text_of(text))
         return Hit(
             self.name,
             printable(text_of(url)).strip(),
             plain_line(text_of(title)),
-            plain_line(text_of(snippet)) or shortened(quotable[: 2 * _SNIPPET_LENGTH], _SNIPPET_LENGTH),
-            quotable,
+            plain_line(text_of(snippet)) or shortened(full_text[: 2 * _SNIPPET_LENGTH], _SNIPPET_LENGTH),
+            full_text,
             parse_date(published, dt.datetime.now(dt.UTC).date()),
             finite_number(score),
             **more,

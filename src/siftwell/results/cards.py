@@ -1,0 +1,68 @@
+"""What a web result shows of its page, cut into words, and the ways to read its title."""
+
+import re
+from dataclasses import dataclass
+
+from siftwell.records.results import Hit
+from siftwell.results.urls import host_of
+from siftwell.results.wording import Wording, is_decisive, wording
+
+_COMPARED_CHARACTERS = 600
+_LONGEST_SITE_NAME = 5  # content words
+_SEPARATOR = re.compile(r"\s+(?:[-–—·•»:]|::|--)\s+|\s*[|｜]\s*|(?<=[\u3400-\u9fff])[-_—]+(?=[\u3400-\u9fff])")
+_CUT = re.compile(r"(?:\.{3}|…)\s*$")
+_FILE_LABEL = re.compile(r"^(?:\[(?:PDF|DOC|HTML|PPT)\]|\(PDF\))\s*", re.I)
+_DATE_LABEL = re.compile(
+    r"^(?:\w{3,9}\.? \d\d?, \d{4}|\d\d? \w{3,9}\.? \d{4}|\d+ \w+ ago|[\d. /-]{8,13})\s*(?:[—–·-]|\.{3})\s"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A title, whole or without a part that may be the site's name."""
+
+    text: Wording
+    cut: bool  # the engine shortened it
+    set_aside: Wording | None = None
+    names_the_site: bool = False  # what was set aside is in the host's name
+
+
+class Card:
+    __slots__ = ("content", "host", "readings", "snippet", "title")
+
+    def __init__(self, hit: Hit) -> None:
+        self.host = host_of(hit.url).removeprefix("www.")
+        self.readings = _readings(_FILE_LABEL.sub("", hit.title[:_COMPARED_CHARACTERS]), self.host)
+        self.title = self.readings[0].text
+        self.snippet = wording(_DATE_LABEL.sub("", hit.snippet[:_COMPARED_CHARACTERS]))
+        self.content = self.title.content | self.snippet.content
+
+    def site_words(self) -> frozenset[str]:
+        """The words of the title that may stand on every page of the site."""
+        named = (reading.set_aside for reading in self.readings if reading.names_the_site)
+        in_host = frozenset(word for word in self.title.content if len(word) > 2 and word in self.host)
+        return in_host.union(*(name.content for name in named if name))
+
+
+def _readings(title: str, host: str) -> list[Reading]:
+    readings = [Reading(wording(title), bool(_CUT.search(title)))]
+    breaks = list(_SEPARATOR.finditer(title))
+    splits = [(title[: at.start()], title[at.end() :], True) for at in breaks[:-3:-1]]
+    splits += [(title[at.end() :], title[: at.start()], False) for at in breaks[:1]]
+    for kept, aside, is_suffix in splits:
+        name = wording(aside)
+        if name.size > _LONGEST_SITE_NAME:
+            continue
+        names_the_site = _is_in_host(name, host)
+        if names_the_site or (is_suffix and not any(map(is_decisive, name.content))):
+            text = wording(kept)
+            if text.content:
+                readings.append(Reading(text, bool(_CUT.search(kept)), name, names_the_site))
+    return readings
+
+
+def _is_in_host(name: Wording, host: str) -> bool:
+    labels = [label for label in host.replace("-", "").split(".")[:-1] if len(label) > 2]
+    initials = "".join(token[0] for token in name.tokens)
+    spellings = ("".join(name.tokens), initials, *name.content)
+    return any(word == label or (len(word) > 3 and word in label) for word in spellings for label in labels)

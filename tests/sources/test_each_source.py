@@ -1,0 +1,440 @@
+"""Every built-in source against a local server that gives its documented replies."""
+
+import datetime as dt
+import html
+import json
+import time
+from dataclasses import dataclass, field
+
+import pytest
+
+from siftwell.errors import InputError
+from siftwell.records.results import Query
+from siftwell.sources.registry import BUILT_IN
+from tests.support.searching import run_searches
+from tests.support.server import Response, Server
+
+URL = "https://site.example/a%26b/?q=x%2Fy"
+TITLE = "Tides & moons"
+SNIPPET = "The moon pulls the sea."
+MARKED = "The <b>moon</b> pulls the sea."
+ESCAPED = html.escape(TITLE)
+DAY = dt.date(2024, 3, 5)
+SECRET = "s3cr3t-value"
+KEYS = dict.fromkeys(("serper_key", "brave_key", "tavily_key", "naver_hub_key_id", "naver_hub_key"), SECRET)
+CHALLENGE = '<html><body><form id="challenge-form">Select all squares with a duck</form></body></html>'
+NO_HITS = "<html><script>const captcha = 'unused';</script><body>No results.</body></html>"
+NAVER_ITEM = {"title": ESCAPED, "link": URL, "description": MARKED}
+
+
+def feed(*entries):
+    return f'<feed xmlns="http://www.w3.org/2005/Atom">{"".join(entries)}</feed>'
+
+
+@dataclass
+class Case:
+    path: str
+    success: object
+    empty: object
+    sent: dict  # for the query `What moves the tides?` in the last week
+    hit: dict = field(default_factory=dict)  # where it is not the usual one
+
+
+CASES = {
+    "duckduckgo": Case(
+        "/html/",
+        f'<div class="result__body"><h2>Ad</h2><a href="https://duckduckgo.com/y.js?ad=1">Buy</a></div>'
+        f'<div class="result__body"><h2>{ESCAPED}</h2><a href="{URL}">{MARKED}</a></div>',
+        NO_HITS,
+        {"q": "What moves the tides?", "df": "w", "l": "us-en", "kp": "1"},
+    ),
+    "duckduckgo-news": Case(
+        "/news.js",
+        {"results": [{"date": 1709640000, "title": ESCAPED, "excerpt": MARKED, "url": URL, "source": "Site"}]},
+        {"results": []},
+        {"vqd": "4-123", "df": "w", "p": "1"},
+        {"published": DAY},
+    ),
+    "yahoo": Case(
+        "/search",
+        f'<div class="relsrch"><div class="compTitle"><a href="https://r.search.yahoo.com/_ylt=1/RU='
+        f'https%3a%2f%2fsite.example%2fa%2526b%2f%3fq%3dx%252Fy/RK=2/RS=3"><h3>{ESCAPED}</h3></a></div>'
+        f'<div class="compText">{MARKED}</div></div>',
+        NO_HITS,
+        {"p": "What moves the tides?", "btf": "w"},
+    ),
+    "startpage": Case(
+        "/sp/search",
+        f'<div class="result css-1"><a href="{URL}"><h2>{ESCAPED}</h2></a><p>{MARKED}</p></div>',
+        NO_HITS,
+        {"sc": "token", "with_date": "w", "qadf": "heavy", "qsr": "en_US"},
+    ),
+    "brave-html": Case(
+        "/search",
+        f'<div data-type="web"><a href="{URL}"><div class="title">{ESCAPED}</div></a>'
+        f'<div class="snippet"><div class="content">{MARKED}</div></div></div>',
+        NO_HITS,
+        {"tf": "pw"},
+    ),
+    "mojeek": Case(
+        "/search",
+        f'<ul class="results"><li><h2><a href="{URL}">{ESCAPED}</a></h2><p class="s">{MARKED}</p></li></ul>',
+        NO_HITS,
+        {"safe": "1"},
+    ),
+    "searxng": Case(
+        "/search",
+        {
+            "results": [
+                None,
+                {
+                    "url": URL,
+                    "title": TITLE,
+                    "content": SNIPPET,
+                    "publishedDate": "2024-03-05T00:00:00",
+                    "engines": ["duckduckgo", "bing", "startpage"],
+                },
+            ]
+        },
+        {"results": [], "unresponsive_engines": []},
+        {"format": "json", "time_range": "week", "safesearch": "1", "language": "en"},
+        {"published": DAY, "families": ("bing", "google")},
+    ),
+    "wikipedia": Case(
+        "/w/api.php",
+        {"query": {"search": [{"title": TITLE, "snippet": MARKED, "timestamp": "2026-01-01T00:00:00Z"}]}},
+        {"query": {"search": []}},
+        {"srsearch": "moves tides", "list": "search", "srlimit": "10"},
+        {"url": "/wiki/Tides_%26_moons"},
+    ),
+    "arxiv": Case(
+        "/api/query",
+        feed(
+            f"<entry><id>http://arxiv.org/abs/2403.1v2</id><title>{ESCAPED}</title>"
+            "<summary>The moon\n  pulls the sea.</summary><published>2024-03-05T10:00:00Z</published></entry>"
+        ),
+        feed(),
+        {"search_query": "all:moves AND all:tides AND submittedDate:[", "sortBy": "relevance"},
+        {"url": "https://arxiv.org/abs/2403.1v2", "text": SNIPPET, "published": DAY},
+    ),
+    "crossref": Case(
+        "/works",
+        {
+            "message": {
+                "items": [
+                    {
+                        "URL": URL,
+                        "title": [ESCAPED],
+                        "abstract": f"<jats:title>Abstract</jats:title><jats:p>{SNIPPET}</jats:p>",
+                        "issued": {"date-parts": [[2024, 3]]},
+                    }
+                ]
+            }
+        },
+        {"message": {"items": []}},
+        {"query.bibliographic": "What moves the tides?", "filter": "from-pub-date:"},
+        {"text": SNIPPET, "published": dt.date(2024, 3, 1)},
+    ),
+    "openalex": Case(
+        "/works",
+        {
+            "results": [
+                {
+                    "doi": None,
+                    "primary_location": {"landing_page_url": URL},
+                    "title": TITLE,
+                    "publication_date": "2024-03-05",
+                    "abstract_inverted_index": {"sea.": [4], "The": [0], "moon": [1], "pulls": [2], "the": [3]},
+                }
+            ]
+        },
+        {"results": []},
+        {"search": "moves tides", "filter": "from_publication_date:"},
+        {"text": SNIPPET, "published": DAY},
+    ),
+    "stackexchange": Case(
+        "/2.3/search/excerpts",
+        {
+            "items": [
+                {"question_id": 1, "answer_id": 7, "title": ESCAPED, "excerpt": MARKED, "creation_date": 1709640000}
+            ]
+        },
+        {"items": []},
+        {"site": "stackoverflow", "fromdate": "1"},
+        {"url": "https://stackoverflow.com/a/7", "published": DAY},
+    ),
+    "hackernews": Case(
+        "/api/v1/search",
+        {"hits": [{"objectID": "9", "title": TITLE, "url": None, "story_text": MARKED, "created_at_i": 1709640000}]},
+        {"hits": []},
+        {"tags": "story", "numericFilters": "created_at_i>"},
+        {"url": "https://news.ycombinator.com/item?id=9", "text": SNIPPET, "published": DAY},
+    ),
+    "github": Case(
+        "/search/repositories",
+        {
+            "items": [
+                {"full_name": TITLE, "html_url": URL, "description": SNIPPET, "updated_at": "2024-03-05T01:00:00Z"}
+            ]
+        },
+        {"items": []},
+        {"q": "moves tides pushed:>="},
+        {"published": DAY},
+    ),
+    "serper": Case(
+        "/search",
+        {"organic": [{"title": TITLE, "link": URL, "snippet": SNIPPET, "date": "Mar 5, 2024"}]},
+        {"organic": []},
+        {"tbs": "qdr:w", "num": "10", "x-api-key": SECRET},
+        {"published": DAY},
+    ),
+    "brave": Case(
+        "/res/v1/web/search",
+        {"web": {"results": [{"title": TITLE, "url": URL, "description": MARKED, "page_age": "2024-03-05T00:00:00"}]}},
+        {"query": {"more_results_available": False}},
+        {"freshness": "pw", "safesearch": "strict", "x-subscription-token": SECRET},
+        {"published": DAY},
+    ),
+    "tavily": Case(
+        "/search",
+        {"results": [{"title": TITLE, "url": URL, "content": SNIPPET, "raw_content": "Its own words.", "score": 0.9}]},
+        {"results": []},
+        {"time_range": "week", "authorization": f"Bearer {SECRET}"},
+        {"text": "Its own words.", "quotable": False},
+    ),
+    "naver": Case("/search/v1/webkr", {"items": [NAVER_ITEM]}, {"items": []}, {"x-ncp-apigw-api-key": SECRET}),
+    "naver-news": Case(
+        "/search/v1/news",
+        {"items": [NAVER_ITEM | {"link": "x", "originallink": URL, "pubDate": "Tue, 05 Mar 2024 08:00:00 +0900"}]},
+        {"items": []},
+        {"sort": "date"},
+        {"published": DAY},
+    ),
+    "naver-blog": Case(
+        "/search/v1/blog", {"items": [NAVER_ITEM | {"postdate": "20240305"}]}, {"items": []}, {}, {"published": DAY}
+    ),
+}
+FRONT_PAGE = '<form id="search"><input name="sc" value="token"></form><script>vqd="4-123"</script>'
+every_source = pytest.mark.parametrize("name", CASES)
+
+
+def ask(name, reply, query=Query("What moves the tides?", time_range="week"), suffix="", **settings):  # noqa: B008
+    with Server({"/": FRONT_PAGE, "*": reply}) as server:
+        (found,) = run_searches([f"{name}={server.url(suffix)}"], query, **KEYS | settings)
+    return found, server
+
+
+def test_no_source_is_left_out():
+    assert CASES.keys() == BUILT_IN.keys()
+
+
+@every_source
+def test_success(name):
+    case = CASES[name]
+    found, server = ask(name, case.success)
+    assert not found.problems
+    (hit,) = found.outcomes[0].reply.hits
+    expected = {
+        "source": name,
+        "url": URL,
+        "title": TITLE,
+        "snippet": SNIPPET,
+        "text": "",
+        "published": None,
+    } | case.hit
+    expected["url"] = server.url(expected["url"]) if expected["url"].startswith("/") else expected["url"]
+    assert {key: getattr(hit, key) for key in expected} == expected
+
+    request = server.requests[-1]
+    body = request.json() if request.body.startswith(b"{") else request.form
+    sent = request.query | body | request.headers
+    assert request.path == case.path
+    assert {key: str(sent[key])[: len(value)] for key, value in case.sent.items()} == case.sent
+
+
+@every_source
+def test_empty_is_an_answer(name):
+    found, _ = ask(name, CASES[name].empty)
+    assert (found.outcomes[0].status, found.problems, found.all_failed) == ("empty", (), False)
+
+
+@every_source
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (Response(CHALLENGE, 202), "blocked"),
+        (Response(CHALLENGE, 200), "blocked"),
+        (Response("", 429), "over_quota"),
+        (Response("", 500), "unreachable"),
+        (Response("", 200), "bad_reply"),
+    ],
+    ids=["202", "challenge", "429", "500", "no body"],
+)
+def test_failures_are_told_apart(name, reply, status):
+    found, _ = ask(name, reply)
+    assert (found.outcomes[0].status, found.all_failed) == (status, True)
+    assert found.problems[0].where == name
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if isinstance(case.success, dict)])
+def test_entries_without_fields_break_nothing(name):
+    def blanked(value):
+        if isinstance(value, list):
+            return [None, {}, *(dict.fromkeys(entry) for entry in value if entry)]
+        return {key: blanked(inner) for key, inner in value.items()}
+
+    found, _ = ask(name, blanked(CASES[name].success))
+    assert (found.problems, found.results) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "status", "words"),
+    [
+        ("searxng", Response("Forbidden", 403), "blocked", "search.formats"),
+        ("searxng", {"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}, "blocked", "google (CAPTCHA)"),
+        ("searxng", {"results": [], "unresponsive_engines": [["bing", "timeout"]]}, "unreachable", "bing (timeout)"),
+        ("searxng", Response({"error": "No query"}, 400), "bad_reply", "No query"),
+        ("searxng", Response("", 302, {"Location": "/elsewhere"}), "bad_reply", "redirects"),
+        ("searxng", {"status": "ok"}, "bad_reply", "no list `results`"),
+        ("wikipedia", {"error": {"code": "ratelimited", "info": "Slow down"}}, "over_quota", "Slow down"),
+        ("wikipedia", {"error": {"code": "nosrsearch", "info": "Missing"}}, "bad_reply", "Missing"),
+        ("wikipedia", Response("", 429), "over_quota", "`contact`"),
+        (
+            "arxiv",
+            feed("<entry><id>http://arxiv.org/api/errors#1</id><summary>bad id</summary></entry>"),
+            "bad_reply",
+            "bad id",
+        ),
+        ("arxiv", Response("", 406), "over_quota", "406"),
+        ("arxiv", Response("", 503), "over_quota", "503"),
+        ("openalex", Response("", 429, {"Retry-After": "7200"}), "over_quota", "`openalex_key`"),
+        ("stackexchange", Response({"error_id": 502, "error_name": "throttle_violation"}, 400), "over_quota", "300"),
+        (
+            "github",
+            Response({"message": "API rate limit exceeded"}, 403, {"x-ratelimit-reset": "1"}),
+            "over_quota",
+            "`github_token`",
+        ),
+        ("github", Response({"message": "Validation Failed"}, 422), "bad_reply", "Validation Failed"),
+        ("serper", Response({"message": "Not enough credits"}, 400), "over_quota", "credit"),
+        ("serper", Response({"message": f"Bad key {SECRET}"}, 403), "bad_key", "`serper_key`"),
+        (
+            "brave",
+            Response({"error": {"code": "SUBSCRIPTION_TOKEN_INVALID", "detail": "No"}}, 422),
+            "bad_key",
+            "`brave_key`",
+        ),
+        ("brave", Response({"error": {"code": "VALIDATION", "detail": "Bad q"}}, 422), "bad_reply", "Bad q"),
+        ("tavily", Response({"detail": {"error": "Plan limit"}}, 432), "over_quota", "Plan limit"),
+        ("tavily", Response({"detail": {"error": "Unauthorized"}}, 401), "bad_key", "`tavily_key`"),
+        ("naver", Response({"error": {"message": "Authentication Failed"}}, 401), "bad_key", "enabled"),
+        ("naver", Response({"errorMessage": "Incorrect query", "errorCode": "SE01"}, 400), "bad_reply", "Incorrect"),
+    ],
+)
+def test_documented_errors(name, reply, status, words):
+    found, server = ask(name, reply)
+    assert found.outcomes[0].status == status
+    assert words in found.problems[0].cause
+    assert SECRET not in repr(found)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("name", ["duckduckgo", "searxng"])
+def test_silence_and_a_closed_port(name):
+    assert ask(name, Response("late", delay=30), search_seconds=0.3)[0].outcomes[0].status == "timed_out"
+    with Server() as gone:
+        pass
+    assert run_searches([f"{name}={gone.url()}"], "tides")[0].outcomes[0].status == "unreachable"
+
+
+@pytest.mark.parametrize("name", ["serper", "brave", "tavily", "naver"])
+def test_a_missing_key_is_named(name, monkeypatch):
+    for variable in ("SERPER_API_KEY", "BRAVE_API_KEY", "TAVILY_API_KEY", "NAVER_CLIENT_ID"):
+        monkeypatch.delenv(variable, raising=False)
+    with pytest.raises(InputError, match=f"SIFTWELL_{name.upper()}_"):
+        ask(name, {}, **dict.fromkeys(KEYS))
+
+
+def test_an_older_naver_key_has_its_own_path_and_headers():
+    keys = {"naver_hub_key": None, "naver_client_id": "id", "naver_client_secret": SECRET}
+    found, server = ask("naver-news", CASES["naver-news"].success, **keys)
+    assert server.paths == ["/v1/search/news.json"]
+    assert server.requests[0].headers["x-naver-client-secret"] == SECRET
+    assert found.results[0].url == URL
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix", "path"),
+    [
+        ("searxng", "/", "/search"),
+        ("searxng", "/searx/", "/searx/search"),
+        ("searxng", "/searx/search", "/searx/search"),
+        ("wikipedia", "/w", "/w/api.php"),
+        ("wikipedia", "/api.php", "/api.php"),
+        ("brave", "/res/v1", "/res/v1/web/search"),
+        ("duckduckgo", "/html", "/html/"),
+        ("startpage", "/sp/search", "/sp/search"),
+    ],
+)
+def test_an_address_may_be_a_host_a_folder_or_the_endpoint(name, suffix, path):
+    found, server = ask(name, CASES[name].success, suffix=suffix)
+    assert server.paths[-1] == path
+    assert found.results
+
+
+def test_parameters_in_the_address_are_sent():
+    found, server = ask("stackexchange", CASES["stackexchange"].success, suffix="?site=unix")
+    assert server.requests[0].query["site"] == "unix"
+    assert found.results[0].url == "https://unix.stackexchange.com/a/7"
+
+
+def test_searxng_is_sent_no_commands():
+    _, server = ask("searxng", {"results": []}, Query("!!g tides :fr <3 a!b", types=("news",)))
+    assert server.requests[0].query["q"] == "g tides fr 3 a!b"
+    assert server.requests[0].query["categories"] == "general,news"
+
+
+def test_language_and_safe_search_reach_the_engine():
+    _, server = ask("duckduckgo", NO_HITS, Query("조수 간만", language="ko"), safe_search=False)
+    assert server.requests[0].form == {"q": "조수 간만", "b": "", "l": "kr-kr", "kp": "-2"}
+
+
+def test_a_search_for_captcha_is_not_taken_for_one():
+    found, _ = ask("mojeek", "<html><body>No pages match captcha solvers</body></html>", Query("captcha solvers"))
+    assert found.outcomes[0].status == "empty"
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("openalex", {"results": [{"doi": URL, "title": TITLE, "is_retracted": True}]}),
+        ("crossref", {"message": {"items": [{"URL": URL, "title": [TITLE], "updated-by": [{"type": "retraction"}]}]}}),
+        ("crossref", {"message": {"items": [{"URL": URL, "title": [f"RETRACTED: {TITLE}"]}]}}),
+        ("arxiv", feed(f"<entry><id>{URL}</id><summary>This paper has been withdrawn.</summary></entry>")),
+    ],
+)
+def test_retracted_papers_are_dropped(name, reply):
+    found, _ = ask(name, reply)
+    assert not found.results
+    assert "retracted" in found.dropped[0].reason
+
+
+def test_serper_pages_by_ten_and_keeps_what_it_has():
+    def page(request):
+        number = request.json()["page"]
+        organic = [{"link": f"https://site.example/{number}/{at}"} for at in range(10)]
+        return {"organic": organic} if number < 3 else Response({"message": "Not enough credits"}, 400)
+
+    found, server = ask("serper", page, Query("tides", limit=30))
+    assert [json.loads(request.body)["num"] for request in server.requests] == [10, 10, 10]
+    assert len(found.outcomes[0].reply.hits) == 20
+    assert "page 3 failed" in found.problems[0].cause
+
+
+def test_stack_exchange_backoff_is_obeyed():
+    with Server({"*": {"items": [], "backoff": 600}}) as server:
+        started = time.monotonic()
+        _, second = run_searches([f"stackexchange={server.url()}"], "tides", "moons")
+    assert len(server.requests) == 1
+    assert second.outcomes[0].status == "over_quota"
+    assert time.monotonic() - started < 60

@@ -88,6 +88,7 @@ def test_a_list_or_code_stands_under_its_introduction():
     report = sample_report(answer=answer)
     assert "\nTwo ways: [1]\n  – rope\n  scan\n\nnet [2]\n" in render(report)
     assert "\nTwo ways:[^1]\n- rope\n```\nscan\n```\n\nnet[^2]\n" in render(report, "markdown")
+    assert outline_of(report).answer[0].marks[0].link.endswith("text=Two%20ways%3A&text=rope&text=scan")
     assert all(re.search(r"ways: \[1\] ?rope scan", words_of(report, format)) for format in ("html", "docx"))
 
 

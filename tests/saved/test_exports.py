@@ -103,6 +103,8 @@ def test_an_edit_breaks_the_checksum(exported):
         (lambda b: b["report"]["quality"].update(score=float("nan")), "malformed at report.quality.score"),
         (lambda b: b["report"].update(created="0001-01-01T00:00:00Z"), "date"),
         (lambda b: b["report"].pop("status"), "malformed at report.status"),
+        (lambda b: b.update(pages=[0] * 500), "malformed throughout"),
+        (lambda b: b.update(pages=[0] * exports.MOST_VALUES), "values, which no export does"),
         (lambda b: b["pages"].pop(), "page is not saved"),
         (lambda b: b["pages"][0].update(text="Short."), "does not fit its text"),
     ],

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from siftwell.records.report import Citation, JudgedSource, Report, Side, Statement
 from siftwell.report import wording
@@ -21,6 +22,7 @@ class Mark:
 
     number: int
     link: str | None
+    citations: tuple[Citation, ...]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Line:
 class Part:
     heading: str
     lines: tuple[Line, ...]
+    kind: Literal["evidence", "disagreement", "plain"] = "evidence"
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ def outline_of(report: Report) -> Outline:
             parts.append(Part(_heading(section.aspect, report), numbering.lines(section.statements)))
         for disagreement in report.disagreements:
             sides = tuple(numbering.line(side.statement, _standing(side)) for side in disagreement.sides)
-            parts.append(Part(f"Sources disagree: {one_line(disagreement.point)}", sides))
+            parts.append(Part(f"Sources disagree: {one_line(disagreement.point)}", sides, "disagreement"))
     missing = [aspect for aspect in report.missing_aspects if answer or not _is_the_question(aspect, report)]
     parts.append(_plain_part("Not found", missing))
     caveats = [_plain_part("Problems", wording.problem_lines(report.problems)), _plain_part("Notes", [*report.notes])]
@@ -113,7 +116,7 @@ def _heading(aspect: str, report: Report) -> str:
 
 
 def _plain_part(heading: str, texts: list[str]) -> Part:
-    return Part(heading, tuple(Line(one_line(text)) for text in texts))
+    return Part(heading, tuple(Line(one_line(text)) for text in texts), "plain")
 
 
 def _numbers(line: Line) -> list[int]:
@@ -146,7 +149,10 @@ class _Numbering:
             line = self.line(statement)
             introduced = lines and not lines[-1].code and lines[-1].text.endswith((":", "："))
             if introduced and statement.kind in ("item", "row", "code") and _numbers(line) == _numbers(lines[-1]):
-                lines[-1] = replace(lines[-1], under=(*lines[-1].under, replace(line, marks=(), about="")))
+                head = lines[-1]
+                pairs = zip(head.marks, line.marks, strict=True)
+                marks = tuple(self._mark(own.number, [*own.citations, *more.citations]) for own, more in pairs)
+                lines[-1] = replace(head, marks=marks, under=(*head.under, replace(line, marks=(), about="")))
             else:
                 lines.append(line)
         return tuple(lines)
@@ -159,7 +165,7 @@ class _Numbering:
             number = self._numbers.setdefault(place, len(self._numbers) + 1)
             self._uses.setdefault(number, []).append((citation, shown))
             own.setdefault(number, []).append(citation)
-        marks = tuple(Mark(number, self._link(own[number])) for number in sorted(own))
+        marks = tuple(self._mark(number, own[number]) for number in sorted(own))
         remark = "; ".join(filter(None, [standing, wording.remark(statement)]))
         if statement.kind == "code":
             return Line(textwrap.dedent(printable(statement.text)).strip("\n"), marks, remark, code=True)
@@ -167,6 +173,9 @@ class _Numbering:
 
     def references(self) -> tuple[Reference, ...]:
         return tuple(self._reference(number, uses) for number, uses in self._uses.items())
+
+    def _mark(self, number: int, citations: list[Citation]) -> Mark:
+        return Mark(number, self._link(citations), tuple(citations))
 
     def _link(self, citations: list[Citation]) -> str | None:
         quotes = dict.fromkeys(citation.quote for citation in citations)

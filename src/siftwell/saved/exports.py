@@ -22,7 +22,8 @@ from siftwell.saved.verifying import verify_saved
 from siftwell.store.runs import LAST, Runs, all_statements
 
 SUFFIX = ".siftwell"
-MOST_BYTES = 200_000_000  # unpacked
+MOST_BYTES = 100_000_000  # unpacked
+MOST_VALUES = 3_000_000  # a value takes far more memory than the byte or two that it needs in the file
 MOST_CITATIONS = 5000
 IMPORTED = (
     "This run was imported, and its pages are the sender's copies. "
@@ -47,8 +48,10 @@ _BODY = TypeAdapter(_Body)
 def export_bytes(runs: Runs, run: str) -> bytes:
     saved = runs.earlier(run, cited_only=True)
     body = json.dumps(_BODY.dump_python(_Body(saved.report, _without_raw(*saved.documents.values())), mode="json"))
-    if len(body) > MOST_BYTES:
-        raise SiftwellError(f"The pages that this run cites are over {MOST_BYTES // 10**6} MB, an export's limit.")
+    if len(body) > MOST_BYTES or _values_in(body.encode()) > MOST_VALUES:
+        raise SiftwellError(
+            "The pages that this run cites are too large for an export. `siftwell show` writes the report."
+        )
     header = {"format": _FORMAT, "version": _VERSION, "sha256": hashlib.sha256(body.encode()).hexdigest()}
     return gzip.compress(f"{json.dumps(header)}\n{body}\n".encode(), compresslevel=6, mtime=0)
 
@@ -98,10 +101,19 @@ def _checksum_in(line: bytes) -> object:
     return header.get("sha256")
 
 
+def _values_in(data: bytes) -> int:
+    """At most: commas and brackets in the text count too."""
+    return sum(map(data.count, b",[{"))
+
+
 def _parsed(data: bytes) -> Earlier:
+    if _values_in(data) > MOST_VALUES:
+        raise InputError(f"it has over {MOST_VALUES:,} values, which no export does.")
     try:
         body = _BODY.validate_python(json.loads(data))
     except ValidationError as error:
+        if error.error_count() > 100:  # to list them all could take minutes
+            raise InputError("it is malformed throughout.") from None
         fault = error.errors()[0]
         raise InputError(
             f"it is malformed at {'.'.join(map(str, fault['loc'])) or 'the top'}: {fault['msg']}."

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from siftwell.extraction.documents import from_text
 from siftwell.records.documents import Document
 from siftwell.records.events import Progress
 from siftwell.records.results import Problem, Query, Result
+from siftwell.results.filters import SiteRules
 from siftwell.settings.loading import load_settings
 from siftwell.sources.base import Library
 from siftwell.text.files import read_text
@@ -32,6 +33,7 @@ MAX_REPORT_PAGES = 1000
 _ENOUGH_OWN_TEXT = 200  # characters of an API's abstract that make a fetch needless
 
 _Page = tuple[Document, Evidence]
+_Read = Callable[[Engine, Target], Awaitable[Document]]
 
 
 def check(
@@ -61,9 +63,14 @@ async def check_report_async(path: str | os.PathLike[str], **settings: Any) -> R
 
 
 async def check_with(
-    engine: Engine, claim: str, evidence: str | Sequence[str] | None = None, *, against: Target | Sequence[Target] = ()
+    engine: Engine,
+    claim: str,
+    evidence: str | Sequence[str] | None = None,
+    *,
+    against: Target | Sequence[Target] = (),
+    read: _Read = read_one,
 ) -> Check:
-    """`against` may name any file on this machine, so a server must not fill it from a request."""
+    """`against` may name any file on this machine, so a server passes a `read` that keeps to its own."""
     if len(claim) > MAX_CLAIM_CHARACTERS:
         raise InputError(f"The claim is longer than {MAX_CLAIM_CHARACTERS:,} characters. Check it in parts.")
     if not (claim := one_line(claim).strip()):
@@ -76,7 +83,7 @@ async def check_with(
         texts = [evidence] if isinstance(evidence, str) else evidence
         return _as_check(claim, await asyncio.to_thread(lambda: checker.check(claim, Evidence.of_texts(texts))))
     problems: list[Problem] = []
-    pages = await (_named(engine, targets, problems) if targets else _searched(engine, claim, problems))
+    pages = await (_named(engine, targets, read, problems) if targets else _searched(engine, claim, problems))
     return replace(await asyncio.to_thread(_against_pages, checker, claim, pages), problems=tuple(problems))
 
 
@@ -161,9 +168,9 @@ async def _with_evidence(document: Document) -> _Page:
     return document, await asyncio.to_thread(Evidence.of_document, document)
 
 
-async def _named(engine: Engine, targets: Sequence[Target], problems: list[Problem]) -> list[_Page]:
+async def _named(engine: Engine, targets: Sequence[Target], reader: _Read, problems: list[Problem]) -> list[_Page]:
     async def read(target: Target) -> Document:
-        document = await read_one(engine, target)
+        document = await reader(engine, target)
         if document.via != "file" and document.confidence < LOW_CONFIDENCE:
             raise ReadError("; ".join(document.notes))
         return document
@@ -172,7 +179,7 @@ async def _named(engine: Engine, targets: Sequence[Target], problems: list[Probl
 
 
 async def _searched(engine: Engine, claim: str, problems: list[Problem]) -> list[_Page]:
-    searcher = engine.searcher
+    searcher, rules = engine.searcher, SiteRules(engine.settings)
     libraries = {source.name: source for source in engine.sources if isinstance(source, Library)}
     for library in libraries.values():
         problems += (await library.prepare()).problems
@@ -186,7 +193,10 @@ async def _searched(engine: Engine, claim: str, problems: list[Problem]) -> list
             return await libraries[own.source].document(own.doc_id or "")
         if len(text := max((hit.text for hit in result.hits), key=len)) >= _ENOUGH_OWN_TEXT:
             return from_text(text, doc_id=result.url, url=result.url, title=result.title, via="source")
-        return await engine.reader.read(result.url, alternatives=[hit.url for hit in result.hits], title=result.title)
+        page = await engine.reader.read(result.url, alternatives=[hit.url for hit in result.hits], title=result.title)
+        if refusal := rules.refusal(page.url):  # a redirect may lead to a blocked site
+            raise ReadError(refusal)
+        return page
 
     return await _all_read({one.url: read(one) for one in found.results[: engine.settings.check_pages]}, problems)
 

@@ -14,6 +14,7 @@ from siftwell.checking.swaps import suspected_swaps
 from siftwell.checking.wording import Wording, keys_of
 from siftwell.records.report import Verdict
 from siftwell.text.language import language_of
+from siftwell.text.safe import one_line
 from siftwell.text.sentences import sentences
 from siftwell.text.words import words
 
@@ -62,7 +63,7 @@ class Checker:
 
     def check(self, claim: str, evidence: Evidence) -> Finding:
         """Blocking. Raises `ModelError` if the entailment model cannot be had."""
-        claim = " ".join(claim.split())
+        claim = one_line(claim)
         if not evidence.excerpts:
             return _NOTHING
         parts = sentences(claim, evidence.language)

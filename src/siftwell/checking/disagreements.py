@@ -24,6 +24,8 @@ _ATTRIBUTION = regex.compile(r"^According to [^,]{1,80}, |,? according to [^,.]{
 _LEANS_ON_CONTEXT = regex.compile(r"\W*(?:he|she|it|they|his|her|its|their|this|these|that|those)\b", regex.I)
 _IDENTIFIER = regex.compile(r"\w+(?:_\w+)+|\w+(?:\.\w+)*(?=\()")
 _CONDITION = regex.compile(r"\b(?:if|when|unless|except)\b[^,.;]*", regex.I)
+_STOP = regex.compile(r"[.!。]\W*$")
+_ROMAN = regex.compile(r"x{0,2}(?:ix|iv|v?i{1,3}|v)")
 _UNSPECIFIC = frozenset({"default", "valu", "set", "use", "number", "mani", "much", "long", "year"})
 
 
@@ -38,8 +40,12 @@ class _Claim:
         return self.statement.citations[0].section or ""
 
     @cached_property
+    def title(self) -> frozenset[str]:
+        return keys_of(self.source.title, self.wording.language)
+
+    @cached_property
     def label(self) -> frozenset[str]:
-        return keys_of(f"{self.source.title} {self.section}", self.wording.language)
+        return self.title | keys_of(self.section, self.wording.language)
 
     @cached_property
     def known(self) -> frozenset[str]:
@@ -116,42 +122,48 @@ def _conflict(first: _Claim, second: _Claim, asked: frozenset[str]) -> _Conflict
         return None
     if flipped:
         alike = min(len(one.frame - shared - sides_differ) for one in (mine, theirs)) <= len(shared) // 3
-        return _Conflict(first, second) if alike and len(shared) >= 2 and not rivals else None
+        whole = all(_STOP.search(one.text) for one in (mine, theirs))  # a caption affirms nothing
+        return _Conflict(first, second) if alike and whole and len(shared) >= 2 and not rivals else None
     if len(rivals) != 1 or sides_differ:  # other figures for another year are no conflict
         return None
     one, other = rivals[0]
+    if one.size and "" != _word_after(mine, one) != _word_after(theirs, other) != "":  # "long" and "wide"
+        return None
     same_role = _same_role(mine, one, theirs, other)
-    if one.numbers_a_thing or other.numbers_a_thing or not (same_role or one.size):
+    if one.numbers_a_thing or other.numbers_a_thing or not (same_role or one.size or _likeness(first, second) >= 0.5):
         return None
     return _Conflict(first, second, (one.start, one.end), (other.start, other.end), same_role)
 
 
 def _same_subject(first: _Claim, second: _Claim, asked: frozenset[str]) -> bool:
     pair = ((first, second), (second, first))
-    if all((asked & one.label) - other.known for one, other in pair):
+    unshared = [one.label - other.known for one, other in pair]
+    if all(asked & keys for keys in unshared):
         return False  # each page is about another thing that the question names
     if all({word.lower() for word in _IDENTIFIER.findall(one.section)} - other.known for one, other in pair):
         return False  # two settings or functions
-    conditions = [keys_of(" ".join(_CONDITION.findall(one.wording.text)), one.wording.language) for one, _ in pair]
-    if conditions[0] != conditions[1]:
+    numbers = [{key for key in one.title if key[0].isdigit() or _ROMAN.fullmatch(key)} for one, _ in pair]
+    if all(numbers) and numbers[0] != numbers[1] and first.title & second.title & asked:
+        return False  # two seasons, editions or kings
+    mine, theirs = (keys_of(" ".join(_CONDITION.findall(one.wording.text)), one.wording.language) for one, _ in pair)
+    if 2 * len(mine & theirs) < max(len(mine), len(theirs)):
         return False
-    shared = first.wording.frame & second.wording.frame
-    if not asked & first.known & second.known:
-        return False
-    if all(one.label <= other.known or one.label & asked & other.label for one, other in pair) and (
-        first.label & second.label
-    ):
-        return 2 * len(asked & first.known & second.known) >= len(asked) or first.label == second.label
+    common = asked & first.known & second.known
+    sections = [keys_of(one.section, one.wording.language) for one, _ in pair]
+    if common & first.label & second.label and (not all(unshared) or asked & sections[0] & sections[1]):
+        return 2 * len(common) >= len(asked) or first.label == second.label
     if any(_LEANS_ON_CONTEXT.match(one.wording.text) for one, _ in pair):
         return False
     named = {part for one, _ in pair for name in one.wording.names for part in name.key.split()}
-    on_topic = (asked & shared) - _UNSPECIFIC
-    return bool(named & on_topic) or (len(on_topic) >= 2 and 2 * len(on_topic) >= len(asked - _UNSPECIFIC))
+    on_topic = (asked & first.wording.frame & second.wording.frame) - _UNSPECIFIC
+    if named & on_topic and len(named & on_topic) * 3 >= len(named):
+        return True
+    return len(on_topic) >= 2 and 2 * len(on_topic) >= len(asked - _UNSPECIFIC)
 
 
 def _narrows(name: Token, claim: _Claim) -> bool:
     """Whether a name that only one side has may change what is meant: "on Windows", "Henry II"."""
-    before = claim.wording.text[: name.start].split()[-1:]
+    before = claim.wording.text[: name.start].lower().split()[-1:]
     return name.key in claim.label or "_" in name.key or before in ([], ["on"], ["for"], ["of"], ["in"])
 
 
@@ -184,6 +196,10 @@ def _compatible(one: Value, other: Value) -> bool:
     rounded = one.step != other.step and most - least <= min(coarse / 2, abs(most) / 50)
     vague = "about" in (one.bound, other.bound) and most - least <= abs(most) / 10
     return low.bound == "over" or high.bound == "under" or rounded or vague
+
+
+def _word_after(wording: Wording, value: Value) -> str:
+    return next((token.key for token in wording.tokens if token.start == value.end + 1), "")
 
 
 def _same_role(mine: Wording, one: Value, theirs: Wording, other: Value) -> bool:

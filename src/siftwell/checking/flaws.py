@@ -53,7 +53,7 @@ def _replaced(claim: Wording, quotes: Sequence[Wording], label: Wording) -> Iter
             if _is_specific(rival, nearest) and _are_rivals(part, rival) and not any(map(rival.matches, mine.parts))
         }
         best = max(rivals, key=rivals.__getitem__, default=None)
-        if best is None or _abbreviates(mine.words_of(part), [Wording(nearest.words_of(best))]):
+        if best is None or _abbreviates(mine.words_of(part), quotes[:1]):
             continue
         # A sentence's first word, or "one", may be no name or count at all, and so needs a closer likeness.
         doubts = [part.kind, best.kind].count("term") + bool(part.value and part.value.weak)
@@ -124,11 +124,12 @@ def _flipped(claim: Wording, quotes: Sequence[Wording]) -> Iterator[Flaw]:
     negative = any(one.negations or _IMPLIED_NEGATION.search(one.text) for one in quotes)
     if claim.negations and not negative and not opposed(claim.frame, nearest.frame):
         yield Flaw("the claim has a negation that the source lacks", False)
+    compares = " than " in claim.text  # "shorter than" may be "longer than" turned round
     if _denies(claim, nearest):
         yield Flaw("the claim denies what the source affirms", True)
     elif _denies(nearest, claim):
         yield Flaw("the source denies what the claim affirms", True)
-    elif opposed(claim.frame, nearest.frame) and len(claim.negations) == len(nearest.negations):
+    elif opposed(claim.frame, nearest.frame) and len(claim.negations) == len(nearest.negations) and not compares:
         yield Flaw("the source says the opposite", True)
 
 

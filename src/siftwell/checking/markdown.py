@@ -31,9 +31,9 @@ _REFERENCES = regex.compile(
 # While a paragraph is taken apart, a link's words stand between \x01 and \x02, and \x03N\x03 is citation N.
 _CITED = r"\x03\d+\x03"
 _ASIDE = regex.compile(
-    rf"\s*[(\[（](?:(?i:sources?|see|via):?\s)?(?:(?:\x01[^\x02]*\x02)?{_CITED}(?:[\s,;]|and\b|\d{{4}}\b)*)++[)\]）]"
+    rf"\s?[(\[（](?:(?i:sources?|see|via):?\s)?(?:(?:\x01[^\x02]*\x02)?{_CITED}(?:[\s,;]|and\b|\d{{4}}\b)*)++[)\]）]"
 )
-_TRAILING = regex.compile(rf"(?<=[.!?。]|{_CITED})\s*\x01[^\x02]*\x02(?={_CITED}\s*(?:$|\x01|\p{{Lu}}))")
+_TRAILING = regex.compile(rf"(?<=[.!?。]|{_CITED})\s?\x01[^\x02]*\x02(?={_CITED}\s*(?:$|\x01|\p{{Lu}}))")
 _NO_PROSE = regex.compile(rf"[\W\d]*|(?i:source|link|ref|here)[\W\d]*|{_ADDRESS}")
 _FEWEST_WORDS = 3
 
@@ -134,6 +134,7 @@ def _marked(inline: Token, references: dict[str, str], targets: list[str]) -> st
 
 
 def _sentences(marked: str, targets: list[str], line: int, language: str) -> list[Cited]:
+    marked = " ".join(marked.split())
     marked = _ASIDE.sub(lambda aside: "".join(regex.findall(_CITED, aside[0])), marked)
     marked = regex.sub(r"[\x01\x02]", "", _TRAILING.sub("", marked))
     marked = regex.sub(rf"(?<={_CITED})[\s,;]+(?={_CITED})", "", marked)

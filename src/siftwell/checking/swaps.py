@@ -12,7 +12,7 @@ import regex
 from siftwell.checking.roles import Part, Roles
 from siftwell.text.words import terms
 
-_LISTED = regex.compile(r"\W*(?:(?:and|or|nor)\W+)?(?:(?:the|an?)\s+)?")
+_LISTED = regex.compile(r"(?:, \S+)*\W*(?:(?:and|or|nor)\W+)?(?:(?:the|an?)\s+)?")
 _CLAUSE_END = regex.compile(r"[;:]|,\s|\b(?:and|but|while|whereas|because|so|if|when|though|although)\b")
 _REACH_END = regex.compile(r"[;:]|\b(?:but|while|whereas|because|so|if|when|though|although|which|that)\b")
 _OBJECT_FOLLOWS = regex.compile(r"\s+(?:by|the|an?|its|their|this|these|all|every|\p{Lu}\w*)\b")
@@ -30,6 +30,7 @@ _RELATIONS = [
         r"(?<=\bfrom\b[^,;]{1,60})\b(?:to|into)\b",
     )
 ]
+_MOST_PARTS, _MOST_PLACES = 60, 4  # bound the pairs; a word that is everywhere has no place of its own
 _REACH = 4  # parts on each side of a verb that may be its subject or object
 
 Sides = tuple[list[Part], list[Part]]
@@ -115,7 +116,8 @@ def _clauses(roles: Roles) -> list[list[Part]]:
 
 def _displaced(claim: Roles, source: Roles) -> Iterator[tuple[Part, Part, float]]:
     """Each has the neighbours that the other has in the source."""
-    places = {part: found for part in claim.parts if (found := _among(source.parts, [part]))}
+    everywhere = {part: _among(source.parts, [part]) for part in claim.parts[:_MOST_PARTS]}
+    places = {part: found for part, found in everywhere.items() if 0 < len(found) <= _MOST_PLACES}
     for one, other in combinations(places, 2):
         if (one.kind == "value") != (other.kind == "value"):
             continue

@@ -28,6 +28,7 @@ _ORDINALS = _numbered(
 _IMPLIED = {"single": 1, "once": 1, "both": 2, "pair": 2, "twice": 2, "double": 2, "triple": 3}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SCALES |= {"bn": 10**9, "万": 10**4, "만": 10**4, "亿": 10**8, "億": 10**8, "억": 10**8}
+_MONEY_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _MEASURES = {
     "time": {
         "ms millisecond": "0.001",
@@ -58,6 +59,9 @@ _MEASURES = {
     },
     "mass": {"mg milligram": "0.001", "g gram": "1", "kg kilogram": "1000", "lb": "453.59237", "tonne": "1000000"},
     "share": {"% percent": "1"},
+    "dollars": {"$ dollar usd": "1"},
+    "euros": {"€ euro eur": "1"},
+    "sterling": {"£ gbp": "1"},
 }
 _UNITS = {
     name: (measure, Decimal(size))
@@ -118,7 +122,7 @@ class Value:
     size: Decimal | None = None  # of a measure's unit, in the measure's base unit
     step: Decimal = Decimal(1)  # the place of the last digit that is not a padding zero
     bound: Bound = "exact"
-    numbers_a_thing: bool = False  # as in "Python 3.12" or "version 2"
+    numbers_a_thing: bool = False  # as in "Python 3.12", "version 2" or "the 4th Earl"
     weak: bool = False  # "one", "first" and "both" are often no count at all
 
     @property
@@ -147,7 +151,8 @@ class Value:
         if {self.bound, other.bound} == {"over", "under"}:
             return False
         if mine == theirs:
-            return not (self.numbers_a_thing and other.numbers_a_thing) or self.version == other.version
+            dotted = self.numbers_a_thing and other.numbers_a_thing and "." in f"{self.version}"
+            return not dotted or f"{other.version}.".startswith(f"{self.version}.")
         gap = abs(mine - theirs)
         if self.bound in ("over", "under"):
             # A bound is taken as a rounding of the figure, not as a looser claim that happens to be true.
@@ -183,12 +188,12 @@ def _number(match: regex.Match[str], text: str, language: str) -> Value:
     word = following[1].lower().replace(" ", "") if following else ""
     counts = not match["nth"] and not (spelt and spelt[-1] in _ORDINALS)
     measure = (_UNITS.get(word) or _UNITS.get(word.removesuffix("s"))) if counts else None
-    if (
-        regex.fullmatch(_YEAR, match[0])
-        and (not measure or word == "s")
-        and not regex.match(r"\p{Sc}", text[start - 1])
-    ):
+    if (sign := text[max(0, start - 1) : start]) in ("$", "€", "£"):
+        amount *= _MONEY_SCALES.get(word, 1)
+        measure, following = _UNITS[sign], following if word in _MONEY_SCALES else None
+    elif regex.fullmatch(_YEAR, match[0]) and (not measure or word == "s"):
         return Value(start, end, amount, date=(int(amount), None, None))
+    titled = bool(not counts and following and following[1].istitle())
     bound = _BOUND.search(text, max(0, start - 24), start)
     return Value(
         start,
@@ -199,6 +204,6 @@ def _number(match: regex.Match[str], text: str, language: str) -> Value:
         size=measure[1] if measure else None,
         step=Decimal(10) ** int(amount.normalize().as_tuple().exponent),
         bound=next((name for name in _BOUNDS if bound and bound[name]), "exact"),
-        numbers_a_thing=bool(digits and not measure and _THING.search(text, max(0, start - 40), start)),
+        numbers_a_thing=titled or bool(digits and not measure and _THING.search(text, max(0, start - 40), start)),
         weak=not measure and not match["scale"] and spelt in [[word] for word in ("one", "first", *_IMPLIED)],
     )

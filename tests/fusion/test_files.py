@@ -101,6 +101,7 @@ def test_utf8_ids_stay_as_they_are(write, document):
         ("qid,rank,score\n1,1,2\n", "line 1: no column holds the document"),
         ("qid,docid,score\n1,a,2,5\n", "line 2: expected 3 field"),
         ("1,b,3\nqid,docid,score\n1,a,2\n", "line 1: a row above the header"),
+        (TREC + "2 Q0 a\0b 2 1 t\n", "is not text"),
         ("a\nb\na\n", "line 3: the document a stands twice"),
         ('{"1": {\n"a": 1,\n"a": 2}}', "line 3: the document a stands twice"),
         ('{"1": {"b": 1},\n"2": {\n"b": NaN}}', "line 3: the score of b for query 2"),

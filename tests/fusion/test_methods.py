@@ -50,6 +50,12 @@ def test_condorcet_never_puts_a_document_just_above_one_that_beats_it(lists, wei
         assert sum(weight * ((gap > 0) - (gap < 0)) for weight, gap in zip(weights, gaps, strict=False)) >= 0
 
 
+def test_condorcet_matches_ranx_where_no_majority_ties_and_the_heaviest_run_holds_both():
+    (case,) = (case for case in RANX["fusions"] if case["method"] == "w_condorcet")
+    ours, theirs = fused("condorcet", **case["options"])["q1"], sorted(case["q1"], key=case["q1"].get, reverse=True)
+    assert [doc for doc in ours if doc in RUNS[0]["q1"]] == [doc for doc in theirs if doc in RUNS[0]["q1"]]
+
+
 def test_condorcet_follows_the_majority_where_borda_does_not():
     lists = [list("abcd"), list("abcd"), list("bcda")]
     assert next(iter(fuse_runs(lists, "borda")["1"])) == "b"

@@ -52,7 +52,7 @@ def test_the_worked_example_only_equals_its_best_input():
 
 
 @pytest.mark.parametrize(
-    ("noises", "sure", "unsure"), [([1, 1, 1], "better", "ahead"), ([0.5, 2, 2], "worse", "behind")]
+    ("noises", "sure", "unsure"), [([1, 1, 1], "better", "ahead"), ([0.5, 3, 3], "worse", "behind")]
 )
 def test_verdicts(noises, sure, unsure):
     judgments, runs = noisy(dict(zip("abc", noises, strict=True)))

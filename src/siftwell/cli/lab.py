@@ -208,7 +208,8 @@ def tune(
         if done < total and not quiet:
             print("Tuning on all queries" if done == total - 1 else f"Fold {done + 1} of {total - 1}", file=sys.stderr)
 
-    options = lab.voting(runs, None, families) | {"k": k, "norm": norm, "methods": methods or DEFAULT_METHODS}
+    options = lab.voting(runs, None, families)
+    options |= {"k": k, "norm": norm, "methods": methods or DEFAULT_METHODS}
     options |= {"test": test, "alpha": alpha, "folds": folds, "seed": seed, "on_progress": progress}
     result = tune(qrels, runs, metrics or (), depth=depth, level=level, lengths=lengths, per_query=per_query, **options)
     _show(result, tuning_sheet, format)

@@ -26,7 +26,7 @@ def spread(by_query: NDArray[Any], offsets: Ints) -> NDArray[Any]:
 
 
 def ranks_within(offsets: Ints) -> Ints:
-    return np.arange(1, offsets[-1] + 1) - spread(offsets[:-1], offsets)
+    return np.asarray(np.arange(1, offsets[-1] + 1) - spread(offsets[:-1], offsets))
 
 
 def joined(parts: Iterable[NDArray[Any]], dtype: type) -> NDArray[Any]:
@@ -34,7 +34,9 @@ def joined(parts: Iterable[NDArray[Any]], dtype: type) -> NDArray[Any]:
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any] | float, otherwise: float = 0.0) -> Floats:
-    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=np.asarray(bottom) != 0)
+    quotients = np.full(np.shape(top), otherwise)
+    np.divide(top, bottom, out=quotients, where=np.asarray(bottom) != 0)
+    return quotients
 
 
 def strictly_falling(scores: Floats) -> Floats:

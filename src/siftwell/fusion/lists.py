@@ -90,12 +90,12 @@ def settle(votes: Mapping[Any, Iterable[tuple[Fraction, int]]], k: Fraction) -> 
 
 
 def average_precision(ranking: Iterable[Id] | Fused[Id], relevant: Iterable[Id], *, exact: bool = False) -> float:
-    """The sum of the precisions at each relevant document, over the number of all relevant documents."""
+    """The sum of the precisions at each relevant document, over the number of all relevant ones; exact, a fraction."""
     wanted = set(relevant)
     ranks = _rank(ranking.order if isinstance(ranking, Fused) else ranking, "the ranking", None)
     hits = sorted(ranks[document] for document in wanted if document in ranks)
     total: Any = sum((Fraction(found, rank) for found, rank in enumerate(hits, 1)), Fraction(0)) / (len(wanted) or 1)
-    return total if exact else float(total)  # type: ignore[no-any-return]
+    return total if exact else float(total)
 
 
 def _exact_sum(votes: Iterable[tuple[Fraction, int]], k: Fraction) -> tuple[int, int]:

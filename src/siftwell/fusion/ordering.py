@@ -1,5 +1,6 @@
 """From fused scores to an order that rounding has no say in."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -37,7 +38,7 @@ class Ordered:
         digits = np.zeros(pool.size)
         for column, weight in zip(pool.columns, weights, strict=True):
             if weight:
-                constant = np.log(float(weight.denominator)) + np.log(float(k.denominator))
+                constant = math.log(weight.denominator * k.denominator)
                 digits[column.candidate] += np.log(float(k) + column.rank) + constant
         pairs = np.flatnonzero(self._tied & (self._slack > 0))
         places, starts = _ties(self._tied)

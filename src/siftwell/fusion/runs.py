@@ -8,7 +8,7 @@ import numpy as np
 
 from siftwell.fusion.arrays import Floats
 
-SEPARATOR = "\0"
+SEPARATOR = "\0"  # no id holds it, as a file with one is refused as not being text
 UNNAMED = ""  # the query of a plain list
 
 

@@ -22,8 +22,6 @@ Block = tuple[list[str], list[str], Floats]
 class Table:
     def __init__(self, text: str, kind: Kind, name: str) -> None:
         self.text, self.kind, self.name = text, kind, name
-        if SEPARATOR in text:
-            self._refuse(text.count("\n", 0, text.index(SEPARATOR)) + 1, "a NUL character. Is the file damaged?")
         self.layout: Layout = find_layout(text, kind, name)
 
     def by_query(self) -> Iterator[tuple[str, list[str], Floats]]:

@@ -69,7 +69,7 @@ def probfuse(ballot: Ballot, segments: int) -> Floats:
 
     def value(column: Column) -> Floats:
         segment = (column.rank - 1) // spread(-(-column.sizes // segments), column.offsets)
-        return _segment_shares(ballot, column, segment) / (segment + 1)
+        return np.asarray(_segment_shares(ballot, column, segment) / (segment + 1))
 
     return ballot.total(value)
 

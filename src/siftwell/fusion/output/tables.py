@@ -42,6 +42,11 @@ class Table:
         return [row for group in self.groups for row in group]
 
     @property
+    def parts(self) -> list[list[list[str | Figure]]]:
+        """The headings and each group that has rows."""
+        return [[[*self.headings]], *filter(None, self.groups)]
+
+    @property
     def numeric(self) -> list[bool]:
         return [any(isinstance(row[place], Figure) for row in self.rows) for place in range(len(self.headings))]
 
@@ -83,7 +88,7 @@ def _text(block: str | Table | Verbatim) -> Iterator[str]:
     elif isinstance(block, Verbatim):
         yield from (f"  {one_line(line)}" for line in block.lines)
     else:
-        groups = [[_cells(row, str, "{}") for row in group] for group in [[[*block.headings]], *block.groups] if group]
+        groups = [[_cells(row, str, "{}") for row in group] for group in block.parts]
         widths = [max(map(len, column)) for column in zip(*(row for group in groups for row in group), strict=True)]
         pads = [str.rjust if numeric else str.ljust for numeric in block.numeric]
         for place, group in enumerate(groups):
@@ -102,7 +107,7 @@ def _markdown(block: str | Table | Verbatim) -> Iterator[str]:
     elif isinstance(block, Verbatim):
         yield from (f"    {one_line(line)}" for line in block.lines)
     else:
-        rows = [_cells(row, escape, "**{}**") for row in [[*block.headings], *block.rows]]
+        rows = [_cells(row, escape, "**{}**") for group in block.parts for row in group]
         rows.insert(1, ["--:" if numeric else ":--" for numeric in block.numeric])
         yield from (f"| {' | '.join(row)} |" for row in rows)
 
@@ -117,7 +122,7 @@ def _latex(block: str | Table | Verbatim) -> Iterator[str]:
         yield from (f"% {one_line(line)}" for line in block.lines)
     else:
         yield r"\begin{tabular}{" + "".join("r" if numeric else "l" for numeric in block.numeric) + "}"
-        for group in filter(None, [[[*block.headings]], *block.groups]):
+        for group in block.parts:
             yield r"\hline"
             yield from (" & ".join(_cells(row, escape, r"\textbf{{{}}}")) + r" \\" for row in group)
         yield from (r"\hline", r"\end{tabular}")

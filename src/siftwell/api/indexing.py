@@ -22,7 +22,7 @@ class Indexed:
     path: str
     documents: int
     passages: int
-    embedded: int
+    embedded: int | None  # None if embedding was not asked for
     location: str  # the index's folder, or its address
     notes: tuple[str, ...]
     problems: tuple[Problem, ...]
@@ -51,7 +51,7 @@ async def build_index_async(
             readiness = await library.complete(embed=embed, rebuild=rebuild)
             snapshot, vectors = await library.current()
             passages = len(snapshot.contents)
-            embedded = passages - len(vectors.missing) if vectors else 0
+            embedded = passages - len(vectors.missing) if vectors else None
             if server:
                 await export(server, library.path.as_uri(), snapshot, vectors, on_progress)
             location, problems = server.address if server else str(library.home), readiness.problems

@@ -40,7 +40,8 @@ def index_command(
         if format == "json":
             print(json.dumps(asdict(one)))
             continue
-        print(f"{one.path}: {one.documents:,} documents, {one.passages:,} passages, {one.embedded:,} embedded.")
+        counts = {"documents": one.documents, "passages": one.passages, "embedded": one.embedded}
+        print(f"{one.path}:", ", ".join(f"{what} {count:,}" for what, count in counts.items() if count is not None))
         for line in [f"The index is at {one.location}", *one.notes, *(f"{p.where}: {p.cause}" for p in one.problems)]:
             print(f"  {one_line(line)}")
     if not any(one.passages for one in done):

@@ -95,13 +95,14 @@ class KeywordReader:
             found[number] = Stored(field("id") or b"", field("passage") or b"", field("rest"), -negated)
         return found
 
-    def fetch(self, numbers: Sequence[int], scored_by: Query | None = None) -> dict[int, Stored]:
+    def fetch(self, numbers: Sequence[int], scored_by: Query | None = None, limit: int = 0) -> dict[int, Stored]:
+        """The passages with these numbers, or the best `limit` of them."""
         if not numbers:
             return {}
         query = Query.const_score_query(Query.term_set_query(_SCHEMA, "number", list(numbers)), 0.0)
         if scored_by:
             query = Query.boolean_query([(Occur.Must, query), (Occur.Should, scored_by)])
-        return self.best(query, len(numbers))
+        return self.best(query, limit or len(numbers))
 
     def frequency(self, term: str) -> int:
         return self._searcher.doc_freq("body", term)

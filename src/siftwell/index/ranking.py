@@ -11,7 +11,7 @@ from siftwell.text.safe import one_line
 
 Id = TypeVar("Id", int, str)
 
-MOST_NAMESAKES = 5  # more documents than this under one title make it a generic one, such as "Introduction"
+MOST_NAMESAKES = 10  # of the many documents titled "Introduction", those that suit the query best
 _K = 10  # with only two lists, the top of either should stay near the top
 _SNIPPET = 300
 

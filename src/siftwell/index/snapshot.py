@@ -55,20 +55,19 @@ class Snapshot:
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
         )
         depth = max(settings.index_depth, query.limit)
-        best = self.keywords.best(keywords, depth)
-        stored = {place: best[number] for number, place in self.contents.places_of(list(best)).items()}
-        places, openings = list(stored), self._openings(query.names)
+        best, named = self._by_place(self.keywords.best(keywords, depth)), self._openings(query.names, keywords)
+        places, openings, stored = list(best), list(named), best | named
         similarities: dict[int, float] = {}
         if embedder and vectors and vectors.share:
             vector = embedder.embed([query.text])[0]
             weight = meaning_weight(settings, query, self.languages[0])
             places = fused(places, vectors.nearest(vector, depth), vectors.share, weight)
             similarities = vectors.similarities(vector, places + openings)
-        stored |= self.stored([place for place in places + openings if place not in stored], keywords)
+        stored |= self.stored([place for place in places if place not in stored], keywords)
         entries = {place: self.entry(place, stored[place]) for place in places + openings if place in stored}
         found = [(entry, Match(entry.passage, stored[at].score, similarities.get(at))) for at, entry in entries.items()]
-        named = [entries[place].passage.doc_id for place in openings if place in entries]
-        return Reply(grouped(source, found, named, query.limit), mended)
+        first = [entries[place].passage.doc_id for place in openings]
+        return Reply(grouped(source, found, first, query.limit), mended)
 
     def document(self, doc_id: str) -> Document:
         path = Path(doc_id)
@@ -101,7 +100,13 @@ class Snapshot:
     def shown(self, path: str) -> str:
         return printable(str(self.shown_root / path))
 
-    def _openings(self, names: Sequence[str]) -> list[int]:
+    def _openings(self, names: Sequence[str], scored_by: tantivy.Query) -> dict[int, Stored]:
         """The first passages of the documents that have these titles."""
-        namesakes = [self.contents.places_with("name", hashed(name)) for name in map(plain_name, names) if name]
-        return [place for places in namesakes if len(places) <= MOST_NAMESAKES for place in places]
+        found: dict[int, Stored] = {}
+        for name in filter(None, map(plain_name, names)):
+            numbers = self.contents.numbers[self.contents.places_with("name", hashed(name))].tolist()
+            found |= self._by_place(self.keywords.fetch(numbers, scored_by, MOST_NAMESAKES))
+        return found
+
+    def _by_place(self, by_number: dict[int, Stored]) -> dict[int, Stored]:
+        return {place: by_number[number] for number, place in self.contents.places_of(list(by_number)).items()}

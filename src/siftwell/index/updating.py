@@ -10,7 +10,7 @@ import time
 import zlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 
@@ -90,6 +90,8 @@ class Update:
                         path = waiting.popleft()
                         running.append((path, threads.submit(self._read, path, extractors)))
                     path, reading = running.popleft()
+                    while not wait([reading], timeout=0.2).done:
+                        self._advance(0)
                     self._index_document(path, stamps[path], reading)
                     self._advance(size_in(stamps[path]))
             finally:

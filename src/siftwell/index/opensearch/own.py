@@ -46,14 +46,14 @@ class OwnIndex:
         best, near, *namesakes = await asyncio.gather(
             self.client.search({"query": keywords, "size": depth, "_source": False}),
             self._shortlist(embedder, vector, depth),
-            *(self._namesakes(name) for name in names),
+            *(self._namesakes(name, keywords) for name in names),
         )
         order = [hit["_id"] for hit in best.hits]
         if cosines := _cosines(near.hits, vector):
             nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:depth]
             share = self.embedders[embedder] / sum(self.languages.values())
             order = fused(order, nearest, share, meaning_weight(self.settings, query, languages[0]))
-        openings = [hit["_id"] for named in namesakes if len(named.hits) <= MOST_NAMESAKES for hit in named.hits]
+        openings = [hit["_id"] for named in namesakes for hit in named.hits]
         order = list(dict.fromkeys([*order, *openings]))
         whole = await self.client.search(
             {
@@ -99,10 +99,9 @@ class OwnIndex:
         body = {"query": layout.by_signs(embedder, vector), "size": _SHORTLIST * depth, "_source": ["vector"]}
         return await self.client.search(body)
 
-    async def _namesakes(self, name: str) -> Results:
-        return await self.client.search(
-            {"query": {"term": {"name": name}}, "size": MOST_NAMESAKES + 1, "_source": False}
-        )
+    async def _namesakes(self, name: str, keywords: Json) -> Results:
+        query = {"bool": {"filter": {"term": {"name": name}}, "should": keywords}}
+        return await self.client.search({"query": query, "size": MOST_NAMESAKES, "_source": False})
 
 
 def _cosines(hits: list[Json], vector: Floats | None) -> dict[str, float]:

@@ -1,3 +1,119 @@
+"""`siftwell serve` and `siftwell mcp`."""
+
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Annotated, Any
+
 import typer
+from typer import Option
+
+from siftwell.cli import options
+from siftwell.errors import InputError
 
 commands = typer.Typer()
+
+_PANEL = "Listening"
+Host = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Where to listen (127.0.0.1). Any other needs a token.", rich_help_panel=_PANEL),
+]
+Port = Annotated[int | None, Option(metavar="N", help="The port (8765); 0 takes a free one.", rich_help_panel=_PANEL)]
+AllowHosts = Annotated[
+    list[str] | None,
+    Option("--allow-host", metavar="NAME", help="Another name of the server. Repeatable.", rich_help_panel=_PANEL),
+]
+
+
+@commands.command()
+def serve(
+    context: typer.Context,
+    within: options.Within = None,
+    sources: options.Sources = None,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
+    open_browser: Annotated[bool, Option("--open", help="Open the app in your browser.")] = False,
+    host: Host = None,
+    port: Port = None,
+    allow_hosts: AllowHosts = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    archive: options.Archive = None,
+    allow_private: options.AllowPrivate = None,
+) -> None:
+    """Start the web app and the REST API."""
+    import webbrowser
+
+    from siftwell.settings.loading import load_settings
+    from siftwell.web.app import create_app
+    from siftwell.web.listening import listen
+
+    def announce(address: str, made_token: str | None) -> None:
+        link = f"{address}/#token={made_token}" if made_token else address
+        print(f"siftwell is at {link}\nThe API is described at {address}/docs. Ctrl-C stops it.", file=sys.stderr)
+        if made_token:
+            print(
+                "Others can reach it, so it asks for the token in that link. SIFTWELL_TOKEN sets your own.",
+                file=sys.stderr,
+            )
+        if open_browser:
+            webbrowser.open(link)
+
+    _until_stopped(listen(load_settings(**_flags(context, "open_browser")), create_app, announce))
+
+
+@commands.command()
+def mcp(
+    context: typer.Context,
+    within: options.Within = None,
+    sources: options.Sources = None,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
+    http: Annotated[
+        bool, Option("--http", help="Listen on a port, in place of stdio.", rich_help_panel=_PANEL)
+    ] = False,
+    host: Host = None,
+    port: Port = None,
+    allow_hosts: AllowHosts = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    archive: options.Archive = None,
+    allow_private: options.AllowPrivate = None,
+) -> None:
+    """Offer research, search, read and check to agents, over the Model Context Protocol."""
+    from siftwell.api.serving.desk import open_desk
+    from siftwell.mcp_server.tools import create_http_app, create_server
+    from siftwell.settings.loading import load_settings
+    from siftwell.web.listening import listen
+
+    if not http and (host or port is not None or allow_hosts):
+        raise InputError("--host, --port and --allow-host go with --http.")
+    settings = load_settings(**_flags(context, "http"))
+
+    def announce(address: str, made_token: str | None) -> None:
+        print(f"siftwell's MCP server is at {address}/mcp", file=sys.stderr)
+        if made_token:
+            print(
+                f"Clients must send `Authorization: Bearer {made_token}`. SIFTWELL_TOKEN sets your own.",
+                file=sys.stderr,
+            )
+
+    async def over_stdio() -> None:
+        async with open_desk(settings) as desk:
+            await create_server(desk).run_stdio_async()
+
+    _until_stopped(listen(settings, create_http_app, announce) if http else over_stdio())
+
+
+def _flags(context: typer.Context, own: str) -> dict[str, Any]:
+    """Every option but the command's own is the setting of the same name."""
+    return {name: value for name, value in context.params.items() if name != own}
+
+
+def _until_stopped(server: Coroutine[None, None, None]) -> None:
+    import asyncio
+    import logging
+
+    logging.basicConfig(format="siftwell: %(message)s")
+    with suppress(KeyboardInterrupt):
+        asyncio.run(server)

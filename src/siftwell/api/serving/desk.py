@@ -1,0 +1,170 @@
+"""What the web app, REST and MCP stand on: one engine, and a queue of runs that are saved as they are accepted."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import asdict, replace
+
+from siftwell.api.asking import checked, new_run_id
+from siftwell.api.engine import Engine
+from siftwell.api.revisiting import resume_request
+from siftwell.api.serving.job import Job, State, Update
+from siftwell.api.serving.places import Places
+from siftwell.api.serving.turns import Busy, Turns
+from siftwell.errors import InputError, SiftwellError
+from siftwell.records.events import Progress
+from siftwell.records.request import Request
+from siftwell.saved.setups import setup_of
+from siftwell.settings.loading import Settings
+from siftwell.settings.research import StopRule
+from siftwell.sources.base import Library
+from siftwell.store.runs import Runs
+
+_ENDED_JOBS_KEPT = 50
+_SECONDS_BETWEEN_PROGRESS = 0.25
+_SECONDS_TO_WIND_UP = 10
+_LONGEST_TIME_BUDGET = 600  # for a request, unless the server was given another
+
+_log = logging.getLogger(__name__)
+
+
+class Desk:
+    """All that the fronts of one server share. Made by `open_desk`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._loop = asyncio.get_running_loop()
+        self._jobs: dict[str, Job] = {}
+        self._last_progress = 0.0
+        self._closing = False
+        self.calls = Turns(settings.calls_at_once, settings.most_waiting)
+        self.engine = Engine(settings, self._on_progress)
+        self.places = Places(self.engine)
+        self.runs = Runs(self.engine.store)
+        self._warming = asyncio.create_task(self._warm_up())
+
+    def ask(
+        self,
+        question: str,
+        aspects: Sequence[str] = (),
+        sources: Sequence[str] = (),
+        follow: str | None = None,
+        *,
+        max_rounds: int | None = None,
+        time_budget: float | None = None,
+        stop: StopRule | None = None,
+    ) -> Job:
+        """A request may ask for less work than the server's settings allow, and never for more."""
+        request = checked(Request(question, tuple(aspects)))
+        if follow:
+            searched = self._searched_by(follow)
+            sources, request = sources or searched, replace(request, follows=self.runs.earlier(follow))
+        engine = self.places.engine_for(
+            sources,
+            max_rounds=max_rounds and min(max_rounds, self.settings.max_rounds),
+            time_budget=time_budget and min(time_budget, self.settings.time_budget or _LONGEST_TIME_BUDGET),
+            stop=stop,
+        )
+        return self._accept(new_run_id(), engine, request)
+
+    def resume(self, run: str) -> Job:
+        run_id = self.runs.resolve(run)
+        if (job := self.job(run_id)) and not job.ended:
+            return job
+        engine = self.places.engine_for(self._searched_by(run_id))
+        return self._accept(run_id, engine, resume_request(self.runs, run_id, engine.settings))
+
+    def job(self, run_id: str) -> Job | None:
+        return self._jobs.get(run_id)
+
+    def state_of(self, run_id: str) -> State:
+        return job.state if (job := self.job(run_id)) else "finished"
+
+    def in_state(self, *states: State) -> list[Job]:
+        return [job for job in self._jobs.values() if job.state in states]
+
+    async def delete(self, run: str) -> None:
+        run_id = self.runs.resolve(run)
+        if job := self.job(run_id):
+            job.task.cancel()
+            await job.wait()
+            self._jobs.pop(run_id, None)
+        self.runs.delete(run_id)
+
+    async def wind_up(self) -> None:
+        """Stop every run and keep what it has. Those that were still waiting can be resumed later."""
+        self._closing = True
+        self._warming.cancel()
+        tasks = [self._warming, *(job.task for job in self._jobs.values())]
+        for job in self._jobs.values():
+            job.stop()
+        _, slow = await asyncio.wait(tasks, timeout=_SECONDS_TO_WIND_UP)
+        for task in slow:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+    def _searched_by(self, run: str) -> list[str]:
+        if (names := self.places.searched_by(self.runs.setup(run))) is None:
+            raise InputError(
+                "That run searched a folder or source that this server was not started with. "
+                "Ask afresh, or start the server with the same --in and --source."
+            )
+        return names
+
+    def _accept(self, run_id: str, engine: Engine, request: Request) -> Job:
+        if self._closing:
+            raise Busy("The server is shutting down.")
+        limit = self.settings.runs_at_once + self.settings.most_waiting
+        if len(self.in_state("queued", "running")) >= limit:
+            raise Busy(f"The server is busy: its limit of {limit} running and waiting is reached. Try again shortly.")
+        self.runs.start(run_id, request.question, setup_of(engine.settings, request.aspects))
+        for old in [*self.in_state("finished", "failed")[:-_ENDED_JOBS_KEPT], self.job(run_id)]:
+            if old:
+                self._jobs.pop(old.run_id, None)
+        job = self._jobs[run_id] = Job(run_id, engine, request)
+        job.task.add_done_callback(lambda _: self._give_turns())
+        self._give_turns()
+        return job
+
+    def _give_turns(self) -> None:
+        free = self.settings.runs_at_once - len(self.in_state("running"))
+        for ahead, job in enumerate(self.in_state("queued"), -free):
+            if ahead < 0:
+                job.begin()
+            elif job.updates[-1:] != [update := {"type": "queued", "position": ahead + 1}]:
+                job.tell(update)
+
+    def _on_progress(self, progress: Progress) -> None:
+        """Indexes and models are shared, so every run under way hears of their progress."""
+        now = time.monotonic()
+        if now - self._last_progress >= _SECONDS_BETWEEN_PROGRESS or progress.done == progress.total:
+            self._last_progress = now
+            self._loop.call_soon_threadsafe(self._tell_all, asdict(progress))
+
+    def _tell_all(self, update: Update) -> None:
+        for job in self.in_state("running"):
+            job.tell(update)
+
+    async def _warm_up(self) -> None:
+        """Index the folders, then embed them a slice at a time while nobody is asking."""
+        for library in [source for source in self.engine.sources if isinstance(source, Library)]:
+            before = None
+            try:
+                while (readiness := await library.prepare()) != before:
+                    before = readiness
+                    while busy := self.in_state("running"):
+                        await busy[0].wait()
+            except SiftwellError as error:
+                _log.warning("%s", error)
+
+
+@asynccontextmanager
+async def open_desk(settings: Settings) -> AsyncIterator[Desk]:
+    desk = Desk(settings)
+    async with desk.engine:
+        try:
+            yield desk
+        finally:
+            await desk.wind_up()

@@ -1,0 +1,1 @@
+"""Research, search, read and check as tools for agents."""

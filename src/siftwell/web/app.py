@@ -1,0 +1,82 @@
+"""The ASGI app: the API under /api, and the files of the web app."""
+
+import mimetypes
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from siftwell.api.serving.desk import Desk
+from siftwell.api.serving.turns import Busy
+from siftwell.errors import InputError, ReadError, SiftwellError
+from siftwell.settings.net import MEGABYTE
+from siftwell.store.runs import UnknownRun
+from siftwell.web import calls, runs, views
+from siftwell.web.guard import Refusal
+from siftwell.web.shapes import Failure, SafeJson
+
+_STATIC = Path(__file__).with_name("static")
+_RETRY_SECONDS = 5
+_KINDS = (
+    (Busy, 429, "busy"),
+    (UnknownRun, 404, "not_found"),
+    (InputError, 400, "bad_input"),
+    (ReadError, 422, "unreadable"),
+    (SiftwellError, 502, "failed"),
+)
+
+
+def create_app(desk: Desk) -> FastAPI:
+    app = FastAPI(
+        title="siftwell",
+        version=version("siftwell"),
+        description="Ask a question, and get a report in which every sentence rests on a quote.",
+        docs_url=None,  # FastAPI's own pages load their scripts from elsewhere
+        redoc_url=None,
+        default_response_class=SafeJson,
+        generate_unique_id_function=lambda route: route.name,
+        max_body_size=int(desk.settings.request_megabytes * MEGABYTE),
+        exception_handlers=dict.fromkeys((SiftwellError, RequestValidationError, HTTPException, Exception), _explain),
+    )
+    app.state.desk = desk
+    token = Depends(HTTPBearer(auto_error=False))  # for the spec alone: the guard checks it
+    for router in (runs.router, calls.router, views.router):
+        app.include_router(router, prefix="/api", dependencies=[token], responses={"default": {"model": Failure}})
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/runs/{run}", include_in_schema=False)
+    async def web_app() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> FileResponse:
+        return FileResponse(_STATIC / "docs.html")
+
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which a browser will not run
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, one['loc'][1:])) or 'the body'}: {one['msg']}" for one in error.errors()[:5])
+        if any(one["type"] == "json_invalid" or isinstance(one.get("input"), bytes) for one in error.errors()):
+            return Refusal(400, "bad_input", "Send a JSON object, with `Content-Type: application/json`.").response()
+        return Refusal(400, "bad_input", "; ".join(faults)[:2000]).response()
+    if isinstance(error, HTTPException):
+        if error.status_code == 413:
+            limit = request.app.state.desk.settings.request_megabytes
+            return Refusal(413, "too_large", f"A request may be at most {limit:g} MB.").response()
+        kind = "not_found" if error.status_code == 404 else "bad_input"
+        message = f"{error.detail}. /docs lists the calls."
+        return Refusal(error.status_code, kind, message).response(dict(error.headers or {}))
+    for family, status, kind in _KINDS:
+        if isinstance(error, family):
+            headers = {"Retry-After": str(_RETRY_SECONDS)} if family is Busy else None
+            return Refusal(status, kind, str(error)).response(headers)
+    return Refusal(500, "failed", "The server broke on this request. Its log has the details.").response()

@@ -1,0 +1,92 @@
+"""The calls that answer at once and save nothing."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter
+
+from siftwell.api.checking import check_with
+from siftwell.api.searching import answered, collect_with, search_with
+from siftwell.api.serving.places import read_served
+from siftwell.checking.claims import Check
+from siftwell.errors import InputError, ReadError
+from siftwell.fusion import fuse as fuse_lists
+from siftwell.web import shapes
+from siftwell.web.shapes import TheDesk
+
+_MOST_LISTS, _MOST_IDS = 100, 200_000
+_MOST_EVIDENCE = 2_000_000  # characters
+
+router = APIRouter(tags=["Calls"])
+
+
+@router.get("/server", summary="What this server searches, and how busy it is")
+async def server(desk: TheDesk) -> shapes.Server:
+    offers = [
+        shapes.Offer(name=name, kind="folder" if one.folder else "source", public=source.public, types=[*source.types])
+        for name, one in desk.places.by_name.items()
+        for source in [one.source]
+    ]
+    return shapes.Server(
+        sources=offers,
+        llm=desk.settings.llm,
+        running=len(desk.in_state("running")),
+        queued=len(desk.in_state("queued")),
+        runs_at_once=desk.settings.runs_at_once,
+        most_waiting=desk.settings.most_waiting,
+    )
+
+
+@router.post("/search", summary="One fused list without duplicates, by relevance")
+async def search(body: shapes.Search, desk: TheDesk) -> dict[str, Any]:
+    """The reply is what `siftwell search --format json` prints."""
+    engine = desk.places.engine_for(body.sources)
+    async with desk.calls.take():
+        return answered(await search_with(engine, body.query, types=body.types, time_range=body.time_range))
+
+
+@router.post("/collect", summary="A collection of one type, by trust")
+async def collect(body: shapes.Collect, desk: TheDesk) -> dict[str, Any]:
+    """The reply is what `siftwell collect --format json` prints."""
+    engine = desk.places.engine_for(body.sources)
+    async with desk.calls.take():
+        found = await collect_with(engine, body.query, type=body.type, results=body.results, time_range=body.time_range)
+    return answered(found)
+
+
+@router.post("/read", summary="The main text of a page or document")
+async def read(body: shapes.Read, desk: TheDesk) -> shapes.Page:
+    async with desk.calls.take():
+        try:
+            return shapes.Page.model_validate(await read_served(desk.engine, body.url))
+        except ReadError as error:
+            raise ReadError(f"Cannot read {body.url}: {error}") from None
+
+
+@router.post("/check", summary="Whether a claim is supported")
+async def check(body: shapes.Claim, desk: TheDesk) -> Check:
+    """With neither `evidence` nor `against`, the claim is checked against what a search finds."""
+    if sum(map(len, body.evidence or ())) > _MOST_EVIDENCE:
+        raise InputError(f"The evidence is longer than {_MOST_EVIDENCE:,} characters. Check it in parts.")
+    engine = desk.places.engine_for(body.sources)
+    async with desk.calls.take():
+        return await check_with(engine, body.claim, body.evidence, against=body.against, read=read_served)
+
+
+@router.post("/fuse", summary="Reciprocal rank fusion of ranked lists")
+async def fuse(body: shapes.Rankings, desk: TheDesk) -> shapes.Fusion:
+    lists = body.lists if isinstance(body.lists, dict) else {str(at): ids for at, ids in enumerate(body.lists)}
+    if not 0 < len(lists) <= _MOST_LISTS or sum(map(len, lists.values())) > _MOST_IDS:
+        raise InputError(f"Give 1 to {_MOST_LISTS} lists of {_MOST_IDS:,} ids in all. `siftwell fuse` takes more.")
+    async with desk.calls.take():
+        return await asyncio.to_thread(_fused, lists, body)
+
+
+def _fused(lists: dict[str, list[str]], body: shapes.Rankings) -> shapes.Fusion:
+    fused = fuse_lists(lists, body.k, depth=body.depth, weights=body.weights, families=body.families, exact=body.exact)
+    results = [
+        shapes.FusedItem(id=id, score=float(score), exact=str(score) if body.exact else None, ranks=fused.ranks(id))
+        for id, score in fused.scores.items()
+    ]
+    weights = {name: float(weight) for name, weight in fused.weights.items()}
+    return shapes.Fusion(order=fused.order, results=results, k=body.k, depth=body.depth, weights=weights)

@@ -1,0 +1,112 @@
+"""Who may talk to a server: checks of Host, Origin and token, and the headers that confine a browser."""
+
+import hmac
+import socket
+from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from siftwell.settings.server import ServerSettings
+
+# With trusted types required and no policy allowed, a browser refuses to parse any string of ours as HTML.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_OPEN_PAGES = ("/", "/docs", "/openapi.json")  # these and the app's files hold nothing of the user's
+_OPEN_FOLDERS = ("/static/", "/runs/")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    status: int
+    error: str
+    message: str
+
+    def response(self, headers: dict[str, str] | None = None) -> JSONResponse:
+        message = self.message.encode(errors="replace").decode()
+        return JSONResponse({"error": self.error, "message": message}, self.status, headers)
+
+
+def is_loopback(host: str) -> bool:
+    return host.lower() == "localhost" or (_is_address(host) and ip_address(host).is_loopback)
+
+
+def needs_token(settings: ServerSettings) -> bool:
+    """Whether other machines can reach the server, directly or through a proxy."""
+    return not is_loopback(settings.host) or bool(settings.allow_hosts)
+
+
+def refusal(settings: ServerSettings, path: str, headers: Headers) -> Refusal | None:
+    host, origin = headers.get("host", ""), headers.get("origin")
+    if not _is_ours(_name_in(f"//{host}"), settings):
+        return Refusal(403, "forbidden", "This server does not go by that name. Start it with --allow-host NAME.")
+    if origin and origin.partition("://")[2] != host and _name_in(origin) not in settings.allow_hosts:
+        return Refusal(403, "forbidden", "Pages of another origin may not call this server.")
+    if path in _OPEN_PAGES or path.startswith(_OPEN_FOLDERS):
+        return None
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        return Refusal(403, "forbidden", "Pages of another origin may not call this server.")
+    if settings.token:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        right = hmac.compare_digest(given.strip().encode(), settings.token.get_secret_value().encode())
+        if scheme.lower() != "bearer" or not right:
+            return Refusal(401, "unauthorized", "Send this server's token, as `Authorization: Bearer TOKEN`.")
+    return None
+
+
+def _is_ours(name: str, settings: ServerSettings) -> bool:
+    """A stranger's name can be pointed at this machine, so only known names pass. An address cannot be so pointed."""
+    if is_loopback(name) or name in settings.allow_hosts:
+        return True
+    if is_loopback(settings.host):
+        return False
+    own = socket.gethostname().lower()
+    return _is_address(name) or name in (settings.host.lower(), own, f"{own}.local")
+
+
+def _name_in(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+class Guard:
+    """Stands before the whole of an ASGI app."""
+
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
+        self._app = app
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_confined(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-cache" if scope["path"].startswith("/static/") else "no-store")
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http" and (refused := refusal(self._settings, scope["path"], Headers(scope=scope))):
+            app = refused.response({"WWW-Authenticate": "Bearer"} if refused.status == 401 else None)
+        await app(scope, receive, send_confined)

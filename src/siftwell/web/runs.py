@@ -1,0 +1,163 @@
+"""Asking, watching a run, and what can be done with a saved one."""
+
+import asyncio
+import io
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from sse_starlette import EventSourceResponse
+
+from siftwell.api.revisiting import verify_run
+from siftwell.api.serving.desk import Desk
+from siftwell.api.serving.job import Job, Update, finished
+from siftwell.records.report import Report
+from siftwell.report.formats import FILE_TYPES, Format, json_text, render_bytes
+from siftwell.saved.exports import SUFFIX, export_bytes, import_file
+from siftwell.store.runs import UnknownRun
+from siftwell.web import shapes
+from siftwell.web.shapes import TheDesk
+
+_END = "end"  # the id of a run's last event
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+
+router = APIRouter(tags=["Research"])
+
+
+@router.post("/ask", summary="Ask, and wait for the report")
+async def ask(body: shapes.Question, desk: TheDesk) -> Report:
+    """If the connection drops, the run goes on and is saved."""
+    return await desk.ask(**body.model_dump()).report()
+
+
+@router.post("/runs", status_code=202, summary="Ask, and get the run's id at once")
+async def start_run(body: shapes.Question, desk: TheDesk, response: Response) -> shapes.Run:
+    run_id = desk.ask(**body.model_dump()).run_id
+    response.headers["Location"] = f"/api/runs/{run_id}"
+    return _run(desk, run_id)
+
+
+@router.get("/runs", summary="The history, newest first")
+async def list_runs(
+    desk: TheDesk,
+    search: Annotated[str, Query(max_length=2000, description="Words of the question, evidence or titles.")] = "",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> list[shapes.ListedRun]:
+    found = await asyncio.to_thread(desk.runs.history, search, limit, offset)
+    return [shapes.ListedRun(**asdict(run), state=desk.state_of(run.run_id)) for run in found]
+
+
+@router.get("/runs/{run}", summary="A run's state and report")
+async def get_run(run: str, desk: TheDesk) -> shapes.Run:
+    """`run` is an id, the unique start of one, or `last`."""
+    return _run(desk, desk.runs.resolve(run))
+
+
+@router.get(
+    "/runs/{run}/events",
+    summary="A run's progress, as server-sent events",
+    response_class=Response,
+    responses={200: {"content": {"text/event-stream": {}}}, 204: {"description": "The last event was seen already."}},
+)
+async def run_events(run: str, desk: TheDesk, last_event_id: Annotated[str, Header(max_length=12)] = "") -> Response:
+    """From the start, or after `Last-Event-ID`. The types are `queued`, `started`, `progress`, `planned`,
+    `round_started`, `page_read`, `problem` and `round_finished`; the last is `finished`, with the report, or `failed`.
+    """
+    run_id = desk.runs.resolve(run)
+    job = desk.job(run_id)
+    if last_event_id == _END and (not job or job.ended):
+        return Response(status_code=204)  # which tells a browser not to connect again
+    if not job:
+        return EventSourceResponse(iter([_event(_END, finished(desk.runs.report(run_id)))]))
+    return EventSourceResponse(_events(job, int(last_event_id) if last_event_id.isdecimal() else 0))
+
+
+@router.post("/runs/{run}/stop", summary="Stop early, and keep what was found")
+async def stop_run(run: str, desk: TheDesk) -> shapes.Run:
+    """Returns when the run has ended."""
+    run_id = desk.runs.resolve(run)
+    if job := desk.job(run_id):
+        job.stop()
+        await job.wait()
+    return _run(desk, run_id)
+
+
+@router.post("/runs/{run}/resume", status_code=202, summary="Go on with a run that was cut short")
+async def resume_run(run: str, desk: TheDesk) -> shapes.Run:
+    return _run(desk, desk.resume(run).run_id)
+
+
+@router.post("/runs/{run}/verify", summary="Check that every quote stands in its page")
+async def verify(
+    run: str, desk: TheDesk, live: Annotated[bool, Query(description="Also in the originals, today.")] = False
+) -> dict[str, Any]:
+    """The reply is what `siftwell verify --format json` prints."""
+    async with desk.calls.take():
+        return (await verify_run(desk.engine, run, live=live)).to_dict()
+
+
+@router.get("/runs/{run}/sources/{source_id}", summary="The saved page of one of a report's sources")
+async def saved_page(run: str, source_id: int, desk: TheDesk) -> shapes.Page:
+    doc_ids = [source.doc_id for source in desk.runs.report(run).sources if source.source_id == source_id]
+    for document in desk.runs.documents(run, doc_ids).values():
+        return shapes.Page.model_validate(document)
+    raise UnknownRun(f"That run has no saved page for source {source_id}.")
+
+
+@router.get(
+    "/runs/{run}/export",
+    summary="The report as a file",
+    response_class=Response,
+    responses={200: {"content": {"*/*": _FILE}}},
+)
+async def export_run(run: str, desk: TheDesk, format: Literal[Format, "siftwell"] = "markdown") -> Response:
+    """The format `siftwell` is the whole run with its cited pages, which another person can import and verify."""
+    report = desk.runs.report(run)
+    if format == "siftwell":
+        suffix, media_type = SUFFIX, "application/gzip"
+        data = await asyncio.to_thread(export_bytes, desk.runs, report.run_id)
+    else:
+        suffix, media_type = FILE_TYPES[format]
+        data = await asyncio.to_thread(render_bytes, report, format)
+    disposition = f'attachment; filename="siftwell-{report.run_id}{suffix}"'
+    return Response(data, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
+@router.post(
+    "/imports",
+    status_code=201,
+    summary="Import an exported run",
+    openapi_extra={"requestBody": {"required": True, "content": {"application/gzip": _FILE}}},
+)
+async def import_run(request: Request, desk: TheDesk) -> shapes.Run:
+    """The body is the file itself. A damaged or altered one is refused, with the cause."""
+    async with desk.calls.take():
+        report = await asyncio.to_thread(import_file, desk.runs, io.BytesIO(await request.body()), "The file")
+    return _run(desk, report.run_id)
+
+
+@router.delete("/runs/{run}", status_code=204, summary="Delete a run, and the pages that only it used")
+async def delete_run(run: str, desk: TheDesk) -> None:
+    await desk.delete(run)
+
+
+def _run(desk: Desk, run_id: str) -> shapes.Run:
+    job = desk.job(run_id)
+    return shapes.Run(
+        run_id=run_id,
+        state=desk.state_of(run_id),
+        error=str(job.error) if job and job.error else None,
+        events=f"/api/runs/{run_id}/events",
+        report=desk.runs.report(run_id),
+    )
+
+
+async def _events(job: Job, seen: int) -> AsyncIterator[dict[str, str]]:
+    async for number, update in job.watch(seen):
+        yield _event(_END if update["type"] in ("finished", "failed") else str(number), update)
+
+
+def _event(id: str, update: Update) -> dict[str, str]:
+    return {"id": id, "event": update["type"], "data": json_text(update, indent=None).rstrip()}

@@ -1,0 +1,162 @@
+"""The bodies of requests and replies, from which the OpenAPI spec is made."""
+
+import datetime as dt
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from siftwell.api.serving.desk import Desk
+from siftwell.api.serving.job import State
+from siftwell.records.documents import Via
+from siftwell.records.report import Report, Status, StopReason
+from siftwell.records.results import TargetType, TimeRange
+from siftwell.report.formats import json_text
+from siftwell.settings.research import StopRule
+
+
+async def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+Sources = Annotated[list[str], Field(description="Names from `GET /api/server`. None means all.")]
+
+
+class SafeJson(JSONResponse):
+    """Stays text in the terminal of someone who uses curl."""
+
+    def render(self, content: Any) -> bytes:
+        return json_text(content, indent=None).encode()
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Question(Body):
+    question: str = Field(examples=["How do I restore a backup?"])
+    aspects: list[str] = Field([], description="What the report must cover, in place of the planned aspects.")
+    sources: Sources = []
+    follow: str | None = Field(None, description="A run to build on. Its sources are the default.")
+    max_rounds: int | None = Field(None, ge=1, description="At most the server's own.")
+    time_budget: float | None = Field(None, gt=0, description="Seconds; at most the server's own, or 600.")
+    stop: StopRule | None = Field(None, description="The stop rule.")
+
+
+class Search(Body):
+    query: str = Field(examples=["restore a backup"])
+    sources: Sources = []
+    types: list[TargetType] = Field([], description="Sources of these types join the general ones.")
+    time_range: TimeRange | None = None
+
+
+class Collect(Body):
+    query: str = Field(examples=["restore a backup"])
+    sources: Sources = []
+    type: TargetType = "document"
+    time_range: TimeRange | None = None
+    results: list[dict[str, Any] | None] | None = Field(
+        None,
+        max_length=10_000,
+        description="Results already gathered, each `{source, title, url, snippet, published_date}`.",
+    )
+
+
+class Read(Body):
+    url: str = Field(
+        max_length=8000,
+        description="An http or https address, or the `doc_id` of a document in the server's folders.",
+        examples=["https://www.postgresql.org/docs/15/backup-dump.html"],
+    )
+
+
+class Claim(Body):
+    claim: str = Field(examples=["pg_dump blocks other users of the database."])
+    evidence: list[str] | None = Field(None, max_length=1000, description="Texts to check it against.")
+    against: list[str] = Field([], max_length=20, description="Addresses and `doc_id`s to check it against.")
+    sources: Sources = []
+
+
+class Rankings(Body):
+    lists: dict[str, list[str]] | list[list[str]] = Field(
+        description="Ids in rank order, by the list's name. Lists with no name are called 0, 1 and so on.",
+        examples=[{"bm25": ["A", "B", "C"], "dense": ["B", "C", "A"]}],
+    )
+    k: float = 60
+    depth: int | None = Field(None, description="Keep only the top of each list.")
+    weights: dict[str, float] | list[float] | None = None
+    families: dict[str, list[str]] | None = Field(None, description="Lists of one family share a vote.")
+    exact: bool = Field(False, description="Also give each score as a fraction.")
+
+
+class Failure(BaseModel):
+    error: Literal["bad_input", "unauthorized", "forbidden", "not_found", "too_large", "unreadable", "busy", "failed"]
+    message: str
+
+
+class Run(BaseModel):
+    run_id: str
+    state: State
+    error: str | None = Field(description="Why it failed.")
+    events: str = Field(description="The path of its server-sent events.")
+    report: Report = Field(description="The best so far, until the run has finished.")
+
+
+class ListedRun(BaseModel):
+    run_id: str
+    question: str
+    created: dt.datetime
+    state: State
+    status: Status
+    stop_reason: StopReason
+    quality: float
+    imported: bool
+
+
+class Page(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    doc_id: str
+    url: str
+    title: str
+    author: str | None
+    date: dt.date | None
+    text: str
+    confidence: float = Field(description="Under 0.5, the text is not to be trusted: a login wall, say.")
+    via: Via
+    archived_on: dt.date | None
+    notes: list[str]
+
+
+class FusedItem(BaseModel):
+    id: str
+    score: float
+    exact: str | None
+    ranks: dict[str, int]
+
+
+class Fusion(BaseModel):
+    order: list[str]
+    results: list[FusedItem]
+    k: float
+    depth: int | None
+    weights: dict[str, float]
+
+
+class Offer(BaseModel):
+    name: str
+    kind: Literal["folder", "source"]
+    public: bool = Field(description="Queries to it leave the server's machine.")
+    types: list[TargetType]
+
+
+class Server(BaseModel):
+    sources: list[Offer]
+    llm: str | None
+    running: int
+    queued: int
+    runs_at_once: int
+    most_waiting: int

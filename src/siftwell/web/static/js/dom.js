@@ -1,0 +1,115 @@
+// Elements are only ever built from nodes and text, so nothing from a page or a question can become markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+const ICONS = {
+  alert: "M12 8v5m0 3.5v.01M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18Z",
+  arrow: "M12 19V5m-6 6 6-6 6 6",
+  back: "M9 14 4 9l5-5M4 9h10a6 6 0 0 1 6 6v4",
+  check: "m5 12.5 4.5 4.5L19 7.5",
+  close: "M6 6l12 12M18 6 6 18",
+  code: "m8 8-4 4 4 4m8-8 4 4-4 4",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  down: "m6 9 6 6 6-6",
+  download: "M12 4v11m-5-4 5 5 5-5M5 20h14",
+  external: "M14 4h6v6m0-6-9 9m7 1v6H4V6h6",
+  file: "M14 3H6v18h12V7l-4-4Zm0 0v4h4",
+  folder: "M3 6h6l2 2h10v11H3V6Z",
+  globe: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18Zm-9-9h18M12 3c4 5 4 13 0 18-4-5-4-13 0-18Z",
+  left: "m15 6-6 6 6 6",
+  list: "M9 6h11M9 12h11M9 18h11M4.5 6h.01M4.5 12h.01M4.5 18h.01",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  plus: "M12 5v14M5 12h14",
+  right: "m9 6 6 6-6 6",
+  search: "m20 20-4.5-4.5M10.5 17a6.5 6.5 0 1 0 0-13 6.5 6.5 0 0 0 0 13Z",
+  shield: "M12 3 5 6v6c0 4 3 7.5 7 9 4-1.5 7-5 7-9V6l-7-3Zm-3 9 2 2 4-4",
+  stop: "M7 7h10v10H7z",
+  theme: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18Zm0-18v18m0-13 6-2m-6 7 8.5-3M12 18l9-3.5",
+  trash: "M4 7h16M9 7V4h6v3m3 0-1 13H7L6 7",
+  upload: "M12 16V5m-5 4 5-5 5 5M5 20h14",
+};
+
+/** `h("a.more", { href, onclick }, "text", child)`. Attributes and children that are null or false are left out. */
+export function h(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name.startsWith("aria-") && value != null) element.setAttribute(name, value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export function icon(name) {
+  const svg = document.createElementNS(SVG, "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("class", "icon");
+  svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", ICONS[name]);
+  return svg;
+}
+
+export function iconButton(name, label, onclick) {
+  return h("button.quiet.square", { type: "button", "aria-label": label, title: label, onclick }, icon(name));
+}
+
+/** Only a web address becomes a link. */
+export function outLink(href, ...children) {
+  return /^https?:\/\//i.test(href ?? "") && h("a", { href, target: "_blank", rel: "noopener noreferrer" }, children);
+}
+
+export function meter(share) {
+  return h("span.meter", { "--share": Math.max(0, Math.min(1, share)), "aria-hidden": true });
+}
+
+export function callout(kind, ...children) {
+  return h(`div.callout.${kind}`, { role: kind === "bad" && "alert" }, icon("alert"), h("div", {}, children));
+}
+
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function toast(message, kind = "plain") {
+  const note = h(`div.toast.${kind}`, { onclick: () => note.remove() }, message);
+  fill(document.getElementById("toasts"), note);
+  setTimeout(() => note.remove(), kind === "bad" ? 12000 : 3000);
+}
+
+/** For a button's work: a failure is shown, not thrown. */
+export function attempt(work) {
+  return (event) => work(event).catch((error) => toast(error.message, "bad"));
+}
+
+/** A button that opens a small panel, which Escape or a click elsewhere closes. */
+export function dropdown(label, ...content) {
+  return h("details.dropdown", {}, h("summary.button.quiet", {}, label, icon("down")), h("div.panel", {}, content));
+}
+
+/** Shows a modal box, whose `content` is given a function that closes it. */
+export function modal(title, content) {
+  const box = h("dialog.modal", { "aria-label": title, onclose: () => box.remove() });
+  document.body.append(fill(box, h("h2", {}, title), content(() => box.close())));
+  box.showModal();
+}
+
+function closeDropdowns(event) {
+  for (const open of document.querySelectorAll(".dropdown[open]")) open.open = open.contains(event.target);
+}
+
+document.addEventListener("click", closeDropdowns);
+document.addEventListener("keyup", closeDropdowns);
+document.addEventListener("keydown", (event) => {
+  const open = event.key === "Escape" && document.querySelector(".dropdown[open]");
+  if (!open) return;
+  event.preventDefault();
+  open.open = false;
+  open.firstChild.focus();
+});

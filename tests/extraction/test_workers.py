@@ -83,3 +83,10 @@ def test_a_script_needs_no_main_guard_and_its_workers_die_with_it(tmp_path):
     text, pid = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60).stdout.split()
     assert text == "Hello."
     wait_for(lambda: is_gone(pid))
+
+
+def test_other_work_runs_in_the_same_workers():
+    with Extractors(1) as pool:
+        pid = pool.run(os.getpid)
+        assert pool.run(time.sleep, 0) is None
+        assert pool.run(os.getpid) == pid != os.getpid()

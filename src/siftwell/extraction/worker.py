@@ -1,4 +1,4 @@
-"""One process of `Extractors`: jobs arrive on standard input, and documents leave on standard output."""
+"""One process of `Extractors`: jobs arrive on standard input, and results leave on standard output."""
 
 import faulthandler
 import os
@@ -6,15 +6,14 @@ import pickle
 import queue
 import sys
 import threading
-from typing import Any
+from collections.abc import Callable
 
-from siftwell.errors import ReadError
-from siftwell.extraction.documents import extract
+from siftwell.errors import SiftwellError
 
 _GRACE_SECONDS = 5
 
 
-def _listen(jobs: queue.SimpleQueue[tuple[dict[str, Any], float]]) -> None:
+def _listen(jobs: queue.SimpleQueue[tuple[Callable[[], object], float]]) -> None:
     """The pipe closes when the parent ends, however it ends, and the worker goes with it."""
     try:
         while True:
@@ -26,15 +25,15 @@ def _listen(jobs: queue.SimpleQueue[tuple[dict[str, Any], float]]) -> None:
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a parser prints must not mix with the answers
-    jobs: queue.SimpleQueue[tuple[dict[str, Any], float]] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[tuple[Callable[[], object], float]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     while True:
         job, seconds = jobs.get()
         # Ends an orphan that is stuck in C code, where no Python thread gets to run.
         faulthandler.dump_traceback_later(max(0, seconds) + _GRACE_SECONDS, exit=True)
         try:
-            pickle.dump(extract(**job), answers)
-        except ReadError as error:
+            pickle.dump(job(), answers)
+        except SiftwellError as error:
             pickle.dump(error, answers)
         answers.flush()
         faulthandler.cancel_dump_traceback_later()

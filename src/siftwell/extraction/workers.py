@@ -10,11 +10,16 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Self
+from functools import partial
+from typing import Self, TypeVar
 
-from siftwell.errors import ReadError
+from siftwell.errors import ReadError, SiftwellError
+from siftwell.extraction.documents import extract
 from siftwell.records.documents import Document
+
+T = TypeVar("T")
 
 
 class _Worker:
@@ -32,7 +37,7 @@ class _Worker:
             raise ReadError(f"no process could be started to read it ({error.strerror})") from error
         self.timed_out = False
 
-    def ask(self, job: dict[str, object], seconds: float) -> Document | ReadError:
+    def ask(self, job: Callable[[], T], seconds: float) -> T | SiftwellError:
         """Raises ReadError if the worker is lost; an error that the worker survived is returned."""
         assert self.process.stdin and self.process.stdout
         timer = threading.Timer(seconds, self._time_out)
@@ -41,7 +46,7 @@ class _Worker:
         try:
             pickle.dump((job, seconds), self.process.stdin)
             self.process.stdin.flush()
-            answer: Document | ReadError = pickle.load(self.process.stdout)
+            answer: T | SiftwellError = pickle.load(self.process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self.process.kill()
             if self.timed_out:
@@ -82,19 +87,23 @@ class Extractors:
         seconds: float | None = None,
     ) -> Document:
         """As `documents.extract`, within a time limit that starts once a worker is free."""
-        job: dict[str, object] = {"data": data, "url": url, "doc_id": doc_id, "content_type": content_type}
+        return self.run(partial(extract, data, url=url, doc_id=doc_id, content_type=content_type), seconds=seconds)
+
+    def run(self, function: Callable[..., T], *args: object, seconds: float | None = None) -> T:
+        """Call a module-level function in a worker. Its SiftwellError is raised here; any other counts as a crash."""
         with self._slots:
             worker = self._take()
-            answer = None
+            answered = False
             try:
-                answer = worker.ask(job, self._seconds if seconds is None else seconds)
+                answer = worker.ask(partial(function, *args), self._seconds if seconds is None else seconds)
+                answered = True
             except ReadError:
                 if self._closed:
                     raise ReadError("reading was stopped") from None
                 raise
             finally:
-                self._release(worker, is_sound=answer is not None and not worker.timed_out)
-        if isinstance(answer, ReadError):
+                self._release(worker, is_sound=answered and not worker.timed_out)
+        if isinstance(answer, SiftwellError):
             raise answer
         return answer
 

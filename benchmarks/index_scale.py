@@ -11,6 +11,7 @@ import argparse
 import asyncio
 import json
 import multiprocessing
+import os
 import re
 import resource
 import shutil
@@ -41,6 +42,8 @@ def write_corpus(path, size, data, questions):
     judged = [line.split() for line in (data / "qrels.txt").read_text().splitlines()]
     wanted = {doc_id for question, _, doc_id, _ in judged if question in asked}
     real = [document for document in documents if document["id"] in wanted]
+    if path.exists():
+        return len(real)
     random = np.random.default_rng(0)
     counts = Counter(word for document in documents for word in re.findall("[a-z]+", document["text"].lower()))
     words = [word for word, _ in counts.most_common()]
@@ -100,9 +103,9 @@ def open_library(corpus):
 
 def build(corpus, rebuild=True):
     library, _ = open_library(corpus)
-    started = time.perf_counter(), time.process_time()
+    started = time.perf_counter(), sum(os.times()[:4])  # with the worker processes
     asyncio.run(library.complete(embed=False, rebuild=rebuild))
-    return time.perf_counter() - started[0], time.process_time() - started[1]
+    return time.perf_counter() - started[0], sum(os.times()[:4]) - started[1]
 
 
 def fill_vectors(corpus, real):
@@ -179,11 +182,13 @@ def ask(corpora, questions):
 
 
 def with_memory(step, *arguments):
-    return step(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    result = step(*arguments)
+    own, worker = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return result, (own + worker * min(8, os.cpu_count())) // 1024
 
 
 def apart(step, *arguments):
-    """The step's result, and its peak memory in MB."""
+    """The step's result, and the peak memory in MB of its process and that one's workers."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(with_memory, step, *arguments).result()
 
@@ -191,6 +196,7 @@ def apart(step, *arguments):
 def measure(corpus, size, data, questions, repeats):
     real, _ = apart(write_corpus, corpus, size, data, questions)
     print(f"\n{size:,} passages, {corpus.stat().st_size / 1e6:,.0f} MB", flush=True)
+    shutil.rmtree(corpus.with_suffix(".home"), ignore_errors=True)
     runs = [(apart(build_bare, corpus), apart(build, corpus)) for _ in range(repeats)]
     ((bare, bare_cpu), _), ((own, own_cpu), memory) = (min(column) for column in zip(*runs, strict=True))
     print(f"  keyword build: {own:.1f} s, tantivy {bare:.1f} s, ratio {own / bare:.2f}; {memory} MB")
@@ -205,9 +211,11 @@ def measure(corpus, size, data, questions, repeats):
     print(f"  hybrid search: {ms['hybrid']:.1f} ms, after {ms['opening']:.1f} s to open; {memory} MB")
     on_disk = sum(file.stat().st_size for file in corpus.with_suffix(".home").rglob("*") if file.is_file())
     print(f"  on disk, with vectors: {on_disk / 1e6:,.0f} MB")
+    length = corpus.stat().st_size
     with corpus.open("a", encoding="utf-8") as file:
         file.write(json.dumps({"id": "added", "text": "One more line."}) + "\n")
     (seconds, _), memory = apart(build, corpus, False)
+    os.truncate(corpus, length)
     print(f"  update after one new line: {seconds:.1f} s; {memory} MB", flush=True)
 
 
@@ -217,10 +225,11 @@ def main():
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data" / "hotpotqa")
     parser.add_argument("--questions", type=int, default=20)
     parser.add_argument("--repeats", type=int, default=2, help="builds of each kind, of which the quickest counts")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the corpora for the next run")
     options = parser.parse_args()
     questions = read_lines(options.data / "queries.jsonl")[: options.questions]
     with tempfile.TemporaryDirectory() as folder:
-        corpora = [Path(folder) / f"{size}.jsonl" for size in options.sizes]
+        corpora = [Path(options.keep or folder) / f"{size}.jsonl" for size in options.sizes]
         for corpus, size in zip(corpora, options.sizes, strict=True):
             measure(corpus, size, options.data, questions, options.repeats)
         medians, memory = apart(ask, corpora, [question["text"] for question in questions])

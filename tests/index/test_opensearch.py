@@ -86,6 +86,8 @@ def test_it_answers_as_the_embedded_index_does(url, opened, write):
         assert hit.matches[0].passage == expected.matches[0].passage
         assert hit.matches[0].similarity == pytest.approx(expected.matches[0].similarity, abs=1e-4)
         assert (document, reply.warnings) == (local.document(hit.doc_id), ())
+    slips = search(url, "the defualt configuratoin of a horse that limts")[0].corrections
+    assert slips == {"defualt": "default", "configuratoin": "configuration", "limts": "limits"}
     assert search(url, "长城")[0].hits[0].doc_id == "zh"
 
 

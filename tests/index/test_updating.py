@@ -83,7 +83,7 @@ def test_bad_paths(opened, write, tmp_path):
 
 
 def test_an_edit_to_a_corpus_indexes_only_its_part(opened, write):
-    records = numbered(4000)
+    records = [record | {"unused": "x" * 300} for record in numbered(4000)]  # large enough for other processes
     write({"c.jsonl": records})
     corpus = opened("c.jsonl", embed_seconds=0)
     corpus.prepare()
@@ -99,7 +99,7 @@ def test_ids_stay_distinct(opened, write):
     write({"n/a.jsonl": [{"id": 1, "text": "Apples."}, {"id": "1", "text": "Again."}, {"text": "Nameless \ud800."}]})
     write({"n/b.jsonl": [{"id": 1, "text": "Bananas."}]})
     notes = opened("n")
-    assert [problem.cause[:25] for problem in notes.prepare().problems] == ["Line 2 repeats the id '1'"]
+    assert [problem.cause[:25] for problem in notes.prepare().problems] == ["line 2 repeats the id '1'"]
     assert [notes.ids(word) for word in ("apples", "nameless", "bananas")] == [["1"], ["a.jsonl:3"], ["b.jsonl#1"]]
     assert notes.document("b.jsonl#1").text == "Bananas."
 

@@ -1,14 +1,20 @@
 """JSON Lines corpora, read as a stream."""
 
+import hashlib
 import json
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from siftwell.index.entries import hashed
 from siftwell.text.safe import printable
 
 CORPUS_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 _FIELDS = frozenset({"id", "_id", "title", "text"})
+_LINES_A_STRETCH = 512  # on average
+_MOST_STRETCH_BYTES = 2_000_000
+_BAD_LINES_NAMED = 10
 
 
 class Record(NamedTuple):
@@ -17,6 +23,54 @@ class Record(NamedTuple):
     title: str
     text: str
     raw: bytes
+
+
+class Stretch(NamedTuple):
+    digest: str
+    size: int  # in bytes
+    records: list[tuple[str, str, str]]  # id, title and text
+
+
+class Corpus:
+    def __init__(self, file: Path, name: str, longest_line: int, taken: set[int]) -> None:
+        """`taken` holds the hashes of other files' ids. A line with one of those goes by `name#id`."""
+        self._records = read_corpus(file, longest_line, self._on_bad_line)
+        self._name = name
+        self._taken = taken
+        self._problems: list[str] = []
+        self._bad_lines = 0
+
+    def stretches(self) -> Iterator[Stretch]:
+        """A line's own content says whether it ends a stretch, so an edit changes only the stretch that it is in."""
+        records, digest, size = [], hashlib.sha256(), 0
+        for doc_id, record in self._identified():
+            records.append((doc_id, record.title, record.text))
+            digest.update(doc_id.encode() + record.raw)
+            size += len(record.raw)
+            if zlib.crc32(record.raw) % _LINES_A_STRETCH == 0 or size > _MOST_STRETCH_BYTES:
+                yield Stretch(digest.hexdigest()[:32], size, records)
+                records, digest, size = [], hashlib.sha256(), 0
+        if records:
+            yield Stretch(digest.hexdigest()[:32], size, records)
+
+    def problems(self) -> list[str]:
+        more = self._bad_lines - len(self._problems)
+        return [*self._problems, f"{more:,} more lines could not be read"] if more else self._problems
+
+    def _identified(self) -> Iterator[tuple[str, Record]]:
+        seen: set[str] = set()
+        for record in self._records:
+            doc_id = record.doc_id or f"{self._name}:{record.line}"
+            if doc_id in seen:
+                self._on_bad_line(record.line, f"repeats the id {doc_id[:80]!r}; give each line its own")
+                continue
+            seen.add(doc_id)
+            yield (f"{self._name}#{doc_id}" if self._taken and hashed(doc_id) in self._taken else doc_id), record
+
+    def _on_bad_line(self, line: int, cause: str) -> None:
+        self._bad_lines += 1
+        if self._bad_lines <= _BAD_LINES_NAMED:
+            self._problems.append(f"line {line} {cause}")
 
 
 def is_corpus(path: str) -> bool:

@@ -1,7 +1,7 @@
 """One folder's index at one moment, and the search in it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from siftwell.index.corpus import is_corpus
 from siftwell.index.entries import Entry, hashed, unpack_document, unpack_passage
 from siftwell.index.keywords import KeywordReader, Stored, any_of
 from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
-from siftwell.index.spelling import corrected, corrections
+from siftwell.index.spelling import PASSAGES_READ, best_spelling, corrected, likely_stems, suspects
 from siftwell.index.vectors import Vectors
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
@@ -49,8 +49,8 @@ class Snapshot:
         vectors: Vectors | None = None,
     ) -> Reply:
         languages = languages_for(query.language, self.languages)
-        mended = corrections(query, self.keywords, languages, embedder.knows if embedder else lambda _: False)
-        query = replace(query, text=corrected(query.text, mended))
+        mended = self._corrections(suspects(query, languages, embedder.knows if embedder else None))
+        query = corrected(query, mended)
         keywords = any_of(
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
         )
@@ -99,6 +99,17 @@ class Snapshot:
 
     def shown(self, path: str) -> str:
         return printable(str(self.shown_root / path))
+
+    def _corrections(self, suspected: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        mended = {}
+        for word in (word for word, terms in suspected.items() if not any(map(self.keywords.frequency, terms))):
+            # People seldom miss the first letter, and real words often differ there.
+            starts = {word[0], word[1] + word[0]}
+            stems = likely_stems(word, (pair for start in starts for pair in self.keywords.terms_from(start)))
+            found = (stored for stem in stems for stored in self.keywords.best(any_of([stem]), PASSAGES_READ).values())
+            if meant := best_spelling(word, stems, (unpack_passage(one.passage, "", "").passage for one in found)):
+                mended[word] = meant
+        return mended
 
     def _openings(self, names: Sequence[str], scored_by: tantivy.Query) -> dict[int, Stored]:
         """The first passages of the documents that have these titles."""

@@ -12,7 +12,9 @@ from siftwell.index.entries import unpack_document
 from siftwell.index.opensearch import layout
 from siftwell.index.opensearch.client import Client, Json, Results
 from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
+from siftwell.index.spelling import PASSAGES_READ, best_spelling, corrected, likely_stems, suspects
 from siftwell.index.vectors import Floats, unit
+from siftwell.models.jobs import Embedder
 from siftwell.models.shelf import Models
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
@@ -31,17 +33,23 @@ class OwnIndex:
     embedders: Mapping[str, int]  # passages embedded by each
 
     async def search(self, source: str, query: Query) -> Reply:
-        languages = languages_for(query.language, list(self.languages))
-        terms, name_terms = (
-            query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names))
-        )
-        keywords, depth = layout.by_keywords(terms, name_terms), max(self.settings.index_depth, query.limit)
         warnings: list[str] = []
         try:
-            embedder, vector = await asyncio.to_thread(self._embed, query)
+            model = await asyncio.to_thread(self._model, query)
         except ModelError as error:
-            embedder, vector = "", None
+            model = None
             warnings.append(f"Searched by keywords alone. {error}")
+        languages = languages_for(query.language, list(self.languages))
+        suspected = suspects(query, languages, model.knows if model else None)
+        meant = await asyncio.gather(*(self._meant(word, terms) for word, terms in suspected.items()))
+        mended = {word: spelling for word, spelling in zip(suspected, meant, strict=True) if spelling}
+        query, depth = corrected(query, mended), max(self.settings.index_depth, query.limit)
+        keywords = layout.by_keywords(
+            *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
+        )
+        embedder, vector = (
+            (model.name, (await asyncio.to_thread(model.embed, [query.text]))[0]) if model else ("", None)
+        )
         names = dict.fromkeys(layout.name_key(name) for name in query.names if plain_name(name))
         best, near, *namesakes = await asyncio.gather(
             self.client.search({"query": keywords, "size": depth, "_source": False}),
@@ -68,7 +76,7 @@ class OwnIndex:
         found = [(entry, Match(entry.passage, hits[at]["_score"], cosines.get(at))) for at, entry in entries.items()]
         named = [entries[at].passage.doc_id for at in openings if at in entries]
         warnings += [warning for results in (best, near, whole) for warning in results.warnings]
-        return Reply(grouped(source, found, named, query.limit), warnings=tuple(dict.fromkeys(warnings)))
+        return Reply(grouped(source, found, named, query.limit), mended, tuple(dict.fromkeys(warnings)))
 
     async def document(self, doc_id: str) -> Document:
         body: Json = {"query": {"term": {"doc_id": doc_id}}, "sort": ["ordinal"], "size": _PAGE}
@@ -84,14 +92,28 @@ class OwnIndex:
             body["search_after"] = page[-1]["sort"]
         raise ReadError("it is no longer in the index")
 
-    def _embed(self, query: Query) -> tuple[str, Floats | None]:
+    def _model(self, query: Query) -> Embedder | None:
         languages = list(self.languages)
         if not self.embedders or not model_suits(query.language, languages):
-            return "", None
+            return None
         embedder = self.models.embedder(languages[0])
         if embedder.name not in self.embedders:
             raise ModelError(f"The index was embedded with {next(iter(self.embedders))}, not with {embedder.name}.")
-        return embedder.name, embedder.embed([query.text])[0]
+        return embedder
+
+    async def _meant(self, word: str, terms: list[str]) -> str | None:
+        if (await self.client.search({"query": {"terms": {"body": terms}}, "size": 1, "_source": False})).hits:
+            return None
+        starts = " ".join(word[:length] for length in range(max(4, len(word) // 2), len(word) + 1))
+        near = {"text": starts, "term": {"field": "body", "suggest_mode": "always", "size": 20}}
+        reply = await self.client.request("POST", "/_search", {"size": 0, "suggest": {"near": near}})
+        options = (option for start in reply.get("suggest", {}).get("near", []) for option in start["options"])
+        stems = likely_stems(word, {(option["text"], option["freq"]) for option in options})
+        sample = {"size": PASSAGES_READ, "_source": layout.ENTRY_FIELDS}
+        found = await asyncio.gather(
+            *(self.client.search(sample | {"query": {"term": {"body": one}}}) for one in stems)
+        )
+        return best_spelling(word, stems, (layout.entry_in(hit).passage for some in found for hit in some.hits))
 
     async def _shortlist(self, embedder: str, vector: Floats | None, depth: int) -> Results:
         if vector is None:

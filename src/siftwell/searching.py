@@ -97,8 +97,8 @@ class _Line:
         self.rest.succeeded()
         if self._cache:
             self._cache.put(self.source, query, reply)
-        status = "ok" if reply.hits else "empty"
-        return replace(outcome, status=status, reply=reply, seconds=time.monotonic() - started), None
+        outcome = replace(outcome, reply=reply, seconds=time.monotonic() - started)
+        return outcome if reply.hits else replace(outcome, status="empty"), None
 
     async def _reply(self, query: Query, seconds: float) -> Reply:
         try:

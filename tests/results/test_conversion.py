@@ -126,7 +126,7 @@ def test_an_ambiguous_date_follows_its_neighbours_or_is_reported():
         ('A <b>bo</b>ld <span class="x">one</span><br>here&nbsp;&amp;amp; there', "A bold one here & there"),
         ("vector<int> if a < b and c > d, ?x=1&copy=2", "vector<int> if a < b and c > d, ?x=1&copy=2"),
         ("Use &lt;b&gt; here<script>alert('<p>')</script><!-- no -->", "Use <b> here"),
-        ("lone \ud800 and \x1b[0m", "lone and [0m"),
+        ("lone \ud800 \x1b[32mcafe\u0301\x1b[0m\x07", "lone café"),
     ],
 )
 def test_markup(markup, text):

@@ -89,6 +89,7 @@ def test_own_files_have_their_own_authority():
         "wikipedia.org 20\na.example 95\n",
         "# mine\r\n\r\n*.Wikipedia.org\t20  # open to all\r\nhttps://www.a.example/ = 95.0\r\n",
         'My sites\nDomain;Score\n;\n"wikipedia.org";"20"\na.example;95,0;a note\n',
+        "score,domain\n20,wikipedia.org\n95,a.example\n",
         "domain,score\nwikipedia.org,20\na.example,95\n",
     ],
 )
@@ -165,6 +166,8 @@ def test_a_blocked_copy_leaves_the_article_but_a_retraction_takes_every_copy():
     (kept,) = merge(copies, block_domains=["spam.example"]).results
     assert ([hit.url for hit in kept.hits], kept.source_count) == (["https://a.example/"], 1)
     assert not merge([copies[0] | {"retracted": True}, copies[1]]).results
+    assert merge(copies, misinformation=["spam.example"]).results
+    assert not merge([copies[0] | {"url": "https://b.example/x"}, copies[1]], misinformation=["b.example/x"]).results
 
 
 def test_the_allow_list():
@@ -176,9 +179,11 @@ def test_the_allow_list():
     "content",
     [
         "a.example\nbücher.example\n",
-        "# hosts\n0.0.0.0 a.example\n0.0.0.0 xn--bcher-kva.example\n",
+        "# hosts\n127.0.0.1 localhost\n::1 ip6-localhost ip6-loopback\n"
+        "0.0.0.0 0.0.0.0\n0.0.0.0 a.example\n0.0.0.0 xn--bcher-kva.example\n",
         "*://*.A.example/*\n\n  https://www.bücher.example/  \n",
         "Blocked sites\nDomain,Reason\na.example,copies others\n,\nbücher.example,spam\n",
+        "reason;site\ncopies others;a.example\nspam;bücher.example\n",
         "a.example, bücher.example",
     ],
 )

@@ -295,6 +295,7 @@ def test_entries_without_fields_break_nothing(name):
         ("searxng", {"results": [], "unresponsive_engines": [["bing", "timeout"]]}, "unreachable", "bing (timeout)"),
         ("searxng", Response({"error": "No query"}, 400), "bad_reply", "No query"),
         ("searxng", Response("", 302, {"Location": "/elsewhere"}), "bad_reply", "redirects"),
+        ("searxng", Response("", 401), "bad_key", "USER:PASSWORD@"),
         ("searxng", {"status": "ok"}, "bad_reply", "no list `results`"),
         ("wikipedia", {"error": {"code": "ratelimited", "info": "Slow down"}}, "over_quota", "Slow down"),
         ("wikipedia", {"error": {"code": "nosrsearch", "info": "Missing"}}, "bad_reply", "Missing"),

@@ -137,7 +137,7 @@ async def _browser(engine: Engine) -> Finding:
     browser = Browser(engine.settings, engine.http)
     try:
         program = find_browser(engine.settings)
-        async with browser.open(page, Budget(engine.settings.url_seconds)):
+        async with browser.open(page, httpx2.Cookies(), Budget(engine.settings.url_seconds)):
             return "ok", program
     except SiftwellError as error:
         return (

@@ -109,12 +109,12 @@ def _query(engine: Engine, text: str, types: Sequence[TargetType], time_range: T
         raise InputError(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters. Shorten it.")
     if not (text := one_line(text).strip()):
         raise InputError("The query is empty. Give some words to search for.")
-    types = (types,) if isinstance(types, str) else tuple(types)
-    for value, choices in (*((kind, TargetType) for kind in types), (time_range or "year", TimeRange)):
+    kinds: tuple[Any, ...] = (types,) if isinstance(types, str) else tuple(types)
+    for value, choices in (*((kind, TargetType) for kind in kinds), (time_range or "year", TimeRange)):
         if value not in get_args(choices):
             raise InputError(f"`{value}` is not one of {', '.join(get_args(choices))}.")
     language = engine.settings.search_language or language_of(text)
-    return Query(text, engine.settings.results_per_query, language, time_range, types)
+    return Query(text, engine.settings.results_per_query, language, time_range, kinds)
 
 
 async def _prepare(engine: Engine) -> Readiness:

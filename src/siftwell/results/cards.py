@@ -9,6 +9,7 @@ from siftwell.results.wording import Wording, is_decisive, wording
 
 _COMPARED_CHARACTERS = 600
 _LONGEST_SITE_NAME = 5  # content words
+_LEAST_OVERLAP = 0.5
 _SEPARATOR = re.compile(r"\s+(?:[-–—·•»:]|::|--)\s+|\s*[|｜]\s*|(?<=[\u3400-\u9fff])[-_—]+(?=[\u3400-\u9fff])")
 _CUT = re.compile(r"(?:\.{3}|…)\s*$")
 _FILE_LABEL = re.compile(r"^(?:\[(?:PDF|DOC|HTML|PPT)\]|\(PDF\))\s*", re.I)
@@ -28,7 +29,7 @@ class Reading:
 
 
 class Card:
-    __slots__ = ("content", "host", "readings", "snippet", "title")
+    __slots__ = ("_shortest_title", "content", "host", "readings", "snippet", "title")
 
     def __init__(self, hit: Hit) -> None:
         self.host = host_of(hit.url).removeprefix("www.")
@@ -36,6 +37,15 @@ class Card:
         self.title = self.readings[0].text
         self.snippet = wording(_DATE_LABEL.sub("", hit.snippet[:_COMPARED_CHARACTERS]))
         self.content = self.title.content | self.snippet.content
+        self._shortest_title = min(len(reading.text.content) for reading in self.readings)
+
+    def overlaps(self, other: "Card") -> bool:
+        """A cheap test before a comparison: much of the shorter title, or snippet, is in the other."""
+        titles = len(self.title.content & other.title.content)
+        snippets = len(self.snippet.content & other.snippet.content)
+        return titles >= _LEAST_OVERLAP * min(self._shortest_title, other._shortest_title) > 0 or (
+            snippets >= _LEAST_OVERLAP * min(len(self.snippet.content), len(other.snippet.content)) > 0
+        )
 
     def site_words(self) -> frozenset[str]:
         """The words of the title that may stand on every page of the site."""

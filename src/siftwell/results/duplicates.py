@@ -1,9 +1,9 @@
 """Grouping the hits that are one thing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 
 from siftwell.records.results import Hit
 from siftwell.results.cards import Card
@@ -11,12 +11,13 @@ from siftwell.results.likeness import Judge, Verdict
 from siftwell.results.urls import url_key
 from siftwell.settings.search import SearchSettings
 
-# A hit is compared only with a few earlier ones that share its rarest words, which keeps the work linear.
+# A page is compared only with a few earlier ones that share its rarest words, which keeps the work linear.
 _RARE_WORDS = 6
-_HITS_A_WORD = 40
+_PAGES_A_WORD = 40
 _COMPARISONS = 8
 _MEMBERS_CHECKED = 10
 _VIEWS_OF_A_PAGE = 3
+_NO_MATCH = Verdict()
 _COPY = 1.95  # the strength of a match in which title and snippet are both all but the same
 
 
@@ -57,46 +58,53 @@ def _identities(hit: Hit) -> list[tuple[str, ...]]:
 
 
 def _join_alike(pages: list[list[Member]], hits: Sequence[Hit], query: str, settings: SearchSettings) -> None:
-    """Move each page's members to the earlier group that it matches best.
-
-    So that no chain of near matches forms, a page must match a group's first page, or be a copy of a later one, and
-    must be at odds with none of them.
-    """
+    """Move each page's members to the earlier group that it matches best."""
     cards = [[Card(hits[member.position]) for member in page[:_VIEWS_OF_A_PAGE]] for page in pages]
-    pages_using = Counter(chain.from_iterable(frozenset().union(*(card.content for card in own)) for own in cards))
-    judge = Judge(query, pages_using, settings)
-    earlier: dict[str, list[int]] = defaultdict(list)
-    leader_of: dict[int, int] = {}
-    groups: dict[int, list[int]] = {}
-    for number, own in enumerate(cards):
-        rare = _rare_words(own, pages_using)
-        votes = Counter(chain.from_iterable(earlier[word][-_HITS_A_WORD:] for word in rare if word in earlier))
-        candidates = [other for other, _ in votes.most_common(_COMPARISONS)]
-        verdicts: dict[int, Verdict] = {}
-        for other in dict.fromkeys(candidates + [leader_of[other] for other in candidates]):
-            verdict = max((judge.compare(one, two) for one in cards[other] for two in own), key=_strength)
-            if verdict.reason and (other in groups or verdict.strength >= _COPY):
-                verdicts[other] = verdict
-                if verdict.strength >= _COPY:
-                    break
-        leader = number
-        for other, verdict in sorted(verdicts.items(), key=lambda pair: -pair[1].strength):
-            members = [member for member in groups[leader_of[other]][:_MEMBERS_CHECKED] if member != other]
-            if not any(judge.compare(cards[member][0], own[0]).at_odds for member in members):
-                leader = leader_of[other]
-                first, *rest = pages[number]
-                pages[leader] += [Member(first.position, verdict.reason), *rest]
-                pages[number].clear()
-                break
-        leader_of[number] = leader
-        groups.setdefault(leader, []).append(number)
-        if leader == number or verdict.strength < _COPY:
+    groups = _Groups(cards, query, settings)
+    for number, page in enumerate(pages):
+        leader, reason = groups.place(number)
+        if leader != number:
+            pages[leader] += [Member(page[0].position, reason), *page[1:]]
+            page.clear()
+
+
+class _Groups:
+    """So that no chain of near matches forms, a page must match a group's first page, its leader, or be a copy of a
+    later one; and it must be at odds with none of them."""
+
+    def __init__(self, cards: list[list[Card]], query: str, settings: SearchSettings) -> None:
+        self._cards = cards
+        self._pages_using = Counter(word for own in cards for word in {word for card in own for word in card.content})
+        self._judge = Judge(query, self._pages_using, settings)
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        self._leader_of: dict[int, int] = {}
+        self._members: dict[int, list[int]] = defaultdict(list)
+
+    def place(self, page: int) -> tuple[int, str]:
+        """The leader of the page's group, which may be the page itself, and the reason."""
+        rare = _rare_words(self._cards[page], self._pages_using)
+        matches = sorted(self._matches(page, rare), key=lambda match: -match[1].strength)
+        fitting = ((self._leader_of[other], verdict) for other, verdict in matches if self._fits(page, other))
+        leader, verdict = next(fitting, (page, _NO_MATCH))
+        self._leader_of[page] = leader
+        self._members[leader].append(page)
+        if verdict.strength < _COPY:  # a copy would attract nothing that its original does not
             for word in rare:
-                earlier[word].append(number)
+                self._by_word[word].append(page)
+        return leader, verdict.reason
 
+    def _matches(self, page: int, rare: list[str]) -> Iterator[tuple[int, Verdict]]:
+        votes = Counter(chain.from_iterable(self._by_word[word][-_PAGES_A_WORD:] for word in rare))
+        candidates = [other for other, _ in votes.most_common(_COMPARISONS)]
+        for other in dict.fromkeys(candidates + [self._leader_of[other] for other in candidates]):
+            for earlier, card in product(self._cards[other], self._cards[page]):
+                verdict = self._judge.compare(earlier, card) if earlier.overlaps(card) else _NO_MATCH
+                if verdict.reason and (self._leader_of[other] == other or verdict.strength >= _COPY):
+                    yield other, verdict
 
-def _strength(verdict: Verdict) -> float:
-    return verdict.strength
+    def _fits(self, page: int, match: int) -> bool:
+        others = (member for member in self._members[self._leader_of[match]][:_MEMBERS_CHECKED] if member != match)
+        return not any(self._judge.compare(self._cards[other][0], self._cards[page][0]).at_odds for other in others)
 
 
 def _rare_words(cards: list[Card], frequency: Counter[str]) -> list[str]:

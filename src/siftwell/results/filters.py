@@ -34,7 +34,7 @@ def _read_sites(path: Path) -> frozenset[str]:
     for place, site, rest in rows(path):
         others = [cell for cell in re.split(r"""[\s,;|"']+""", rest) if cell]
         if "." not in site and others:
-            raise InputError(f"{place}: expected a domain or a web address first. Start a comment with #.")
+            raise InputError(f"{place}: expected a domain or a web address. Start a comment with #.")
         if not all(re.fullmatch(r"(?:https?://)?[\w*.-]+\.[^\W\d_]{2,}(?:/\S*)?", cell) for cell in others):
             others = []  # a note on the site, not more sites
         sites |= {site_key(entry, place) for entry in (site, *others)}
@@ -49,9 +49,11 @@ class SiteRules:
         if settings.allow_files and not self._allowed:
             raise InputError(f"{settings.allow_files[0]} allows no site. List some, or take it out of `allow_files`.")
 
-    def misinformation(self, url: str) -> str | None:
+    def misinformation(self, url: str, *, pages_only: bool = False) -> str | None:
         entry = self._misleading.entry_for(url)
-        return entry and f"known misinformation: {entry} is on your list"
+        if entry is None or (pages_only and "/" not in entry):
+            return None
+        return f"known misinformation: {entry} is on your list"
 
     def refusal(self, url: str) -> str | None:
         """Why a web address must not be shown or read, or None. The lists do not apply to paths and ids."""

@@ -79,7 +79,9 @@ class Pipeline:
         return kept
 
     def _falsehood(self, hit: Hit) -> str | None:
-        return "known misinformation: the paper was retracted" if hit.retracted else self._rules.misinformation(hit.url)
+        if hit.retracted:
+            return "known misinformation: the paper was retracted"
+        return self._rules.misinformation(hit.url, pages_only=True)  # a misleading site may also reprint true news
 
     def _refusal(self, hit: Hit) -> str | None:
         if hit.doc_id is None and not host_of(hit.url):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from siftwell.fusion import fuse
+from siftwell.fusion import Fused, fuse
 from siftwell.records.results import Hit, Outcome
 from siftwell.results.scores import normalize_keyword_scores
 from siftwell.settings.search import SearchSettings, by_source
@@ -47,7 +47,7 @@ def fuse_groups(groups: Sequence[Sequence[Entry]], outcomes: Sequence[Outcome], 
         families.setdefault(outcome.family, []).append(outcome.source)
     for number, entry in votes:
         lists[entry.outcome.source][entry.rank - 1] = number
-    fused = fuse(lists, settings.search_k, weights=weights, families=families)
+    fused: Fused[int] = fuse(lists, settings.search_k, weights=weights, families=families)
     shares = {source: float(share) for source, share in fused.weights.items()}
     for _, entry in votes:
         entry.contribution = shares[entry.outcome.source] / (settings.search_k + entry.rank)

@@ -14,10 +14,12 @@ Parsed = TypeVar("Parsed")
 
 MAX_BYTES = 50_000_000
 _COMMENT = re.compile(r"(?:^|\s)[#!].*")
-_FIRST_CELL = re.compile(
-    r"""(?:(?:0\.0\.0\.0|127\.0\.0\.1)\s+(?=[a-z]|\S+\.[a-z]))?[\s,;|"']*([^\s,;|"']+)(.*)""", re.I
+_CELL = re.compile(r"""[^\s,;|"']+""")
+_HEADING = re.compile(r"(?:domain|site|website|host|url)s?", re.I)
+_DOTTED = re.compile(r"\.[^\W\d_]|\d+(?:\.\d+){3}")  # as a domain is, and a score is not
+_HOSTS_ADDRESS = re.compile(
+    r"(?:0\.0\.0\.0|127\.0\.0\.1|255\.255\.255\.255|[\da-f]*::\S*)\s+(?=[a-z]|\S+\.\S+\.|\S+\.[a-z])"
 )
-_HEADER = re.compile(r"""[\s,;|"']*(?:domain|site|website|host|url)s?\b(?![.-])""", re.I)
 _DOMAIN = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
 
 
@@ -40,13 +42,22 @@ def _parsed(path: Path, parse: Callable[[Path], Any], *version: int) -> Any:
 
 
 def rows(path: Path) -> Iterator[tuple[str, str, str]]:
-    """The place, the first cell and the rest of each line, without comments, a header, or a title above that."""
+    """The place, the site and the rest of each line, without comments, a header, or a title above that."""
     lines = [_COMMENT.sub("", line).strip() for line in read_text(path).split("\n")]
-    header = next((number for number, line in enumerate(lines[:10], 1) if _HEADER.match(line)), 0)
+    headers = (number for number, line in enumerate(lines[:10], 1) if _is_header(line))
+    header = max(headers, default=0)
     for number, line in enumerate(lines, 1):
-        cells = _FIRST_CELL.match(line)
-        if cells and (number > header or "." in cells[1]):
-            yield f"{path}, line {number}", cells[1], cells[2]
+        in_hosts_format = _HOSTS_ADDRESS.match(line)
+        cells = list(_CELL.finditer(line, in_hosts_format.end() if in_hosts_format else 0))
+        site = next((cell for cell in cells if _DOTTED.search(cell[0])), None)
+        if site is None and cells and number > header and not in_hosts_format:
+            site = cells[0]  # a whole ending, such as `gov`
+        if site:
+            yield f"{path}, line {number}", site[0], f"{line[site.end() :]} {line[cells[0].start() : site.start()]}"
+
+
+def _is_header(line: str) -> bool:
+    return not _DOTTED.search(line) and any(map(_HEADING.fullmatch, _CELL.findall(line)))
 
 
 def site_key(site: str, place: str) -> str:

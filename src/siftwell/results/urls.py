@@ -15,7 +15,7 @@ _TRACKING = re.compile(
     re.I,
 )
 _MIRROR_LABEL = re.compile(r"^(?:www\d?|m|mobile|amp)\.(?=[^.]+\.)|(?<=\.)m\.(?=[^.]+\.[^.]+$)")
-_PATH_ENDING = re.compile(r"(?:;jsessionid=.*|/(?:index|default)\.(?:html?|php|aspx?)|/+)$", re.I)
+_PATH_ENDING = re.compile(r"(?:;jsessionid=.*|/(?:index|default)\.(?:html?|php|aspx?))$", re.I)
 _ESCAPES = re.compile(r"(?:%(?!2[356BF]|3[DF])[0-9A-F]{2})+", re.I)  # all but those of # % & + / = ?
 _ARXIV = re.compile(r"/(?:abs|pdf|html)/(.+?)(?:v\d+)?(?:\.pdf)?")
 _WRAPPERS = (  # host and path, and the parameters that may hold the target
@@ -51,7 +51,7 @@ def ascii_host(host: str) -> str:
         return host
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=65536)
 def host_of(url: str) -> str:
     """The host of a web address in lower-case ASCII, or "" for anything else, such as a path or an id."""
     parts = _split(url) if "://" in url else None
@@ -83,7 +83,7 @@ def url_key(url: str) -> str:
     if parts is None:
         return url
     host = _MIRROR_LABEL.sub("", ascii_host(parts.hostname or ""))
-    path = _PATH_ENDING.sub("", _unescaped(parts.path))
+    path = _PATH_ENDING.sub("", _unescaped(parts.path)).rstrip("/")
     if host in ("doi.org", "dx.doi.org"):
         return f"doi.org{unquote(path).lower()}"
     if host in ("arxiv.org", "export.arxiv.org") and (paper := _ARXIV.fullmatch(path)):

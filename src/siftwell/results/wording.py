@@ -58,7 +58,7 @@ class Wording:
     @property
     def is_title_case(self) -> bool:
         """Then its capitals do not show which words are names."""
-        return len(self.names) > 0.75 * sum(word.islower() for word in self.content)
+        return len(self.names) > 0.75 * sum(map(str.islower, self.content))
 
     @property
     def size(self) -> float:

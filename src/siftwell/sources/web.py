@@ -142,7 +142,9 @@ class WebSource(ABC):
             return self.over_quota(response)
         if response.status in (401, 403) and any(map(self.key, self.key_settings)):
             return self.bad_key(response)
-        if response.status in (202, 401, 403, 418, 451) or is_challenge(response.text):
+        if response.status == 401:
+            return SourceError("bad_key", f"{said}. It wants a key, or USER:PASSWORD@ in its address.")
+        if response.status in (202, 403, 418, 451) or is_challenge(response.text):
             return SourceError("blocked", f"{said}. Try later, or choose another source.", response.retry_after)
         if response.status >= 500:
             return SourceError("unreachable", f"{said}. Try later.", response.retry_after)
@@ -216,7 +218,7 @@ def field(value: Any, *path: str | int) -> Any:
     """The value at this path, or None."""
     for step in path:
         try:
-            value = value[step] if isinstance(value, dict | list) else None
+            value = None if isinstance(value, str) else value[step]
         except (LookupError, TypeError):
             return None
     return value

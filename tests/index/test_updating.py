@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -127,10 +128,18 @@ def test_cancelled_work_is_kept_and_goes_on(opened, write, models):
     write({"c.jsonl": numbered(6000)})
 
     async def cancel_early():
-        loop, task = asyncio.get_running_loop(), asyncio.current_task()
-        settings = load_settings(within=["c.jsonl"], embed_seconds=0)
-        [library] = open_libraries(settings, models, lambda step: step.done and loop.call_soon_threadsafe(task.cancel))
-        await library.prepare()
+        loop, task, cancelled = asyncio.get_running_loop(), asyncio.current_task(), threading.Event()
+
+        def on_progress(step):
+            if step.done:
+                loop.call_soon_threadsafe(task.cancel)
+                cancelled.wait()
+
+        [library] = open_libraries(load_settings(within=["c.jsonl"], embed_seconds=0), models, on_progress)
+        try:
+            await library.prepare()
+        finally:
+            cancelled.set()
 
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(cancel_early())

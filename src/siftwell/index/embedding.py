@@ -28,7 +28,7 @@ def embed_missing(
                 missing = vectors.missing if vectors.version == file.version() else Vectors(file, keys).missing
                 # The order of the hashes is a random one, so every file gets its share of the first embeddings.
                 places = missing[np.unique(keys[missing], return_index=True)[1]]
-                advance = job.meter("Embedding", 0 if seconds else len(places))
+                advance = job.meter("Embedding", 0 if seconds else len(places), "passages")
                 for start in range(0, len(places), _AT_A_TIME):
                     stored = snapshot.stored(places[start : start + _AT_A_TIME].tolist())
                     texts = [snapshot.entry(place, fields).passage.labelled_text for place, fields in stored.items()]

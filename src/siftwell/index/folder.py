@@ -167,7 +167,7 @@ class FolderLibrary:
         }
         gone = {*contents.files, *(part.path for part in contents.parts)}.difference(listing.stamps)
         if changed or gone or held > len(contents):
-            advance = job.meter("Indexing", sum(map(size_in, changed.values())))
+            advance = job.meter("Indexing", sum(map(size_in, changed.values())), "bytes")
             most_bytes = self._settings.max_file_megabytes * 10**6
             Update(self._root, catalog, contents, keywords, most_bytes, advance).run(changed, gone)
             contents = catalog.load()

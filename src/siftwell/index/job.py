@@ -34,15 +34,15 @@ class Job:
         finally:
             self._stop.set()
 
-    def meter(self, verb: str, total: int) -> Advance:
+    def meter(self, verb: str, total: int, unit: str = "") -> Advance:
         """With a total of 0 nothing is shown."""
-        done = 0
+        task, done = f"{verb} {self._subject}" + (f" ({unit})" if unit else ""), 0
 
         def advance(step: int) -> None:
             nonlocal done
             done += step
             if total:
-                self._on_progress(Progress(f"{verb} {self._subject}", done, total))
+                self._on_progress(Progress(task, done, total))
             if self._stop.is_set():
                 raise _StoppedError
 

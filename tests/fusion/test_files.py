@@ -14,6 +14,7 @@ from siftwell.fusion.arrays import strictly_falling
 from siftwell.fusion.files import reading
 from siftwell.fusion.files.layout import RUN
 from siftwell.fusion.files.reading import read_judgments, read_lengths, read_runs
+from siftwell.fusion.files.regular import read_regular
 from siftwell.fusion.files.tables import Table
 
 TREC = "1 Q0 a#1 1 2.5 t\n1 Q0 b 2 -1 t\n2 Q0 007 1 3 t\n"
@@ -138,16 +139,22 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
         read_run(write("run.gz", gzip.compress(b"\n" * (3 << 20))))
 
 
-@given(
-    st.lists(
-        st.lists(st.sampled_from(["1", "2", "Q0", "a", "#", "0.5", "nan", '"', ",", "\t"]), max_size=7), max_size=4
-    )
+# Lines that are nearly sound, as those are where the two ways of reading could part.
+PLAIN = st.tuples(
+    *map(st.sampled_from, [["1", "22"], ["Q0"], ["a", "b#", "long-id"], ["1", "10"], ["2", "-0.5", "1e3"], ["t"]])
 )
-def test_splitting_a_block_at_once_reads_what_row_by_row_does(lines):
-    text = TREC * 2 + "\n".join(map(" ".join, lines))
-    table = Table(text, RUN, "run")
-    if quick := table._read_regular(text):
-        assert [list(column) for column in quick] == [list(column) for column in table._read_rows(1, text)]
+ODD = st.lists(st.sampled_from(["1", "Q0", "a", "#", "0.5", "nan", '"', "\t"]), min_size=5, max_size=7)
+
+
+@given(st.lists(PLAIN, min_size=1), st.lists(ODD, max_size=2), st.sampled_from([" ", "\t", "  "]))
+def test_splitting_a_block_at_once_reads_what_row_by_row_does(plain, odd, gap):
+    text = "\n".join(map(gap.join, plain + odd))
+    table = Table(TREC, RUN, "run")
+    quick = read_regular(text, table.layout, whole=False)
+    assert quick or odd
+    if quick:
+        slow = table._read_rows(1, text)
+        assert [(q, ids, list(values)) for q, ids, values in quick] == [(q, ids, list(v)) for q, ids, v in slow]
 
 
 @given(st.text('12a#,;"{}[]:. \t\n', max_size=40))

@@ -34,7 +34,9 @@ class Ranking:
         if (scores[1:] > scores[:-1]).any():
             order = np.argsort(-scores)
             ids, scores = list(map(ids.__getitem__, order.tolist())), scores[order]
-        edges = np.flatnonzero(np.diff(scores[1:] == scores[:-1], prepend=False, append=False))
+        tied = np.zeros(len(scores) + 1, bool)
+        tied[1:-1] = scores[1:] == scores[:-1]
+        edges = np.flatnonzero(tied[1:] != tied[:-1])
         for first, last in edges.reshape(-1, 2).tolist():
             ids[first : last + 1] = sorted(ids[first : last + 1], reverse=True)
         return cls(SEPARATOR.join(ids), scores)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import NoReturn
 
 import numpy as np
@@ -11,12 +12,11 @@ import numpy as np
 from siftwell.errors import InputError
 from siftwell.fusion.arrays import Floats
 from siftwell.fusion.files.layout import JUDGMENTS, RUN, Kind, Layout, fields, find_layout, is_number
+from siftwell.fusion.files.regular import Stretch, read_regular
 from siftwell.fusion.runs import SEPARATOR, UNNAMED, first_repeat
 
-_BLOCK_CHARACTERS = 1 << 17  # small enough for a block's fields to stay in the processor's cache
+_BLOCK_CHARACTERS = 1 << 18  # small enough for a block's arrays to stay in the processor's cache
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-
-Block = tuple[list[str], list[str], Floats]
 
 
 class Table:
@@ -29,16 +29,14 @@ class Table:
         # Bytes, so that a file whose queries take turns line by line needs no more memory than a tidy one.
         gathered: dict[str, tuple[bytearray, bytearray]] = defaultdict(lambda: (bytearray(), bytearray()))
         for number, block in self._blocks():
-            queries, documents, values = self._read_regular(block) or self._read_rows(number, block)
-            end = 0
-            for query, rows in groupby(queries):
-                start, end = end, end + len(list(rows))
+            regular = read_regular(block, self.layout, whole=self.kind is not RUN)
+            for query, packed, values in regular or self._read_rows(number, block):
                 ids, numbers = gathered[query]
-                ids += (SEPARATOR + SEPARATOR.join(documents[start:end])).encode()
-                numbers += values[start:end].tobytes()
+                ids += packed
+                numbers += values.tobytes()
         for query in list(gathered):
             ids, numbers = gathered.pop(query)
-            documents, values = ids[1:].decode().split(SEPARATOR), np.frombuffer(numbers)
+            documents, values = ids[:-1].decode().split(SEPARATOR), np.frombuffer(numbers)
             if (twice := first_repeat(documents)) is not None:
                 self._refuse_repeat(query, twice)
             if self.kind is RUN and self.layout.value is None:
@@ -61,30 +59,10 @@ class Table:
             yield number, block
             start, number = end, number + block.count("\n")
 
-    def _read_regular(self, block: str) -> Block | None:
-        """Split a whole block at once, if all its lines are plain and sound."""
-        layout = self.layout
-        if layout.delimiter not in (None, "\t") or layout.query is None or layout.value is None or '"' in block:
-            return None
-        block = block.strip("\n")
-        lines, step = block.count("\n") + 1, layout.width + 1
-        cells = block.replace("\n", f" {SEPARATOR} ").split()
-        if len(cells) != lines * step - 1 or cells[layout.width :: step].count(SEPARATOR) != lines - 1:
-            return None
-        if layout.rank is not None and not "".join(cells[layout.rank :: step]).isdigit():
-            return None
-        try:
-            values = np.fromiter(map(float, cells[layout.value :: step]), float, lines)
-        except ValueError:
-            return None
-        sound = np.isfinite(values).all() and (self.kind is RUN or (values % 1 == 0).all())
-        if not sound or ("#" in block and any(cell.startswith("#") for cell in cells[::step])):
-            return None
-        return cells[layout.query :: step], cells[layout.document :: step], values
-
-    def _read_rows(self, number: int, block: str) -> Block:
-        rows = list(self._rows(number, block))
-        return [row[1] for row in rows], [row[2] for row in rows], np.array([row[3] for row in rows], float)
+    def _read_rows(self, number: int, block: str) -> Iterator[Stretch]:
+        for query, rows in groupby(self._rows(number, block), key=itemgetter(1)):
+            _, _, documents, values = zip(*rows, strict=True)
+            yield query, (SEPARATOR.join(documents) + SEPARATOR).encode(), np.array(values)
 
     def _rows(self, first: int, block: str) -> Iterator[tuple[int, str, str, float]]:
         layout = self.layout

@@ -64,6 +64,11 @@ def test_silence_is_no_support_and_quotes_nothing(check, texts):
     assert (finding.verdict, finding.quotes) == ("unsupported", ())
 
 
+def test_a_negation_on_another_point_is_no_contradiction(check):
+    other = "Quillon does not support joins of more than 64 tables."
+    assert check("The Quillon developers plan to support it until 2050.", other).verdict == "unsupported"
+
+
 def test_half_a_character_does_no_harm(check):
     assert check("Trams do not cross the bridge.\ud800", f"\udc00 {PAGE}").verdict == "supported"
 

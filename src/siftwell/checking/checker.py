@@ -27,7 +27,6 @@ LONGEST_CLAIM = 1000  # characters: the entailment model must hold a claim and i
 _ENTAILED = 3.0  # log odds of entailment at which support is 0.5
 _SETTLED = 4.5  # from here, further quotes are not tried
 _CONTRADICTED = 0.9
-_ON_THE_POINT = 0.4  # the share of a claim's terms that a quote must have to contradict it
 _PARTLY = 0.5
 _UNRELATED = 0.2
 _SWAPS_TRIED = 3
@@ -120,12 +119,11 @@ class Checker:
             return Finding("partial", support, in_order, ("the support is below `support_threshold`",))
         share = _share(claim, gathered)
         denied = readings[0].contradiction >= _CONTRADICTED and best.entailment < -2
-        contradicted = _share(claim, quotes[:1]) >= _ON_THE_POINT and (
-            any(flaw.contradicts for flaw in flaws) or denied
-        )
+        contradicted = (denied or any(flaw.contradicts for flaw in flaws)) and _on_the_point(claim, quotes[0])
         likelihood = float(np.clip((best.entailment + 8) / (_ENTAILED + 8), 0, 1))
         support = 0.49 * (0.6 * share + 0.4 * likelihood) * (0.75 if contradicted else 1)
-        reasons = tuple(dict.fromkeys(flaw.reason for flaw in flaws if flaw.contradicts or not contradicted))
+        telling = [flaw for flaw in flaws if flaw.contradicts == contradicted] or flaws
+        reasons = tuple(dict.fromkeys(flaw.reason for flaw in telling))
         if contradicted:
             return Finding("contradicted", support, in_order, reasons or ("the quotes say otherwise",))
         if share >= _PARTLY:
@@ -177,6 +175,13 @@ def _share(claim: Wording, quotes: list[Excerpt]) -> float:
     """Of the claim's terms, those that the quotes or their headings have."""
     known = frozenset[str]().union(*(one.wording.keys | keys_of(one.passage.label, claim.language) for one in quotes))
     return len(claim.keys & known) / (len(claim.keys) or 1)
+
+
+def _on_the_point(claim: Wording, quote: Excerpt) -> bool:
+    """Only a sentence on the same point can contradict; its names may be just what differs."""
+    common = claim.frame - {name.key for name in claim.names}
+    shared = max(len(keys & quote.wording.keys) / (len(keys) or 1) for keys in (claim.frame, common))
+    return shared >= 0.6 and _share(claim, [quote]) >= 0.4
 
 
 def _bare(sentence: str) -> str:

@@ -6,12 +6,12 @@ the entailment model is loaded only to confirm those.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 import regex
 
+from siftwell.checking.subjects import Said, narrows, same_subject
 from siftwell.checking.values import Value
 from siftwell.checking.wording import Token, Wording, keys_of, opposed
 from siftwell.records.report import Disagreement, JudgedSource, Side, Statement
@@ -21,44 +21,13 @@ if TYPE_CHECKING:
 
 _LONGEST = 600  # characters; a longer statement makes several points
 _ATTRIBUTION = regex.compile(r"^According to [^,]{1,80}, |,? according to [^,.]{1,80}", regex.I)
-_LEANS_ON_CONTEXT = regex.compile(r"\W*(?:he|she|it|they|his|her|its|their|this|these|that|those)\b", regex.I)
-_IDENTIFIER = regex.compile(r"\w+(?:_\w+)+|\w+(?:\.\w+)*(?=\()")
-_CONDITION = regex.compile(r"\b(?:if|when|unless|except)\b[^,.;]*", regex.I)
 _STOP = regex.compile(r"[.!。]\W*$")
-_ROMAN = regex.compile(r"x{0,2}(?:ix|iv|v?i{1,3}|v)")
-_UNSPECIFIC = frozenset({"default", "valu", "set", "use", "number", "mani", "much", "long", "year"})
-
-
-@dataclass(frozen=True)
-class _Claim:
-    statement: Statement
-    source: JudgedSource
-    wording: Wording
-
-    @property
-    def section(self) -> str:
-        return self.statement.citations[0].section or ""
-
-    @cached_property
-    def title(self) -> frozenset[str]:
-        return keys_of(self.source.title, self.wording.language)
-
-    @cached_property
-    def label(self) -> frozenset[str]:
-        return self.title | keys_of(self.section, self.wording.language)
-
-    @cached_property
-    def known(self) -> frozenset[str]:
-        return self.label | self.wording.keys
-
-    def names_unknown_to(self, other: "_Claim") -> list[Token]:
-        return [name for name in self.wording.names if not other.known.issuperset(name.key.split())]
 
 
 @dataclass(frozen=True)
 class _Conflict:
-    first: _Claim
-    second: _Claim
+    first: Said
+    second: Said
     mine: tuple[int, int] | None = None  # where the two differ, unless it is in polarity
     theirs: tuple[int, int] | None = None
     same_role: bool = True  # the words around the two values match
@@ -85,7 +54,7 @@ def find_disagreements(
     """Compare quoted statements in pairs. Blocking; raises `ModelError` if a pair needs the model and it fails."""
     by_id = {source.source_id: source for source in sources}
     claims = [
-        _Claim(statement, source, Wording(_ATTRIBUTION.sub("", statement.text), language))
+        Said(statement, source, Wording(_ATTRIBUTION.sub("", statement.text), language))
         for statement in dict.fromkeys(statements)
         if statement.citations and statement.kind != "code" and len(statement.text) <= _LONGEST
         if (source := by_id.get(statement.citations[0].source_id))
@@ -99,18 +68,18 @@ def find_disagreements(
     return _grouped(conflicts, question)
 
 
-def _likeness(first: _Claim, second: _Claim) -> float:
+def _likeness(first: Said, second: Said) -> float:
     mine, theirs = first.wording.frame, second.wording.frame
     return 2 * len(mine & theirs) / (len(mine) + len(theirs) or 1)
 
 
-def _conflict(first: _Claim, second: _Claim, asked: frozenset[str]) -> _Conflict | None:
+def _conflict(first: Said, second: Said, asked: frozenset[str]) -> _Conflict | None:
     origins = [claim.source.reprint_of or claim.source.source_id for claim in (first, second)]
     mine, theirs = first.wording, second.wording
     shared = mine.frame & theirs.frame
     if origins[0] == origins[1] or not shared or 2 * len(shared) < min(len(mine.frame), len(theirs.frame)):
         return None
-    if not _same_subject(first, second, asked):
+    if not same_subject(first, second, asked):
         return None
     my_names, their_names = first.names_unknown_to(second), second.names_unknown_to(first)
     rivals = _rival_values(mine, theirs)
@@ -118,7 +87,7 @@ def _conflict(first: _Claim, second: _Claim, asked: frozenset[str]) -> _Conflict
     flipped = (bool(mine.negations) != bool(theirs.negations)) != bool(sides_differ)
     if my_names and their_names:
         return None if rivals or flipped else _other_name(first, second, my_names, their_names, asked)
-    if any(_narrows(name, claim) for claim, names in ((first, my_names), (second, their_names)) for name in names):
+    if any(narrows(name, claim) for claim, names in ((first, my_names), (second, their_names)) for name in names):
         return None
     if flipped:
         alike = min(len(one.frame - shared - sides_differ) for one in (mine, theirs)) <= len(shared) // 3
@@ -133,38 +102,6 @@ def _conflict(first: _Claim, second: _Claim, asked: frozenset[str]) -> _Conflict
     if one.numbers_a_thing or other.numbers_a_thing or not (same_role or one.size or _likeness(first, second) >= 0.5):
         return None
     return _Conflict(first, second, (one.start, one.end), (other.start, other.end), same_role)
-
-
-def _same_subject(first: _Claim, second: _Claim, asked: frozenset[str]) -> bool:
-    pair = ((first, second), (second, first))
-    unshared = [one.label - other.known for one, other in pair]
-    if all(asked & keys for keys in unshared):
-        return False  # each page is about another thing that the question names
-    if all({word.lower() for word in _IDENTIFIER.findall(one.section)} - other.known for one, other in pair):
-        return False  # two settings or functions
-    numbers = [{key for key in one.title if key[0].isdigit() or _ROMAN.fullmatch(key)} for one, _ in pair]
-    if all(numbers) and numbers[0] != numbers[1] and first.title & second.title & asked:
-        return False  # two seasons, editions or kings
-    mine, theirs = (keys_of(" ".join(_CONDITION.findall(one.wording.text)), one.wording.language) for one, _ in pair)
-    if 2 * len(mine & theirs) < max(len(mine), len(theirs)):
-        return False
-    common = asked & first.known & second.known
-    sections = [keys_of(one.section, one.wording.language) for one, _ in pair]
-    if common & first.label & second.label and (not all(unshared) or asked & sections[0] & sections[1]):
-        return 2 * len(common) >= len(asked) or first.label == second.label
-    if any(_LEANS_ON_CONTEXT.match(one.wording.text) for one, _ in pair):
-        return False
-    named = {part for one, _ in pair for name in one.wording.names for part in name.key.split()}
-    on_topic = (asked & first.wording.frame & second.wording.frame) - _UNSPECIFIC
-    if named & on_topic and len(named & on_topic) * 3 >= len(named):
-        return True
-    return len(on_topic) >= 2 and 2 * len(on_topic) >= len(asked - _UNSPECIFIC)
-
-
-def _narrows(name: Token, claim: _Claim) -> bool:
-    """Whether a name that only one side has may change what is meant: "on Windows", "Henry II"."""
-    before = claim.wording.text[: name.start].lower().split()[-1:]
-    return name.key in claim.label or "_" in name.key or before in ([], ["on"], ["for"], ["of"], ["in"])
 
 
 def _rival_values(mine: Wording, theirs: Wording) -> list[tuple[Value, Value]]:
@@ -218,7 +155,7 @@ def _same_role(mine: Wording, one: Value, theirs: Wording, other: Value) -> bool
 
 
 def _other_name(
-    first: _Claim, second: _Claim, mine: list[Token], theirs: list[Token], asked: frozenset[str]
+    first: Said, second: Said, mine: list[Token], theirs: list[Token], asked: frozenset[str]
 ) -> _Conflict | None:
     """The same sentence but for one name, where that name is the answer and not the subject."""
     frames = []
@@ -257,7 +194,7 @@ def _confirmed(conflicts: list[_Conflict], models: "Models") -> list[_Conflict]:
 
 def _grouped(conflicts: list[_Conflict], question: str) -> tuple[Disagreement, ...]:
     """Conflicts that share a statement are one point with several sides."""
-    groups: list[tuple[str, dict[Statement, _Claim]]] = []
+    groups: list[tuple[str, dict[Statement, Said]]] = []
     for conflict in conflicts:
         claims = {claim.statement: claim for claim in (conflict.first, conflict.second)}
         if group := next((members for _, members in groups if members.keys() & claims.keys()), None):

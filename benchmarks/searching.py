@@ -92,9 +92,10 @@ def time_slow_sources(rows: list[Entry]) -> None:
             server = stack.enter_context(Server({"/search": Response({"results": page}, delay=delay)}))
             sources.append(f"searxng={server.url()}")
         rounds = [[asyncio.run(time_search(asked, home)) for asked in (sources, sources[-1:])] for _ in range(REPEATS)]
-    together, alone = (statistics.median(times) for times in zip(*rounds, strict=True))
-    print(f"eight sources of {DELAYS[0]} to {DELAYS[-1]} s ({sum(DELAYS):.2f} s in a row): {together:.2f} s")
-    print(f"the slowest alone: {alone:.2f} s; all eight take {together / alone:.2f} times that")
+    print(f"eight sources of {DELAYS[0]} to {DELAYS[-1]} s, {sum(DELAYS):.2f} s in a row, beside the slowest alone:")
+    for name, pick in (("median", statistics.median), ("best", min)):  # the two part on a busy machine
+        together, alone = (pick(times) for times in zip(*rounds, strict=True))
+        print(f"  {name} of {REPEATS}: {together:.2f} s and {alone:.2f} s, {together / alone:.2f} times")
 
 
 def main() -> None:

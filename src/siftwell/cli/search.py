@@ -1,6 +1,5 @@
 """`siftwell search`, `collect` and `doctor`."""
 
-import re
 import sys
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
@@ -12,12 +11,12 @@ from typer import Argument, Option
 
 from siftwell.cli.listings import Data, listing_lines, remarks
 from siftwell.cli.options import Exclude, Include, Llm, LlmUrl, Questions, Quiet, Refresh, Sources, Within
+from siftwell.cli.search_batches import RUNS_FOLDER, BatchOutput
 from siftwell.errors import InputError, SiftwellError
 from siftwell.text.safe import one_line, printable
 
 if TYPE_CHECKING:
     from siftwell.api.engine import Engine
-    from siftwell.batches import Question
 
 commands = typer.Typer()
 
@@ -25,7 +24,6 @@ T = TypeVar("T")
 Kind = StrEnum("Kind", ["document", "paper", "news", "code", "discussion"])  # a repeated option cannot be a Literal
 
 _FILTERS = "Filters"
-_RUNS_FOLDER = Path("siftwell-runs")
 
 Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", help="Results from each source; 10 by default.")]
 Period = Annotated[
@@ -65,7 +63,7 @@ def search(
     explain: Explain = False,
     format: Annotated[Literal["text", "json", "csv", "trec"], Option(case_sensitive=False)] = "text",
     runs: Annotated[
-        Path | None, Option("--runs", metavar="FOLDER", help=f"For each source's TREC run; else {_RUNS_FOLDER}.")
+        Path | None, Option("--runs", metavar="FOLDER", help=f"For each source's TREC run; else {RUNS_FOLDER}.")
     ] = None,
     refresh: Refresh = None,
     quiet: Quiet = False,
@@ -85,7 +83,7 @@ def search(
 
     async def work(engine: "Engine") -> None:
         if questions or format == "trec":
-            output = _Batch(engine, len(batch), format, explain, runs)
+            output = BatchOutput(engine, len(batch), format, explain, runs)
             upcoming = iter(batch)
             async for listing in search_each(engine, (question.text for question in batch), **asked):
                 output.add(next(upcoming), listing)
@@ -205,60 +203,3 @@ def _show(listing: Data, format: str, explain: bool) -> None:
         typer.echo("\n".join(listing_lines(listing, explain)))
     sys.stdout.flush()
     sys.stderr.writelines(f"{remark}\n" for remark in remarks(listing))
-
-
-class _Batch:
-    """Prints each question's results as they come."""
-
-    def __init__(self, engine: "Engine", total: int, format: str, explain: bool, runs: Path | None) -> None:
-        self._on_progress = engine.on_progress
-        self._total, self._format, self._explain, self._runs = total, format, explain, runs
-        self._done = self._failed = 0
-        self._said: set[str] = set()
-        self._files: dict[str, Path] = {}
-
-    def add(self, question: "Question", listing: Data) -> None:
-        from siftwell.records.events import Progress
-        from siftwell.report.formats import json_text
-        from siftwell.results.tables import fused_run
-
-        if self._format == "json":
-            sys.stdout.write(json_text({"id": question.id, **listing}, indent=None))
-        elif self._format == "trec":
-            self._write_runs(question, listing)
-            sys.stdout.write(fused_run(question.id, listing))
-        else:
-            heading = typer.style(one_line(f"{question.id}: {question.text}"), underline=True)
-            typer.echo("\n".join([heading, *listing_lines(listing, self._explain), ""]))
-        sys.stdout.flush()
-        for remark in remarks(listing):
-            if remark not in self._said:
-                self._said.add(remark)
-                print(remark, file=sys.stderr)
-        self._done += 1
-        self._failed += listing["all_failed"]
-        self._on_progress(Progress("Searching", self._done, self._total))
-
-    def _write_runs(self, question: "Question", listing: Data) -> None:
-        from siftwell.results.tables import source_run
-
-        folder = self._runs or (_RUNS_FOLDER if len(listing["sources"]) > 1 else None)
-        for source in listing["sources"] if folder else ():
-            name = source["source"]
-            if folder and name not in self._files:
-                folder.mkdir(parents=True, exist_ok=True)
-                stem = re.sub(r"[^\w.-]", "-", Path(name).name).strip(".") or "folder"
-                while folder / f"{stem}.run" in self._files.values():
-                    stem += "-again"
-                self._files[name] = folder / f"{stem}.run"
-                self._files[name].write_text("")
-            with self._files[name].open("a", encoding="utf-8") as run:
-                run.write(source_run(question.id, listing, name))
-            if source["cause"]:
-                print(one_line(f"The run of {name} lacks question {question.id}."), file=sys.stderr)
-
-    def finish(self) -> None:
-        if self._files:
-            print(f"Wrote {', '.join(map(str, self._files.values()))}", file=sys.stderr)
-        if self._failed:
-            raise SiftwellError(f"Every source failed for {self._failed} of {self._total} questions.")

@@ -90,6 +90,9 @@ class Judge:
     def _snippet_is_enough(self, shared: frozenset[str], first: Card, second: Card) -> bool:
         if size_of(shared - _GENERIC) < _SHORTEST_SNIPPET:
             return False
+        ours, theirs = ({word for word in card.title.content if word[0].isdigit()} for card in (first, second))
+        if ours - second.content and theirs - first.content:
+            return False  # the titles name other versions or years
         if first.host != second.host or not (first.title.content and second.title.content):
             return True
         # One site often gives all its pages one description, which then has nothing of their titles.
@@ -128,8 +131,8 @@ class Judge:
         for edit in edits(ours.text, theirs.text, len(left), len(right)):
             if edit.swaps_names and (edit.first <= common or edit.second <= common):
                 edit = replace(edit, swaps_names=False)
-            # Without capitals a name cannot be seen. But in Korean and Japanese, what ends a headline is its verb.
-            if edit.is_decisive or (edit.replaces and edit.unspaced and not edit.at_end):
+            # In a script without capitals, any other word may be a name.
+            if edit.is_decisive or (edit.replaces and edit.unspaced and not edit.may_be_a_verb):
                 return _AT_ODDS
             if not edit.at_start and not _VARIANTS.isdisjoint(edit.tokens & (ours.text.names | theirs.text.names)):
                 return _AT_ODDS

@@ -13,6 +13,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # kana, Han and Hangul: a
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
 _TOKEN = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?")
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_HAN = re.compile("[\u3400-\u9fff]")
 _CONTRACTED_NOT = re.compile(r"(?i)(?:n['’]t|(?<=\bcan)not)\b")
 _TWO_LETTERS = re.compile("[a-z]/[a-z]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
@@ -23,8 +24,8 @@ def _set(words: str) -> frozenset[str]:
 
 
 _NEGATIONS = _set(
-    """not no never none nor neither without non anti false fake denies denied fails failed unable against nicht kein
-    keine ohne pas sans jamais senza mai nunca não sem niet geen не нет без
+    """not no never none nor neither without non anti false fake denies denied fails failed unable against debunked
+    myth hoax nicht kein keine ohne pas sans jamais senza mai nunca não sem niet geen не нет без
     不 没 沒 未 无 無 非 否 勿 안 못 않 없 불 미 아"""
 )
 _NUMBER_WORDS = _set(
@@ -37,7 +38,7 @@ _POLAR = _set(
     raise raises raised cut cuts lower lowers higher more less gain gains win wins won lose loses lost loss profit
     best worst good bad better worse approve approves approved reject rejects rejected enable disable before after
     buy sell open close pros cons min max minimum maximum import export upload download add remove start stop reduces
-    reduced men women 涨 跌 升 降 增 减 胜 败"""
+    reduced men women 涨 跌 升 降 增 减 胜 败 증 감 상 하 락 흑 적 찬 반 승 패 성 실"""
 )
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non", "de", "anti")
 _PARTICLES = _set("的 了 是 在 和 与 은 는 이 가 을 를 의 에 와 과 도 の は が を に")
@@ -117,6 +118,11 @@ class Edit:
     @property
     def unspaced(self) -> bool:
         return any(map(_UNSPACED_CHARACTER.match, self.tokens))
+
+    @property
+    def may_be_a_verb(self) -> bool:
+        """What ends a Korean or Japanese headline mostly is."""
+        return self.at_end and not any(map(_HAN.match, self.tokens))
 
     @property
     def is_decisive(self) -> bool:

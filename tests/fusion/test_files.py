@@ -32,6 +32,7 @@ GRADES = {"1": {"a#1": 2, "b": 0}, "2": {"007": 1}}
         TREC.encode("utf-8-sig"),
         gzip.compress(TREC.encode(), mtime=0),
         "# my run of 6 fields\n\n 1  Q0 b 9 -1 t more words\n2 Q0 007 1 3e0 t\n\n1 Q0 a#1 0 2.5 t",
+        gzip.compress(TREC[:9].encode(), mtime=0) + gzip.compress(TREC[9:].encode(), mtime=0) + b"\0\0",
         json.dumps(SCORES, indent=1),
         "query_id,doc_id,score\n1,a#1,2.5\n1,b,-1\n2,007,3\n",
         'My run, exported\n\n"Score";"Doc ID";"QID";Note\n2,5;a#1;1;\n;;;\n-1;b;1;"x;y"\n3;007;2\n',
@@ -155,6 +156,16 @@ def test_splitting_a_block_at_once_reads_what_row_by_row_does(plain, odd, gap):
     if quick:
         slow = table._read_rows(1, text)
         assert [(q, ids, list(values)) for q, ids, values in quick] == [(q, ids, list(v)) for q, ids, v in slow]
+
+
+@given(st.lists(st.from_regex(r"-?[0-9]{0,8}[.-]?[0-9]{0,7}\.?", fullmatch=True).filter(bool), min_size=1, max_size=3))
+def test_scores_are_read_to_the_last_bit_as_float_reads_them(numbers):
+    quick = read_regular("".join(f"q Q0 d 1 {n} t\n" for n in numbers), Table(TREC, RUN, "run").layout, whole=False)
+    try:
+        expected = [float(number) for number in numbers]
+    except ValueError:
+        expected = None
+    assert (quick and quick[0][2].tolist()) == expected
 
 
 @given(st.text('12a#,;"{}[]:. \t\n', max_size=40))

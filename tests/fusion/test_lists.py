@@ -69,6 +69,15 @@ def test_both_fast_orders_are_the_exact_one(lists, k, weights, depth):
     assert as_runs["q"] == pytest.approx({doc: float(score) for doc, score in exact.scores.items()}, rel=1e-12)
 
 
+@given(
+    st.lists(st.lists(st.text("aé字𝄞", min_size=1, max_size=3), unique=True, min_size=1), min_size=1),
+    st.integers(0, 42),
+)
+def test_ties_go_by_id_whatever_its_length_and_script(lists, length):
+    lists = [[word if word[0] == "é" else "a" * length + word for word in words] for words in lists]
+    assert list(fuse_runs(lists)["1"]) == fuse(lists, exact=True).order
+
+
 @pytest.mark.parametrize("k", [0, 60])
 def test_rotated_lists_tie_throughout(k):
     ids = [f"d{number:02}" for number in range(40)]

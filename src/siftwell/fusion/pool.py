@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, count
 
 import numpy as np
 
 from siftwell.fusion.arrays import Floats, Ints, joined, offsets_of, ranks_within, spread, stretches
 from siftwell.fusion.runs import SEPARATOR, Run
+from siftwell.fusion.strings import number_ids
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,14 @@ class Pool:
         packed, sizes, total = [], [], 0
         candidates: list[list[Ints]] = [[] for _ in runs]
         for query in queries:
-            lists = [run.ranking(query).ids(depth) for run in runs]
-            ids, numbers = _number(lists)
-            for parts, (start, end) in zip(candidates, stretches(offsets_of(map(len, lists))), strict=True):
+            tops = [run.ranking(query).top(depth) for run in runs]
+            ids, numbers = number_ids(SEPARATOR.join(top.packed for top in tops if top.packed))
+            rows = stretches(offsets_of(len(top.scores) for top in tops))
+            for parts, (start, end) in zip(candidates, rows, strict=True):
                 parts.append(numbers[start:end] + total)
-            packed.append(SEPARATOR.join(ids))
-            sizes.append(len(ids))
-            total += len(ids)
+            packed.append(ids)
+            sizes.append(int(numbers.max(initial=-1)) + 1)
+            total += sizes[-1]
         columns = [
             Column(
                 offsets_of(map(len, parts)),
@@ -96,13 +97,3 @@ class Pool:
             for column, top in zip(self.columns, tops, strict=True)
         ]
         return Pool(self.queries, before[self.offsets], [], columns), np.flatnonzero(kept)
-
-
-def _number(lists: list[list[str]]) -> tuple[list[str], Ints]:
-    """The distinct ids, sorted, and for each id of each list its place among them."""
-    first_row: dict[str, int] = {}
-    rows = np.fromiter(map(first_row.setdefault, chain.from_iterable(lists), count()), np.int64, sum(map(len, lists)))
-    ids = sorted(first_row)
-    places = np.empty(len(rows), np.int64)
-    places[np.fromiter(map(first_row.__getitem__, ids), np.int64, len(ids))] = np.arange(len(ids))
-    return ids, places[rows]

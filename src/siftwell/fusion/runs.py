@@ -41,6 +41,9 @@ class Ranking:
             ids[first : last + 1] = sorted(ids[first : last + 1], reverse=True)
         return cls(SEPARATOR.join(ids), scores)
 
+    def top(self, depth: int | None) -> "Ranking":
+        return self if depth is None else Ranking(SEPARATOR.join(self.ids(depth)), self.scores[:depth])
+
     def ids(self, depth: int | None = None) -> list[str]:
         return self.packed.split(SEPARATOR)[:depth] if self.packed else []
 

@@ -119,6 +119,8 @@ def is_number(text: str) -> bool:
 
 
 def _from_header(cells: list[str], delimiter: str | None, number: int, kind: Kind, name: str) -> Layout | None:
+    if len(cells) < 2 or any(map(is_number, cells)):
+        return None
     headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
 
     def column(names: tuple[str, ...]) -> int | None:
@@ -126,8 +128,6 @@ def _from_header(cells: list[str], delimiter: str | None, number: int, kind: Kin
 
     query, document, value = column(_QUERY), column(_DOCUMENT), column(kind.headings)
     rank = column(_RANK) if kind is RUN else None
-    if any(map(is_number, cells)):
-        return None
     if document is None and query is not None and (value, rank) != (None, None) and delimiter:
         raise InputError(f"{name}, line {number}: no column holds the document. Call it doc_id.")
     if document is None or (query, value, rank) == (None, None, None):

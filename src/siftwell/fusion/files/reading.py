@@ -1,14 +1,13 @@
 """From a path or a mapping to runs, judgments and lengths, each with the hash of what was read."""
 
-import gzip
 import hashlib
-import io
 import json
 import os
 import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,8 @@ from siftwell.text.files import decode
 
 MAX_BYTES = 2 << 30
 MAX_GRADE = 1000  # 2 ** grade must fit a float
+_PIECE = 1 << 18
+_READERS = 2  # unpacking and array work overlap; more threads would only wait for the interpreter
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Mapping[Any, Any] | Iterable[Any]
@@ -45,7 +46,8 @@ def read_runs(sources: Runs) -> list[Run]:
         sources = dict(zip(run_names(listed), listed, strict=True))
     if not sources:
         raise InputError("Give at least one run.")
-    return [read_run(source, str(name)) for name, source in sources.items()]
+    with ThreadPoolExecutor(_READERS) as readers:
+        return list(readers.map(read_run, sources.values(), map(str, sources)))
 
 
 def read_judgments(source: Source) -> Judgments:
@@ -110,20 +112,32 @@ def _read_bytes(path: str) -> tuple[bytes, str]:
     """The unpacked content, and the hash of the file as it is stored."""
     try:
         with Path(path).open("rb") as stored:
-            data = _up_to_limit(stored, path)
+            data = _up_to_limit(iter(lambda: stored.read(_PIECE), b""), path)
         digest = hashlib.sha256(data).hexdigest()
-        if data.startswith(b"\x1f\x8b"):
-            data = _up_to_limit(gzip.GzipFile(fileobj=io.BytesIO(data)), path)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+        return _up_to_limit(_unpacked(data), path) if data.startswith(b"\x1f\x8b") else data, digest
+    except (EOFError, zlib.error):
         raise InputError(f"{path} is a damaged gzip file. Fetch or pack it again.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return data, digest
 
 
-def _up_to_limit(stream: io.BufferedIOBase, path: str) -> bytes:
-    content = io.BytesIO()
-    while piece := stream.read(1 << 20):
-        if content.write(piece) and content.tell() > MAX_BYTES:
+def _unpacked(data: bytes) -> Iterator[bytes]:
+    # In large pieces, during which other threads run. GzipFile comes back to Python every few kilobytes.
+    member = zlib.decompressobj(wbits=31)
+    for start in range(0, len(data), _PIECE):
+        piece = data[start : start + _PIECE]
+        while piece := piece.lstrip(b"\0") if member.eof else piece:
+            member = zlib.decompressobj(wbits=31) if member.eof else member
+            yield member.decompress(piece)
+            piece = member.unused_data
+    if not member.eof:
+        raise EOFError
+
+
+def _up_to_limit(pieces: Iterable[bytes], path: str) -> bytes:
+    kept, size = [], 0
+    for piece in pieces:
+        kept.append(piece)
+        if (size := size + len(piece)) > MAX_BYTES:
             raise InputError(f"{path} holds more than {MAX_BYTES >> 20} MiB. Split it by query.")
-    return content.getvalue()
+    return b"".join(kept)

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from siftwell.fusion.arrays import Floats, Ints
 from siftwell.fusion.files.layout import Layout
+from siftwell.fusion.strings import gather, pack
 
 # Neighbouring rows of one query: the query, its ids with a NUL after each, and their numbers.
 Stretch = tuple[str, bytes, Floats]
 
+_POWERS_OF_TEN = np.array([10**power for power in range(16)], float)
 _LONGEST_LINE = 500  # every field is padded to the longest of its column, so longer lines are read by row
 
 
@@ -36,13 +38,13 @@ def read_regular(block: str, layout: Layout, *, whole: bool) -> list[Stretch] | 
 
     padded = np.concatenate([text, np.zeros(longest, np.uint8)])
     sizes = {column: ends[column] - starts[column] for column in (layout.query, layout.document, layout.value)}
-    queries, documents, numbers = (_gather(padded, starts[column], size) for column, size in sizes.items())
+    queries, documents, numbers = (gather(padded, starts[column], size) for column, size in sizes.items())
     if layout.rank is not None:
-        digits = _gather(padded, starts[layout.rank], ends[layout.rank] - starts[layout.rank]).view(np.uint8)
+        digits = gather(padded, starts[layout.rank], ends[layout.rank] - starts[layout.rank]).view(np.uint8)
         if ((digits - ord("0") > 9) & (digits > 0)).any():
             return None
     try:
-        values = np.fromiter(map(float, numbers.tolist()), float, len(numbers))
+        values = _decimals(numbers)
     except ValueError:
         return None
     if not np.isfinite(values).all() or (whole and (values % 1).any()):
@@ -50,23 +52,29 @@ def read_regular(block: str, layout: Layout, *, whole: bool) -> list[Stretch] | 
     return list(_stretches(queries, documents, sizes[layout.document], values))
 
 
-def _gather(text: NDArray[np.uint8], starts: Ints, sizes: Ints) -> NDArray[Any]:
-    """One field of every line, as byte strings of one width that end in at least one NUL."""
-    width = int(sizes.max()) + 1
-    fields: NDArray[Any] = np.ndarray(len(text) - width, f"S{width}", text, strides=(1,))[starts]
-    letters = fields.view(np.uint8).reshape(-1, width)
-    letters *= _shorter(width, sizes)
-    return fields
-
-
-def _shorter(width: int, sizes: Ints) -> NDArray[np.bool_]:
-    """For each size, a row that is true in that many places. Looking rows up is faster than comparing."""
-    return np.tri(width + 1, width, -1, bool).take(sizes, axis=0)
+def _decimals(fields: NDArray[Any]) -> Floats:
+    """Up to 15 digits make an exact float, and one division by a power of ten then rounds as `float` does."""
+    if fields.itemsize <= 16:
+        letters = fields.view(np.uint8).reshape(len(fields), -1).T.copy()
+        negative = letters[0] == ord("-")
+        letters[0, negative] = 0
+        digits, points = letters - ord("0"), letters == ord(".")
+        is_digit = digits < 10
+        if (is_digit | points | (letters == 0)).all() and is_digit.any(axis=0).all():
+            whole = np.zeros(len(fields))
+            places, seen = np.zeros((2, len(fields)), np.uint8)
+            for digit, counted, point in zip(digits * is_digit, is_digit.view(np.uint8), points, strict=True):
+                whole *= counted * 9 + 1
+                whole += digit
+                seen += point
+                places += counted * seen
+            if seen.max() <= 1:
+                return np.where(negative, -whole, whole) / _POWERS_OF_TEN[places]
+    return np.fromiter(map(float, fields.tolist()), float, len(fields))
 
 
 def _stretches(queries: NDArray[Any], documents: NDArray[Any], sizes: Ints, values: Floats) -> Iterator[Stretch]:
-    width = documents.itemsize
-    packed = documents.view(np.uint8)[_shorter(width, sizes + 1).ravel()].tobytes()
+    packed = pack(documents, sizes)
     offsets = np.append(0, np.cumsum(sizes + 1))
     changes = np.flatnonzero(queries[1:] != queries[:-1]) + 1
     for start, end in pairwise([0, *changes.tolist(), len(queries)]):

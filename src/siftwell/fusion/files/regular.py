@@ -69,7 +69,7 @@ def _decimals(fields: NDArray[Any]) -> Floats:
                 seen += point
                 places += counted * seen
             if seen.max() <= 1:
-                return np.where(negative, -whole, whole) / _POWERS_OF_TEN[places]
+                return np.asarray(np.where(negative, -whole, whole) / _POWERS_OF_TEN[places])
     return np.fromiter(map(float, fields.tolist()), float, len(fields))
 
 

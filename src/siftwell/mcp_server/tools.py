@@ -12,18 +12,16 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 from starlette.applications import Starlette
 
-from siftwell.api.checking import check_with
 from siftwell.api.searching import answered, search_with
 from siftwell.api.serving.desk import Desk
 from siftwell.api.serving.job import Update
-from siftwell.api.serving.places import read_served
+from siftwell.api.serving.places import check_served, read_served
 from siftwell.errors import InputError, SiftwellError
 from siftwell.mcp_server.results import Excerpt, Findings, Hits, Ruling
 from siftwell.records.results import TargetType, TimeRange
-from siftwell.settings.net import MEGABYTE
 from siftwell.text.safe import one_line, printable
 
-Sources = Annotated[tuple[str, ...], Field(description="Some of this server's sources, by name. None means all.")]
+Sources = Annotated[tuple[str, ...], Field(description="Some of this server's sources, by name. Leave it out for all.")]
 
 _INSTRUCTIONS = (
     "siftwell answers questions with quotes that can be checked. Use `research` for a question, `search` for a list of "
@@ -94,7 +92,7 @@ def create_server(desk: Desk) -> MCPServer[Any]:
     async def check(
         claim: Annotated[str, Field(description="One statement of fact.")],
         evidence: Annotated[tuple[str, ...], Field(description="Texts to check it against.")] = (),
-        against: Annotated[tuple[str, ...], Field(max_length=20, description="Pages, named as for `read`.")] = (),
+        against: Annotated[tuple[str, ...], Field(description="Pages, named as for `read`.")] = (),
         sources: Sources = (),
     ) -> Annotated[CallToolResult, Ruling]:
         """Whether a claim is supported, partial, contradicted or unsupported, with the deciding quotes. With neither
@@ -102,7 +100,7 @@ def create_server(desk: Desk) -> MCPServer[Any]:
         with _readable_errors():
             engine = desk.places.engine_for(sources)
             async with desk.calls.take():
-                found = await check_with(engine, claim, evidence or None, against=against, read=read_served)
+                found = await check_served(engine, claim, evidence or None, against)
             return _result(Ruling.of(found))
 
     return server
@@ -111,7 +109,7 @@ def create_server(desk: Desk) -> MCPServer[Any]:
 def create_http_app(desk: Desk) -> Starlette:
     """Serves /mcp. It must stand behind the web guard, which checks Host and Origin in the SDK's place."""
     return create_server(desk).streamable_http_app(
-        max_request_body_size=int(desk.settings.request_megabytes * MEGABYTE),
+        max_request_body_size=desk.settings.request_bytes,
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
 

@@ -5,6 +5,7 @@ import re
 from pydantic import Field, SecretStr, field_validator
 
 from siftwell.settings.base import BaseGroup
+from siftwell.settings.net import MEGABYTE
 
 
 class ServerSettings(BaseGroup):
@@ -16,6 +17,10 @@ class ServerSettings(BaseGroup):
     calls_at_once: int = Field(4, ge=1, description="Searches, reads, checks and the like that it works on at once.")
     most_waiting: int = Field(30, ge=0, description="Runs, and as many calls, that may wait before it answers `busy`.")
     request_megabytes: float = Field(25, gt=0, description="The largest request.")
+
+    @property
+    def request_bytes(self) -> int:
+        return int(self.request_megabytes * MEGABYTE)
 
     @field_validator("token")
     @classmethod

@@ -14,15 +14,14 @@ from starlette.exceptions import HTTPException
 from siftwell.api.serving.desk import Desk
 from siftwell.api.serving.turns import Busy
 from siftwell.errors import InputError, ReadError, SiftwellError
-from siftwell.settings.net import MEGABYTE
 from siftwell.store.runs import UnknownRun
 from siftwell.web import calls, runs, views
-from siftwell.web.guard import Refusal
-from siftwell.web.shapes import Failure, SafeJson
+from siftwell.web.replies import ErrorKind, Refusal, SafeJson, too_large
+from siftwell.web.shapes import Failure
 
 _STATIC = Path(__file__).with_name("static")
 _RETRY_SECONDS = 5
-_KINDS = (
+_KINDS: tuple[tuple[type[Exception], int, ErrorKind], ...] = (
     (Busy, 429, "busy"),
     (UnknownRun, 404, "not_found"),
     (InputError, 400, "bad_input"),
@@ -40,7 +39,7 @@ def create_app(desk: Desk) -> FastAPI:
         redoc_url=None,
         default_response_class=SafeJson,
         generate_unique_id_function=lambda route: route.name,
-        max_body_size=int(desk.settings.request_megabytes * MEGABYTE),
+        max_body_size=desk.settings.request_bytes,
         exception_handlers=dict.fromkeys((SiftwellError, RequestValidationError, HTTPException, Exception), _explain),
     )
     app.state.desk = desk
@@ -70,11 +69,10 @@ async def _explain(request: Request, error: Exception) -> Response:
         return Refusal(400, "bad_input", "; ".join(faults)[:2000]).response()
     if isinstance(error, HTTPException):
         if error.status_code == 413:
-            limit = request.app.state.desk.settings.request_megabytes
-            return Refusal(413, "too_large", f"A request may be at most {limit:g} MB.").response()
-        kind = "not_found" if error.status_code == 404 else "bad_input"
+            return too_large(request.app.state.desk.settings).response()
+        kind: ErrorKind = "not_found" if error.status_code == 404 else "bad_input"
         message = f"{error.detail}. /docs lists the calls."
-        return Refusal(error.status_code, kind, message).response(dict(error.headers or {}))
+        return Refusal(error.status_code, kind, message).response(error.headers)
     for family, status, kind in _KINDS:
         if isinstance(error, family):
             headers = {"Retry-After": str(_RETRY_SECONDS)} if family is Busy else None

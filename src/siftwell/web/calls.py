@@ -5,9 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from siftwell.api.checking import check_with
 from siftwell.api.searching import answered, collect_with, search_with
-from siftwell.api.serving.places import read_served
+from siftwell.api.serving.places import check_served, read_served
 from siftwell.checking.claims import Check
 from siftwell.errors import InputError, ReadError
 from siftwell.fusion import fuse as fuse_lists
@@ -15,7 +14,6 @@ from siftwell.web import shapes
 from siftwell.web.shapes import TheDesk
 
 _MOST_LISTS, _MOST_IDS = 100, 200_000
-_MOST_EVIDENCE = 2_000_000  # characters
 
 router = APIRouter(tags=["Calls"])
 
@@ -23,9 +21,10 @@ router = APIRouter(tags=["Calls"])
 @router.get("/server", summary="What this server searches, and how busy it is")
 async def server(desk: TheDesk) -> shapes.Server:
     offers = [
-        shapes.Offer(name=name, kind="folder" if one.folder else "source", public=source.public, types=[*source.types])
+        shapes.Offer(
+            name=name, kind="folder" if one.folder else "source", public=one.source.public, types=[*one.source.types]
+        )
         for name, one in desk.places.by_name.items()
-        for source in [one.source]
     ]
     return shapes.Server(
         sources=offers,
@@ -66,11 +65,9 @@ async def read(body: shapes.Read, desk: TheDesk) -> shapes.Page:
 @router.post("/check", summary="Whether a claim is supported")
 async def check(body: shapes.Claim, desk: TheDesk) -> Check:
     """With neither `evidence` nor `against`, the claim is checked against what a search finds."""
-    if sum(map(len, body.evidence or ())) > _MOST_EVIDENCE:
-        raise InputError(f"The evidence is longer than {_MOST_EVIDENCE:,} characters. Check it in parts.")
     engine = desk.places.engine_for(body.sources)
     async with desk.calls.take():
-        return await check_with(engine, body.claim, body.evidence, against=body.against, read=read_served)
+        return await check_served(engine, body.claim, body.evidence, body.against)
 
 
 @router.post("/fuse", summary="Reciprocal rank fusion of ranked lists")

@@ -2,15 +2,14 @@
 
 import hmac
 import socket
-from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from siftwell.settings.server import ServerSettings
+from siftwell.web.replies import Refusal, too_large
 
 # With trusted types required and no policy allowed, a browser refuses to parse any string of ours as HTML.
 _POLICY = (
@@ -26,17 +25,7 @@ _HEADERS = {
 }
 _OPEN_PAGES = ("/", "/docs", "/openapi.json")  # these and the app's files hold nothing of the user's
 _OPEN_FOLDERS = ("/static/", "/runs/")
-
-
-@dataclass(frozen=True)
-class Refusal:
-    status: int
-    error: str
-    message: str
-
-    def response(self, headers: dict[str, str] | None = None) -> JSONResponse:
-        message = self.message.encode(errors="replace").decode()
-        return JSONResponse({"error": self.error, "message": message}, self.status, headers)
+_FOREIGN_PAGE = Refusal(403, "forbidden", "Pages of another origin may not call this server.")
 
 
 def is_loopback(host: str) -> bool:
@@ -53,17 +42,18 @@ def refusal(settings: ServerSettings, path: str, headers: Headers) -> Refusal | 
     if not _is_ours(_name_in(f"//{host}"), settings):
         return Refusal(403, "forbidden", "This server does not go by that name. Start it with --allow-host NAME.")
     if origin and origin.partition("://")[2] != host and _name_in(origin) not in settings.allow_hosts:
-        return Refusal(403, "forbidden", "Pages of another origin may not call this server.")
+        return _FOREIGN_PAGE
     if path in _OPEN_PAGES or path.startswith(_OPEN_FOLDERS):
         return None
     if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        return Refusal(403, "forbidden", "Pages of another origin may not call this server.")
+        return _FOREIGN_PAGE
     if settings.token:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         right = hmac.compare_digest(given.strip().encode(), settings.token.get_secret_value().encode())
         if scheme.lower() != "bearer" or not right:
             return Refusal(401, "unauthorized", "Send this server's token, as `Authorization: Bearer TOKEN`.")
-    return None
+    length = headers.get("content-length", "")
+    return too_large(settings) if length.isdecimal() and float(length) > settings.request_bytes else None
 
 
 def _is_ours(name: str, settings: ServerSettings) -> bool:

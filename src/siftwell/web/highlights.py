@@ -45,14 +45,14 @@ def highlighted(document: Document, citations: Sequence[Citation], whole: bool =
 def _start_of(citation: Citation, text: str, blocks: Sequence[Block]) -> int:
     """Manuals repeat themselves, so look from the cited page, anchor and section onwards."""
     start = 0
-    for wanted, value_of in (
-        (citation.page, lambda block: block.page),
-        (citation.anchor, lambda block: block.anchor),
-        (citation.section, lambda block: block.kind == "heading" and text[block.start : block.end]),
+    for places in (
+        (one for one in blocks if citation.page and one.page == citation.page),
+        (one for one in blocks if citation.anchor and one.anchor == citation.anchor),
+        (one for one in blocks if one.kind == "heading" and text[one.start : one.end] == citation.section),
     ):
-        place = wanted and next((one for one in blocks if one.start >= start and value_of(one) == wanted), None)
-        if isinstance(place, Block) and text.find(citation.quote, place.start) >= 0:
-            start = place.start
+        place = next((one.start for one in places if one.start >= start), start)
+        if text.find(citation.quote, place) >= 0:
+            start = place
     return text.find(citation.quote, start)
 
 

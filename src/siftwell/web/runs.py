@@ -1,6 +1,5 @@
 """Asking, watching a run, and what can be done with a saved one."""
 
-import asyncio
 import io
 from collections.abc import AsyncIterator
 from dataclasses import asdict
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse
+from starlette.concurrency import run_in_threadpool  # not asyncio's few threads, which runs may all hold
 
 from siftwell.api.revisiting import verify_run
 from siftwell.api.serving.desk import Desk
@@ -45,7 +45,7 @@ async def list_runs(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> list[shapes.ListedRun]:
-    found = await asyncio.to_thread(desk.runs.history, search, limit, offset)
+    found = await run_in_threadpool(desk.runs.history, search, limit, offset)
     return [shapes.ListedRun(**asdict(run), state=desk.state_of(run.run_id)) for run in found]
 
 
@@ -117,10 +117,10 @@ async def export_run(run: str, desk: TheDesk, format: Literal[Format, "siftwell"
     report = desk.runs.report(run)
     if format == "siftwell":
         suffix, media_type = SUFFIX, "application/gzip"
-        data = await asyncio.to_thread(export_bytes, desk.runs, report.run_id)
+        data = await run_in_threadpool(export_bytes, desk.runs, report.run_id)
     else:
         suffix, media_type = FILE_TYPES[format]
-        data = await asyncio.to_thread(render_bytes, report, format)
+        data = await run_in_threadpool(render_bytes, report, format)
     disposition = f'attachment; filename="siftwell-{report.run_id}{suffix}"'
     return Response(data, media_type=media_type, headers={"Content-Disposition": disposition})
 
@@ -134,7 +134,7 @@ async def export_run(run: str, desk: TheDesk, format: Literal[Format, "siftwell"
 async def import_run(request: Request, desk: TheDesk) -> shapes.Run:
     """The body is the file itself. A damaged or altered one is refused, with the cause."""
     async with desk.calls.take():
-        report = await asyncio.to_thread(import_file, desk.runs, io.BytesIO(await request.body()), "The file")
+        report = await run_in_threadpool(import_file, desk.runs, io.BytesIO(await request.body()), "The file")
     return _run(desk, report.run_id)
 
 

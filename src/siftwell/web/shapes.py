@@ -4,7 +4,6 @@ import datetime as dt
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from siftwell.api.serving.desk import Desk
@@ -12,8 +11,8 @@ from siftwell.api.serving.job import State
 from siftwell.records.documents import Via
 from siftwell.records.report import Report, Status, StopReason
 from siftwell.records.results import TargetType, TimeRange
-from siftwell.report.formats import json_text
 from siftwell.settings.research import StopRule
+from siftwell.web.replies import ErrorKind
 
 
 async def _desk(request: Request) -> Desk:
@@ -22,14 +21,7 @@ async def _desk(request: Request) -> Desk:
 
 
 TheDesk = Annotated[Desk, Depends(_desk)]
-Sources = Annotated[list[str], Field(description="Names from `GET /api/server`. None means all.")]
-
-
-class SafeJson(JSONResponse):
-    """Stays text in the terminal of someone who uses curl."""
-
-    def render(self, content: Any) -> bytes:
-        return json_text(content, indent=None).encode()
+Sources = Annotated[list[str], Field(description="Names from `GET /api/server`. Leave it out for all.")]
 
 
 class Body(BaseModel):
@@ -75,8 +67,8 @@ class Read(Body):
 
 class Claim(Body):
     claim: str = Field(examples=["pg_dump blocks other users of the database."])
-    evidence: list[str] | None = Field(None, max_length=1000, description="Texts to check it against.")
-    against: list[str] = Field([], max_length=20, description="Addresses and `doc_id`s to check it against.")
+    evidence: list[str] | None = Field(None, description="Texts to check it against.")
+    against: list[str] = Field([], description="Addresses and `doc_id`s to check it against.")
     sources: Sources = []
 
 
@@ -93,7 +85,7 @@ class Rankings(Body):
 
 
 class Failure(BaseModel):
-    error: Literal["bad_input", "unauthorized", "forbidden", "not_found", "too_large", "unreadable", "busy", "failed"]
+    error: ErrorKind
     message: str
 
 
@@ -149,7 +141,7 @@ class Fusion(BaseModel):
 class Offer(BaseModel):
     name: str
     kind: Literal["folder", "source"]
-    public: bool = Field(description="Queries to it leave the server's machine.")
+    public: bool = Field(description="It is a search service, and no index of your own.")
     types: list[TargetType]
 
 

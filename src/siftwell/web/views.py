@@ -1,11 +1,11 @@
 """What the web app draws. These calls change with the app, so the OpenAPI spec leaves them out."""
 
-import asyncio
 from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 
 from siftwell.records.report import Citation, JudgedSource
 from siftwell.report import wording
@@ -15,7 +15,8 @@ from siftwell.results.urls import host_of
 from siftwell.store.runs import UnknownRun
 from siftwell.text.safe import one_line
 from siftwell.web.highlights import highlighted
-from siftwell.web.shapes import Body, SafeJson, TheDesk
+from siftwell.web.replies import SafeJson
+from siftwell.web.shapes import Body, TheDesk
 
 _RESUMABLE = ("interrupted", "time_budget", "sources_failed")
 
@@ -58,10 +59,10 @@ async def run_view(run: str, desk: TheDesk) -> SafeJson:
 
 @router.post("/runs/{run}/page")
 async def page_view(run: str, look: Look, desk: TheDesk) -> SafeJson:
-    document = (await asyncio.to_thread(desk.runs.documents, run, [look.doc_id])).get(look.doc_id)
+    document = (await run_in_threadpool(desk.runs.documents, run, [look.doc_id])).get(look.doc_id)
     if document is None:
         raise UnknownRun("This page was not saved with the run. An imported run has only the pages that it cites.")
-    page = await asyncio.to_thread(highlighted, document, look.citations, look.whole)
+    page = await run_in_threadpool(highlighted, document, look.citations, look.whole)
     return SafeJson(asdict(page) | {"notes": document.notes})
 
 

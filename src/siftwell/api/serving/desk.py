@@ -14,7 +14,7 @@ from siftwell.api.serving.job import Job, State, Update
 from siftwell.api.serving.places import Places
 from siftwell.api.serving.turns import Busy, Turns
 from siftwell.errors import InputError, SiftwellError
-from siftwell.records.events import Progress
+from siftwell.records.events import Finished, Progress
 from siftwell.records.request import Request
 from siftwell.saved.setups import setup_of
 from siftwell.settings.loading import Settings
@@ -120,6 +120,8 @@ class Desk:
         if len(self.in_state("queued", "running")) >= limit:
             raise Busy(f"The server is busy: its limit of {limit} running and waiting is reached. Try again shortly.")
         self.runs.start(run_id, request.question, setup_of(engine.settings, request.aspects))
+        if request.follows:  # or a run that stops before its first round would forget what it follows
+            self.runs.record(run_id, Finished(replace(self.runs.report(run_id), follows=request.follows.report.run_id)))
         for old in [*self.in_state("finished", "failed")[:-_ENDED_JOBS_KEPT], self.job(run_id)]:
             if old:
                 self._jobs.pop(old.run_id, None)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from siftwell.api.checking import check_with
 from siftwell.api.engine import Engine
 from siftwell.api.reading import Target, read_one
+from siftwell.checking.claims import Check
 from siftwell.errors import InputError, ReadError
 from siftwell.records.documents import Document
 from siftwell.report.links import is_file, is_web
@@ -22,6 +24,8 @@ from siftwell.text.safe import printable
 
 if TYPE_CHECKING:
     from siftwell.reading.reader import Reader
+
+_MOST_EVIDENCE, _MOST_PAGES = 2_000_000, 20
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,12 @@ async def read_served(engine: Engine, target: Target) -> Document:
                 with suppress(ReadError):
                     return await library.document(doc_id)
     raise ReadError("it is not an http or https address, nor the `doc_id` of a document that this server searches")
+
+
+async def check_served(engine: Engine, claim: str, evidence: Sequence[str] | None, against: Sequence[str]) -> Check:
+    if sum(map(len, evidence or ())) > _MOST_EVIDENCE or len(against) > _MOST_PAGES:
+        raise InputError(f"Give at most {_MOST_EVIDENCE:,} characters of evidence, or {_MOST_PAGES} pages.")
+    return await check_with(engine, claim, evidence, against=against, read=read_served)
 
 
 def _ids(folder: str, name: str) -> list[str]:

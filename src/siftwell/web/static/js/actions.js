@@ -2,7 +2,7 @@
 
 import { post, send } from "./api.js";
 import { composer } from "./composer.js";
-import { attempt, callout, counted, dropdown, fill, h, icon, iconButton, modal, toast } from "./dom.js";
+import { attempt, callout, counted, dropdown, fill, h, icon, modal, toast } from "./dom.js";
 import { go, historyChanged } from "./route.js";
 
 const FORMATS = [
@@ -18,26 +18,38 @@ const FORMATS = [
 export function actions(view, edit) {
   const exported = (format) => send("GET", `/runs/${view.run_id}/export?format=${format}`);
   const quoted = view.outline.references.length > 0;
-  const copy = attempt(async () => {
+  const copy = async () => {
     await navigator.clipboard.writeText(await (await exported("markdown")).text());
     toast("Copied as Markdown");
-  });
-  const choice = ([format, name, about]) => {
-    const onclick = attempt(async ({ target }) => {
-      target.closest("details").open = false;
-      await save(await exported(format));
-    });
-    return h("button.quiet.option", { onclick }, name, h("small", {}, about));
   };
+  const formats = FORMATS.map(([format, name, about]) =>
+    option(async () => save(await exported(format)), name, h("small", {}, about)),
+  );
   return h(
     "div.actions",
     {},
-    dropdown([icon("download"), "Export"], FORMATS.map(choice)),
-    navigator.clipboard && h("button.quiet", { onclick: copy }, icon("copy"), "Copy"),
-    h("button.quiet", { onclick: edit }, icon("list"), "Edit aspects"),
-    quoted && h("button.quiet", { onclick: () => verify(view) }, icon("shield"), "Verify"),
-    iconButton("trash", "Delete this run", () => confirmDeletion(view)),
+    dropdown(
+      [icon("download"), h("span.word", {}, "Export")],
+      navigator.clipboard && option(copy, "Copy", h("small", {}, "as Markdown")),
+      formats,
+    ),
+    dropdown(
+      [icon("more"), h("span.word", {}, "More")],
+      option(edit, icon("list"), "Edit aspects"),
+      quoted && option(() => verify(view), icon("shield"), "Verify the quotes"),
+      option(() => confirmDeletion(view), icon("trash"), "Delete this run"),
+    ),
   );
+}
+
+function option(work, ...label) {
+  const onclick = attempt(async ({ target }) => {
+    const menu = target.closest("details");
+    menu.open = false;
+    menu.firstChild.focus();
+    await work();
+  });
+  return h("button.quiet.option", { onclick }, label);
 }
 
 export function editAspects(view, server) {
@@ -51,7 +63,12 @@ export function editAspects(view, server) {
       follow: view.searched ? view.follows?.run_id : undefined,
       onAsked: close,
     }),
-    h("div.buttons", {}, h("p.hint", {}, "This makes a new run. The present one stays in your history."), h("button", { onclick: close }, "Cancel")),
+    h(
+      "div.buttons",
+      {},
+      h("p.hint", {}, "This makes a new run. The present one stays in your history."),
+      h("button", { onclick: close }, "Cancel"),
+    ),
   ]);
 }
 
@@ -64,19 +81,38 @@ async function save(reply) {
 function verify(view) {
   const result = h("div.verdict", { role: "status" });
   async function check(live) {
-    fill(result, h("p", {}, h("span.spinner"), live ? "Reading the originals" : "Comparing the quotes with their pages"));
+    fill(
+      result,
+      h("p", {}, h("span.spinner"), live ? "Reading the originals" : "Comparing the quotes with their pages"),
+    );
     try {
       const { ok, quotes, pages, faults } = await post(`/runs/${view.run_id}/verify?live=${live}`);
       const where = live ? `${counted(pages, "original")}, as read just now` : counted(pages, "saved page");
-      const fault = ({ where, cause, text, now }) => callout("bad", h("p", {}, `${where}: ${cause}`), h("q", {}, text), now && h("p", {}, "It now says: ", h("q", {}, now)));
-      fill(result, ok ? h("p.good", {}, icon("check"), `Every quote stands word for word: ${counted(quotes, "quote")} in ${where}.`) : faults.map(fault));
+      const fault = ({ where, cause, text, now }) =>
+        callout(
+          "bad",
+          h("p", {}, `${where}: ${cause}`),
+          h("q", {}, text),
+          now && h("p", {}, "It now says: ", h("q", {}, now)),
+        );
+      fill(
+        result,
+        ok
+          ? h("p.good", {}, icon("check"), `Every quote stands word for word: ${counted(quotes, "quote")} in ${where}.`)
+          : faults.map(fault),
+      );
     } catch (error) {
       fill(result, callout("bad", error.message));
     }
   }
   modal("Verify the quotes", (close) => [
     result,
-    h("div.buttons", {}, h("button", { onclick: () => check(true) }, "Check the originals too"), h("button.primary", { onclick: close, autofocus: true }, "Done")),
+    h(
+      "div.buttons",
+      {},
+      h("button", { onclick: () => check(true) }, "Check the originals too"),
+      h("button.primary", { onclick: close, autofocus: true }, "Done"),
+    ),
   ]);
   check(false);
 }

@@ -12,7 +12,8 @@ export function answerPanel(view, { draft = false, edit }) {
   return [
     outline.answer.length ? answer : nothingFound(view, edit),
     parts,
-    outline.references.length > 0 && h("section.references", {}, h("h2.label", {}, "Citations"), h("ol", {}, outline.references.map(cited.reference))),
+    outline.references.length > 0 &&
+      h("section.references", {}, h("h2.label", {}, "Citations"), h("ol", {}, outline.references.map(cited.reference))),
     h(
       "details.about",
       { open: !outline.answer.length && view.problems.length > 0 },
@@ -20,7 +21,14 @@ export function answerPanel(view, { draft = false, edit }) {
       h(
         "dl",
         {},
-        outline.caveats.map((part) => [h("dt", {}, part.heading), h("dd", {}, part.lines.map((line) => h("p", {}, line.text)))]),
+        outline.caveats.map((part) => [
+          h("dt", {}, part.heading),
+          h(
+            "dd",
+            {},
+            part.lines.map((line) => h("p", {}, line.text)),
+          ),
+        ]),
         outline.facts.map(([name, text]) => [h("dt", {}, name), h("dd", {}, text)]),
       ),
     ),
@@ -28,9 +36,31 @@ export function answerPanel(view, { draft = false, edit }) {
 }
 
 const PARTS = {
-  evidence: (part, cited, view) => h("section.part", { lang: view.outline.language }, h("h2", { dir: "auto" }, part.heading), part.lines.map(cited.line)),
-  disagreement: (part, cited) => h("section.part.disagreement", {}, h("h2", {}, icon("alert"), part.heading), h("div.sides", {}, part.lines.map(cited.line))),
-  plain: (part) => h("section.part.missing", {}, h("h2", {}, part.heading), h("ul", {}, part.lines.map((line) => h("li", {}, line.text)))),
+  evidence: (part, cited, view) =>
+    h(
+      "section.part",
+      { lang: view.outline.language },
+      h("h2", { dir: "auto" }, part.heading),
+      part.lines.map(cited.line),
+    ),
+  disagreement: (part, cited) =>
+    h(
+      "section.part.disagreement",
+      {},
+      h("h2", {}, icon("alert"), part.heading),
+      h("div.sides", {}, part.lines.map(cited.line)),
+    ),
+  plain: (part) =>
+    h(
+      "section.part.missing",
+      {},
+      h("h2", {}, part.heading),
+      h(
+        "ul",
+        {},
+        part.lines.map((line) => h("li", {}, line.text)),
+      ),
+    ),
 };
 
 function nothingFound(view, edit) {
@@ -39,9 +69,17 @@ function nothingFound(view, edit) {
   return h(
     "div.nothing",
     {},
-    h("p", {}, "No passage that was read settles this question, so nothing is quoted. Other words or other sources may do better."),
+    h(
+      "p",
+      {},
+      "No passage that was read settles this question, so nothing is quoted. Other words or other sources may do better.",
+    ),
     h("h2.label", {}, "Searched for"),
-    h("ul.queries", {}, tried.map((query) => h("li", {}, icon("search"), h("span", {}, query)))),
+    h(
+      "ul.queries",
+      {},
+      tried.map((query) => h("li", {}, icon("search"), h("span", {}, query))),
+    ),
     h("button", { onclick: edit }, "Edit and ask again"),
   );
 }
@@ -55,7 +93,11 @@ function citing(view) {
   function mark({ number, link, citations }) {
     const { label } = references.get(number);
     const at = stops.length;
-    const button = h("button.cite", { title: label, "aria-label": `Citation ${number}: ${label}`, onclick: () => openReader(view, stops, at) }, number);
+    const button = h(
+      "button.cite",
+      { title: label, "aria-label": `Citation ${number}: ${label}`, onclick: () => openReader(view, stops, at) },
+      number,
+    );
     stops.push({ number, link, citations, source: sourceOf(number), opener: button });
     return button;
   }
@@ -63,8 +105,12 @@ function citing(view) {
   function line({ text, marks, remark, code, about, under }) {
     const ending = h("span.marks", {}, "\u2060", marks.map(mark));
     const term = about && h("code.term", {}, about);
-    const items = under.map((item) => (item.code ? h("pre", { tabindex: 0 }, item.text) : h("p.item", { dir: "auto" }, item.text)));
-    const said = code ? h("div.code", {}, h("pre", { tabindex: 0 }, text), ending) : h("p", { dir: "auto" }, term, term && " ", text, ending);
+    const items = under.map((item) =>
+      item.code ? h("pre", { tabindex: 0 }, item.text) : h("p.item", { dir: "auto" }, item.text),
+    );
+    const said = code
+      ? h("div.code", {}, h("pre", { tabindex: 0 }, text), ending)
+      : h("p", { dir: "auto" }, term, term && " ", text, ending);
     return h("div.line", {}, code && term, said, items, remark && h("small.remark", {}, remark));
   }
 
@@ -75,7 +121,11 @@ function citing(view) {
       openReader(view, [{ number, link, citations, source, opener: currentTarget }]);
     };
     const where = h("small", {}, [source.site, details].filter(Boolean).join(" · "));
-    return h("li", {}, h("button", { onclick }, h("span.number", {}, number), h("span", {}, h("span.name", {}, label), where)));
+    return h(
+      "li",
+      {},
+      h("button", { onclick }, h("span.number", {}, number), h("span", {}, h("span.name", {}, label), where)),
+    );
   }
 
   return { line, reference };

@@ -42,7 +42,12 @@ function showHome() {
       "div.home",
       {},
       h("h1", {}, "What do you want to find out?"),
-      h("p.muted", {}, `Searching ${new Intl.ListFormat("en").format(places.filter(Boolean))}`, server.llm && `, with ${server.llm}`),
+      h(
+        "p.muted",
+        {},
+        `Searching ${new Intl.ListFormat("en").format(places.filter(Boolean))}`,
+        server.llm && `, with ${server.llm}`,
+      ),
       box,
       h(
         "ul.promises",

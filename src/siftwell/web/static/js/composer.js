@@ -13,7 +13,11 @@ export function labelOf(source) {
 
 /** Without `sources`, the last choice made on this server applies. */
 export function composer(server, { placeholder, question = "", aspects = [], sources, follow, onAsked }) {
-  const text = h("textarea.question", { rows: 1, placeholder, "aria-label": placeholder, dir: "auto", enterkeyhint: "send" }, question);
+  const text = h(
+    "textarea.question",
+    { rows: 1, placeholder, "aria-label": placeholder, dir: "auto", enterkeyhint: "send" },
+    question,
+  );
   const submit = h("button.primary.square.send", { "aria-label": "Ask", title: "Ask (Enter)" }, icon("arrow"));
   const problem = h("div.problem");
   const picker = sourcePicker(server, sources);
@@ -25,7 +29,12 @@ export function composer(server, { placeholder, question = "", aspects = [], sou
     if (!picker.chosen().length) return fill(problem, callout("bad", "Choose at least one source."));
     sending = submit.disabled = true;
     try {
-      const run = await post("/runs", { question: text.value, aspects: editor.aspects(), sources: picker.chosen(), follow });
+      const run = await post("/runs", {
+        question: text.value,
+        aspects: editor.aspects(),
+        sources: picker.chosen(),
+        follow,
+      });
       onAsked?.();
       historyChanged();
       go(`/runs/${run.run_id}`);
@@ -52,11 +61,19 @@ export function composer(server, { placeholder, question = "", aspects = [], sou
     ask();
   });
   requestAnimationFrame(fit);
+  const onfocusin = ({ currentTarget }) => currentTarget.classList.add("used");
   const onsubmit = (event) => {
     event.preventDefault();
     ask();
   };
-  return h("form.composer", { onsubmit }, text, editor.element, problem, h("div.tools", {}, picker.element, editor.button, submit));
+  return h(
+    "form.composer",
+    { onsubmit, onfocusin },
+    text,
+    editor.element,
+    problem,
+    h("div.tools", {}, picker.element, editor.button, submit),
+  );
 }
 
 /** The Enter that picks a word in a Korean or Chinese input method is not one. */
@@ -69,7 +86,9 @@ function sourcePicker(server, given) {
   const memory = `sources:${JSON.stringify(names)}`;
   const first = given ?? JSON.parse(localStorage.getItem(memory)) ?? names;
   const label = h("span.label");
-  const boxes = names.map((name) => h("input", { type: "checkbox", value: name, checked: first.includes(name), onchange: changed }));
+  const boxes = names.map((name) =>
+    h("input", { type: "checkbox", value: name, checked: first.includes(name), onchange: changed }),
+  );
   const chosen = () => boxes.filter((box) => box.checked).map((box) => box.value);
 
   function changed() {
@@ -92,8 +111,17 @@ function sourcePicker(server, given) {
   const row = (source, at) => {
     const about = source.types.map((type) => TYPES[type]).join(", ") || (source.public ? "web" : "your files");
     const name = labelOf(source);
-    const alone = h("button.quiet.only", { type: "button", "aria-label": `Only ${name}`, onclick: () => only(source.name) }, "only");
-    return h("div.choice", {}, h("label", { title: source.name }, boxes[at], h("span", {}, name), h("small", {}, about)), names.length > 1 && alone);
+    const alone = h(
+      "button.quiet.only",
+      { type: "button", "aria-label": `Only ${name}`, onclick: () => only(source.name) },
+      "only",
+    );
+    return h(
+      "div.choice",
+      {},
+      h("label", { title: source.name }, boxes[at], h("span", {}, name), h("small", {}, about)),
+      names.length > 1 && alone,
+    );
   };
   draw();
   const foot =
@@ -106,14 +134,26 @@ function sourcePicker(server, given) {
 function aspectEditor(given, ask) {
   const rows = h("ul");
   const adder = h("button.quiet", { type: "button", onclick: () => add("").focus() }, icon("plus"), "Add an aspect");
-  const element = h("div.aspects", {}, h("p.hint", {}, "What must the answer cover? Leave this empty, and it is planned for you."), rows, adder);
+  const element = h(
+    "div.aspects",
+    {},
+    h("p.hint", {}, "What must the answer cover? Leave this empty, and it is planned for you."),
+    rows,
+    adder,
+  );
   const count = h("span.count");
   const button = h("button.quiet", { type: "button", onclick: toggle }, icon("list"), "Aspects", count);
   const aspects = () => [...rows.querySelectorAll("input")].map((field) => field.value.trim()).filter(Boolean);
 
   function add(value, after = rows.lastChild) {
     if (rows.children.length >= MOST_ASPECTS) return after.firstChild;
-    const field = h("input", { value, "aria-label": "Aspect", placeholder: "An aspect, such as cost or risks", dir: "auto", oninput: draw });
+    const field = h("input", {
+      value,
+      "aria-label": "Aspect",
+      placeholder: "An aspect, such as cost or risks",
+      dir: "auto",
+      oninput: draw,
+    });
     const remove = () => {
       ((row.previousSibling ?? row.nextSibling)?.firstChild ?? adder).focus();
       row.remove();

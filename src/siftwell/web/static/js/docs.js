@@ -20,12 +20,22 @@ function typeOf(schema) {
 
 function table(fields) {
   const row = ({ name, schema, required, description }) =>
-    h("div.field", {}, h("div", {}, h("code", {}, name), required && h("small", {}, "required")), h("div", {}, h("span.type", {}, typeOf(schema)), description && h("p", {}, prose(description))));
+    h(
+      "div.field",
+      {},
+      h("div", {}, h("code", {}, name), required && h("small", {}, "required")),
+      h("div", {}, h("span.type", {}, typeOf(schema)), description && h("p", {}, prose(description))),
+    );
   return fields.map(row);
 }
 
 function fieldsOf({ properties = {}, required = [] }, marked) {
-  return Object.entries(properties).map(([name, schema]) => ({ name, schema, required: marked && required.includes(name), description: schema.description }));
+  return Object.entries(properties).map(([name, schema]) => ({
+    name,
+    schema,
+    required: marked && required.includes(name),
+    description: schema.description,
+  }));
 }
 
 function operation(path, method, { summary, description, parameters = [], requestBody, responses }) {
@@ -37,18 +47,44 @@ function operation(path, method, { summary, description, parameters = [], reques
   return h(
     "details.operation",
     {},
-    h("summary", {}, h(`span.method.${method}`, {}, method.toUpperCase()), h("code", {}, path), h("span.muted", {}, summary)),
+    h(
+      "summary",
+      {},
+      h(`span.method.${method}`, {}, method.toUpperCase()),
+      h("code", {}, path),
+      h("span.muted", {}, summary),
+    ),
     description && h("p", {}, prose(description)),
     table([...parameters.filter((one) => one.in !== "path"), ...(body ? fieldsOf(body, true) : [])]),
     h("p", {}, `Answers ${status}`, jsonOf(reply) && [" with ", h("span.type", {}, typeOf(jsonOf(reply)))], "."),
-    h("pre", { tabindex: 0 }, `curl ${verb}${location.origin}${path.replace("{run}", "last").replace("{source_id}", "1")}${data}`),
+    h(
+      "pre",
+      { tabindex: 0 },
+      `curl ${verb}${location.origin}${path.replace("{run}", "last").replace("{source_id}", "1")}${data}`,
+    ),
   );
 }
 
-const operations = Object.entries(spec.paths).flatMap(([path, methods]) => Object.entries(methods).map(([method, one]) => [path, method, one]));
+const operations = Object.entries(spec.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, one]) => [path, method, one]),
+);
 const groups = [...Map.groupBy(operations, ([, , one]) => one.tags[0])];
-const shapes = Object.entries(schemas).map(([name, schema]) => h("details.operation", {}, h("summary", {}, h("code", {}, name)), h("div", { id: name }, table(fieldsOf(schema, false)))));
+const shapes = Object.entries(schemas).map(([name, schema]) =>
+  h(
+    "details.operation",
+    {},
+    h("summary", {}, h("code", {}, name)),
+    h("div", { id: name }, table(fieldsOf(schema, false))),
+  ),
+);
 document.getElementById("main").append(
-  ...groups.map(([name, members]) => h("section", {}, h("h2", {}, name), members.map((member) => operation(...member)))),
+  ...groups.map(([name, members]) =>
+    h(
+      "section",
+      {},
+      h("h2", {}, name),
+      members.map((member) => operation(...member)),
+    ),
+  ),
   h("section", {}, h("h2", {}, "Shapes"), shapes),
 );

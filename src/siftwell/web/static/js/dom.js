@@ -8,7 +8,6 @@ const ICONS = {
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6 6 18",
   code: "m8 8-4 4 4 4m8-8 4 4-4 4",
-  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   down: "m6 9 6 6 6-6",
   download: "M12 4v11m-5-4 5 5 5-5M5 20h14",
   external: "M14 4h6v6m0-6-9 9m7 1v6H4V6h6",
@@ -18,12 +17,13 @@ const ICONS = {
   left: "m15 6-6 6 6 6",
   list: "M9 6h11M9 12h11M9 18h11M4.5 6h.01M4.5 12h.01M4.5 18h.01",
   menu: "M4 7h16M4 12h16M4 17h16",
+  more: "M5 11a1 1 0 1 0 .01 0M12 11a1 1 0 1 0 .01 0M19 11a1 1 0 1 0 .01 0",
   plus: "M12 5v14M5 12h14",
   right: "m9 6 6 6-6 6",
   search: "m20 20-4.5-4.5M10.5 17a6.5 6.5 0 1 0 0-13 6.5 6.5 0 0 0 0 13Z",
   shield: "M12 3 5 6v6c0 4 3 7.5 7 9 4-1.5 7-5 7-9V6l-7-3Zm-3 9 2 2 4-4",
-  stop: "M7 7h10v10H7z",
-  theme: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18Zm0-18v18m0-13 6-2m-6 7 8.5-3M12 18l9-3.5",
+  stop: "M5.5 5.5h13v13h-13z",
+  theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5Z",
   trash: "M4 7h16M9 7V4h6v3m3 0-1 13H7L6 7",
   upload: "M12 16V5m-5 4 5-5 5 5M5 20h14",
 };
@@ -96,7 +96,13 @@ export function dropdown(label, ...content) {
 /** Shows a modal box, whose `content` is given a function that closes it. */
 export function modal(title, content) {
   const box = h("dialog.modal", { "aria-label": title, onclose: () => box.remove() });
-  document.body.append(fill(box, h("h2", {}, title), content(() => box.close())));
+  document.body.append(
+    fill(
+      box,
+      h("h2", {}, title),
+      content(() => box.close()),
+    ),
+  );
   box.showModal();
 }
 

@@ -11,7 +11,14 @@ export function livePanel(view) {
   const aspects = h("ul.chips");
   const rounds = h("ol.timeline");
   const stop = h("button", { onclick: attempt(stopRun) }, icon("stop"), "Stop");
-  const element = h("section.live", { "aria-label": "Progress" }, h("header", {}, h("span.spinner"), status, stop), detail, aspects, rounds);
+  const element = h(
+    "section.live",
+    { "aria-label": "Progress" },
+    h("header", {}, h("span.spinner"), status, stop),
+    detail,
+    aspects,
+    rounds,
+  );
   let round;
 
   async function stopRun() {
@@ -31,19 +38,28 @@ export function livePanel(view) {
 
   function drawAspects(covered, missing) {
     const chip = (name, done) => h("li", { "data-done": done }, done && icon("check"), h("span", {}, name));
-    fill(aspects, covered.map((name) => chip(name, true)), missing.map((name) => chip(name, false)));
+    fill(
+      aspects,
+      covered.map((name) => chip(name, true)),
+      missing.map((name) => chip(name, false)),
+    );
   }
 
   const handlers = {
     queued: ({ position }) => say(position === 1 ? "Next in the queue" : `Number ${position} in the queue`),
     started: () => say("Getting ready"),
     lost: () => fill(detail, "The connection was lost. Trying again; the run is saved round by round."),
-    progress: ({ task, done, total }) => fill(detail, done !== total && [h("span", {}, task), total && meter(done / total)]),
+    progress: ({ task, done, total }) =>
+      fill(detail, done !== total && [h("span", {}, task), total && meter(done / total)]),
     planned: ({ strategy }) => drawAspects([], strategy.aspects),
     round_started: ({ number, queries }) => {
-      say(number === 1 ? "Searching" : "Searching for what is missing");
+      say(number === 1 ? "Searching" : "Filling the gaps");
       round = { pages: h("ul.pages"), more: h("li.more"), problems: h("ul.problems"), result: h("small"), read: 0 };
-      const asked = h("ul.queries", {}, queries.map((query) => h("li", {}, icon("search"), h("span", {}, query))));
+      const asked = h(
+        "ul.queries",
+        {},
+        queries.map((query) => h("li", {}, icon("search"), h("span", {}, query))),
+      );
       rounds.append(h("li", {}, h("h3", {}, `Round ${number}`, round.result), asked, round.pages, round.problems));
     },
     page_read: ({ title, url, via }) => {
@@ -52,10 +68,15 @@ export function livePanel(view) {
       const name = h("li", { title: url }, icon(via === "file" ? "file" : "globe"), h("span", {}, title || url));
       round.pages.append(round.read <= PAGES_NAMED ? name : fill(round.more, `${round.read - PAGES_NAMED} more`));
     },
-    problem: ({ problem }) => round?.problems.append(h("li", {}, `${problem.where}: ${problem.cause}`)),
+    problem: ({ problem }) =>
+      round?.problems.append(h("li", { title: problem.cause }, `${problem.where}: ${problem.cause}`)),
     round_finished: ({ round: done }) => {
       say("Weighing the evidence");
-      fill(round.result, `${counted(done.pages_read, "new page")} · coverage ${Math.round(done.coverage)}`, meter(done.coverage / 100));
+      fill(
+        round.result,
+        `${counted(done.pages_read, "new page")} · coverage ${Math.round(done.coverage)}`,
+        meter(done.coverage / 100),
+      );
       round.result.closest("li").dataset.done = "";
       drawAspects(done.covered_aspects, done.missing_aspects);
     },

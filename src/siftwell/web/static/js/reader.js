@@ -14,7 +14,11 @@ export function openReader(view, stops, at = 0) {
   const stop = stops[at];
   const { source } = stop;
   const step = (by) => stops[at + by] && openReader(view, stops, at + by);
-  const arrow = (name, label, by) => Object.assign(iconButton(name, label, () => step(by)), { disabled: !stops[at + by] });
+  const arrow = (name, label, by) =>
+    Object.assign(
+      iconButton(name, label, () => step(by)),
+      { disabled: !stops[at + by] },
+    );
   const page = h("div.page", { tabindex: 0, role: "document", "aria-label": "The saved page" }, h("span.spinner"));
   const about = [source.author, source.date, source.how_read].filter(Boolean).join(" · ");
   select({ ...stop, step });
@@ -31,7 +35,12 @@ export function openReader(view, stops, at = 0) {
         iconButton("close", "Close", () => box.close()),
       ),
       h("h2", { id: "reader-title", dir: "auto" }, source.title),
-      h("p.address", { title: source.address }, outLink(stop.link ?? source.link, h("bdi", {}, source.address), icon("external")) || h("span.path", {}, h("bdi", {}, source.address))),
+      h(
+        "p.address",
+        { title: source.address },
+        outLink(stop.link ?? source.link, h("bdi", {}, source.address), icon("external")) ||
+          h("span.path", {}, h("bdi", {}, source.address)),
+      ),
       about && h("p.hint", {}, about),
     ),
     page,
@@ -60,11 +69,21 @@ function select(stop) {
 async function load(page, view, stop, whole) {
   let saved;
   try {
-    saved = await post(`/app/runs/${view.run_id}/page`, { doc_id: stop.source.doc_id, citations: stop.citations, whole });
+    saved = await post(`/app/runs/${view.run_id}/page`, {
+      doc_id: stop.source.doc_id,
+      citations: stop.citations,
+      whole,
+    });
   } catch (error) {
     return fill(page, callout("bad", error.message));
   }
-  const rest = (count, where) => count > 0 && h("button.rest", { onclick: () => load(page, view, stop, true) }, `Show the whole page (${counted(count, "more paragraph")} ${where})`);
+  const rest = (count, where) =>
+    count > 0 &&
+    h(
+      "button.rest",
+      { onclick: () => load(page, view, stop, true) },
+      `Show the whole page (${counted(count, "more paragraph")} ${where})`,
+    );
   fill(
     page,
     saved.lost_quotes.map((quote) => callout("bad", `This quote is not in the saved page: “${quote}”`)),
@@ -74,7 +93,8 @@ async function load(page, view, stop, whole) {
     rest(saved.left_after, "below"),
   );
   const quote = page.querySelector("mark");
-  if (quote) page.scrollTop += quote.getBoundingClientRect().top - page.getBoundingClientRect().top - page.clientHeight * 0.28;
+  if (quote)
+    page.scrollTop += quote.getBoundingClientRect().top - page.getBoundingClientRect().top - page.clientHeight * 0.28;
 }
 
 function blocks(all) {
@@ -82,7 +102,10 @@ function blocks(all) {
     const heading = level > DEEPEST_SECTION ? "h4" : "h3";
     const tag = { heading, code: "pre", item: "p.item", row: "p.row" }[kind] ?? "p";
     const text = stretches.map(([words, quoted]) => (quoted ? h("mark", {}, words) : words));
-    return [page && page !== all[at - 1]?.page && h("p.folio", {}, `Page ${page}`), h(tag, { dir: "auto" }, text)].filter(Boolean);
+    return [
+      page && page !== all[at - 1]?.page && h("p.folio", {}, `Page ${page}`),
+      h(tag, { dir: "auto" }, text),
+    ].filter(Boolean);
   });
 }
 

@@ -18,7 +18,9 @@ export async function showRun(main, runId, server, signal) {
   const { question } = first.outline;
   const body = h("div");
   const title = h("h1", { dir: "auto", tabindex: -1, "data-long": question.length > 140 }, question);
-  const earlier = first.follows && h("a.earlier", inApp(`/runs/${first.follows.run_id}`), icon("back"), h("span", {}, first.follows.question));
+  const earlier =
+    first.follows &&
+    h("a.earlier", inApp(`/runs/${first.follows.run_id}`), icon("back"), h("span", {}, first.follows.question));
   document.title = `${question} · siftwell`;
   fill(main, h("article.run", {}, earlier, title, body));
   title.focus();
@@ -39,7 +41,8 @@ export async function showRun(main, runId, server, signal) {
       if (document.activeElement === document.body) title.focus({ preventScroll: true });
     } else if (event.type === "round_started" && event.number > 1) {
       const view = await load();
-      if (!ended && view.outline.answer.length) fill(draft, h("h2.label", {}, "The best so far"), answerPanel(view, { draft: true }));
+      if (!ended && view.outline.answer.length)
+        fill(draft, h("h2.label", {}, "The best so far"), answerPanel(view, { draft: true }));
     }
   });
   watch(runId, onEvent, signal);
@@ -51,19 +54,29 @@ function report(view, server) {
     historyChanged();
     go(location.pathname);
   });
-  const notice = view.error ?? view.outline.notice;
-  const offer = view.resumable && h("button", { onclick: resume }, view.outline.answer.length ? "Go on searching" : "Try again");
+  const gaps =
+    view.status === "partial" && view.missing_aspects.length ? ` Not found: ${view.missing_aspects.join("; ")}` : "";
+  const notice = view.error ?? view.outline.notice + gaps;
+  const offer =
+    view.resumable && h("button", { onclick: resume }, view.outline.answer.length ? "Go on searching" : "Try again");
   const edit = () => editAspects(view, server);
+  const warning =
+    (notice || offer) &&
+    callout(view.error ? "bad" : "note", h("p", {}, notice || `It stopped because ${view.stopped}.`), offer);
   const panels = [
-    ["answer", "Answer", 0, () => [(notice || offer) && callout(view.error ? "bad" : "note", h("p", {}, notice || `It stopped because ${view.stopped}.`), offer), answerPanel(view, { edit })]],
+    ["answer", "Answer", 0, () => [warning, answerPanel(view, { edit })]],
     ["sources", "Sources", view.sources.length, () => sourcesPanel(view)],
     ["coverage", "Coverage", 0, () => coveragePanel(view, edit)],
     ["left-out", "Left out", view.dropped.length + view.problems.length, () => leftOutPanel(view)],
   ];
   const followUp = view.searched
     ? composer(server, { placeholder: "Ask a follow-up", sources: view.searched, follow: view.run_id })
-    : h("p.hint", {}, "This run searched a folder or source that this server was not started with, so it takes no follow-up.");
-  return [summary(view), tabs(panels), actions(view, edit), h("div.follow-up", {}, followUp)];
+    : h(
+        "p.hint",
+        {},
+        "This run searched a folder or source that this server was not started with, so it takes no follow-up.",
+      );
+  return [h("div.meta", {}, summary(view), actions(view, edit)), tabs(panels), h("div.follow-up", {}, followUp)];
 }
 
 function summary(view) {
@@ -75,14 +88,28 @@ function summary(view) {
     last && `${counted(view.rounds.length, "round")}, ${last.seconds.toFixed(last.seconds < 10 ? 1 : 0)} s`,
     new Date(view.created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
   ];
-  const badge = h(`span.status.${last ? view.status : "not_found"}`, {}, view.error ? "Failed" : last ? status : "Stopped");
-  return h("p.summary", { role: "status" }, badge, facts.filter(Boolean).map((fact) => h("span", {}, fact)));
+  const badge = h(
+    `span.status.${last ? view.status : "not_found"}`,
+    {},
+    view.error ? "Failed" : last ? status : "Stopped",
+  );
+  return h(
+    "p.summary",
+    { role: "status" },
+    badge,
+    facts.filter(Boolean).map((fact) => h("span", {}, fact)),
+  );
 }
 
 function tabs(panels) {
   const panel = h("div.tab-panel", { role: "tabpanel", id: "panel" });
   const buttons = panels.map(([id, name, count], at) =>
-    h("button", { role: "tab", id: `tab-${id}`, "aria-controls": "panel", onclick: () => choose(at) }, name, count > 0 && h("span.count", {}, count)),
+    h(
+      "button",
+      { role: "tab", id: `tab-${id}`, "aria-controls": "panel", onclick: () => choose(at) },
+      name,
+      count > 0 && h("span.count", {}, count),
+    ),
   );
 
   function draw(chosen) {
@@ -104,6 +131,11 @@ function tabs(panels) {
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (step) choose((buttons.indexOf(event.target) + step + buttons.length) % buttons.length);
   };
-  draw(Math.max(0, panels.findIndex(([id]) => id === new URLSearchParams(location.search).get("tab"))));
+  draw(
+    Math.max(
+      0,
+      panels.findIndex(([id]) => id === new URLSearchParams(location.search).get("tab")),
+    ),
+  );
   return [h("div.tabs", { role: "tablist", onkeydown }, buttons), panel];
 }

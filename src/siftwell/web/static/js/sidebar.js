@@ -20,7 +20,12 @@ export function drawSidebar() {
   const brand = () => h("a.brand", inApp("/"), h("img", { src: "/static/icon.svg", alt: "" }), "siftwell");
   const file = h("input", { type: "file", accept: ".siftwell", hidden: true, onchange: attempt(importRun) });
   document.body.classList.remove("bare");
-  fill(document.getElementById("bar"), opener, brand(), iconButton("plus", "New question", () => go("/")));
+  fill(
+    document.getElementById("bar"),
+    opener,
+    brand(),
+    iconButton("plus", "New question", () => go("/")),
+  );
   fill(
     side,
     brand(),
@@ -30,7 +35,12 @@ export function drawSidebar() {
     h(
       "footer",
       {},
-      h("button.quiet", { onclick: () => file.click(), title: "Open a run that someone exported" }, icon("upload"), "Import"),
+      h(
+        "button.quiet",
+        { onclick: () => file.click(), title: "Open a run that someone exported" },
+        icon("upload"),
+        "Import",
+      ),
       h("a.button.quiet", { href: "/docs" }, icon("code"), "API"),
       iconButton("theme", "Change the theme", nextTheme),
       file,
@@ -59,7 +69,9 @@ async function load() {
   const runs = [];
   try {
     while (runs.length % PAGE === 0 && runs.length < wanted) {
-      const page = await get(`/runs?${new URLSearchParams({ search: search.value, limit: PAGE, offset: runs.length })}`);
+      const page = await get(
+        `/runs?${new URLSearchParams({ search: search.value, limit: PAGE, offset: runs.length })}`,
+      );
       if (!page.length) break;
       runs.push(...page);
     }
@@ -69,11 +81,13 @@ async function load() {
   }
   if (turn !== latest) return;
   const focused = list.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  runs.sort((one, other) => new Date(other.created) - new Date(one.created)); // an import is listed by its own date
   const groups = Map.groupBy(runs, (run) => period(new Date(run.created)));
   fill(
     list,
     [...groups].map(([name, members]) => [h("h2", {}, name), h("ul", {}, members.map(entry))]),
-    !runs.length && h("p.empty", {}, search.value.trim() ? "No run has those words." : "Your questions will be kept here."),
+    !runs.length &&
+      h("p.empty", {}, search.value.trim() ? "No run has those words." : "Your questions will be kept here."),
     runs.length === wanted && h("button.quiet", { onclick: () => load((wanted += PAGE)) }, "Show older"),
   );
   markCurrent();
@@ -88,7 +102,9 @@ function isLive(run) {
 function entry(run) {
   const state = run.state === "failed" ? "failed" : run.stop_reason === "interrupted" ? "stopped" : null;
   const remark = state ?? (run.status === "not_found" && "not found");
-  const sign = isLive(run) ? h("span.spinner", { role: "img", "aria-label": run.state }) : remark && h("small", {}, remark);
+  const sign = isLive(run)
+    ? h("span.spinner", { role: "img", "aria-label": run.state })
+    : remark && h("small", {}, remark);
   const text = h("span.text", { dir: "auto" }, run.question);
   return h("li", {}, h("a", { ...inApp(`/runs/${run.run_id}`), title: run.question }, text, sign));
 }

@@ -27,7 +27,16 @@ export function sourcesPanel(view) {
   if (!view.sources.length) return h("p.empty", {}, "No page was read, so there is none to show.");
   const group = (name, cited) => {
     const members = view.sources.filter((source) => source.cited === cited);
-    return members.length > 0 && [h("h2.label", {}, name), h("div.sources", {}, members.map((source) => entry(view, source)))];
+    return (
+      members.length > 0 && [
+        h("h2.label", {}, name),
+        h(
+          "div.sources",
+          {},
+          members.map((source) => entry(view, source)),
+        ),
+      ]
+    );
   };
   return [group("Cited", true), group("Read, but not cited", false)];
 }
@@ -36,8 +45,12 @@ function entry(view, source) {
   const score = (name, text, share) => h("span.score", {}, h("small", {}, name), h("b", {}, text), meter(share));
   const part = (name, text, share) => h("div.measure", {}, h("span", {}, name), meter(share), h("b", {}, text));
   const original = view.sources.find((other) => other.source_id === source.reprint_of);
-  const trust = Object.entries(source.trust ? TRUST_PARTS : {}).map(([key, name]) => part(name, source.trust[key].toFixed(2), source.trust[key]));
-  const relevance = RELEVANCE_PARTS.map(([key, name, most]) => part(name, `${Math.round(source.relevance_parts[key])}/${most}`, source.relevance_parts[key] / most));
+  const trust = Object.entries(source.trust ? TRUST_PARTS : {}).map(([key, name]) =>
+    part(name, source.trust[key].toFixed(2), source.trust[key]),
+  );
+  const relevance = RELEVANCE_PARTS.map(([key, name, most]) =>
+    part(name, `${Math.round(source.relevance_parts[key])}/${most}`, source.relevance_parts[key] / most),
+  );
   return h(
     "details.source",
     {},
@@ -45,7 +58,12 @@ function entry(view, source) {
       "summary",
       {},
       icon("right"),
-      h("span.who", {}, h("span.name", { dir: "auto" }, source.title), h("small", {}, [source.site, source.date, source.how_read].filter(Boolean).join(" · "))),
+      h(
+        "span.who",
+        {},
+        h("span.name", { dir: "auto" }, source.title),
+        h("small", {}, [source.site, source.date, source.how_read].filter(Boolean).join(" · ")),
+      ),
       score("Relevance", Math.round(source.relevance), source.relevance / 100),
       score("Trust", source.trust_score.toFixed(2), source.trust_score),
     ),
@@ -54,9 +72,29 @@ function entry(view, source) {
       {},
       source.reason && h("p", {}, source.reason),
       original && h("p", {}, `It has the same text as “${original.title}”, so the two count once.`),
-      h("div.measures", {}, h("div", {}, h("h3.label", {}, "Relevance"), relevance), trust.length > 0 && h("div", {}, h("h3.label", {}, "Trust"), trust)),
-      h("p.hint", {}, source.round ? `Found in round ${source.round}` : "Taken over from the earlier run", source.found_by.length > 0 && ` by ${source.found_by.join(", ")}`),
-      h("div.buttons", {}, h("button", { onclick: (event) => openSource(view, source, event.currentTarget) }, icon("file"), "Open the saved page"), outLink(source.link, "The original", icon("external"))),
+      h(
+        "div.measures",
+        {},
+        h("div", {}, h("h3.label", {}, "Relevance"), relevance),
+        trust.length > 0 && h("div", {}, h("h3.label", {}, "Trust"), trust),
+      ),
+      h(
+        "p.hint",
+        {},
+        source.round ? `Found in round ${source.round}` : "Taken over from the earlier run",
+        source.found_by.length > 0 && ` by ${source.found_by.join(", ")}`,
+      ),
+      h(
+        "div.buttons",
+        {},
+        h(
+          "button",
+          { onclick: (event) => openSource(view, source, event.currentTarget) },
+          icon("file"),
+          "Open the saved page",
+        ),
+        outLink(source.link, "The original", icon("external")),
+      ),
     ),
   );
 }
@@ -66,9 +104,18 @@ export function leftOutPanel(view) {
     return h("p.empty", {}, "Nothing was left out: no result was dropped by a filter, and no source or page failed.");
   }
   const group = (name, rows) => rows.length > 0 && [h("h2.label", {}, name), h("ul.left-out", {}, rows)];
-  const row = (name, address, why) => h("li", {}, h("span.name", {}, name), address && h("small", {}, address), h("p", {}, why));
+  const row = (name, address, why) =>
+    h("li", {}, h("span.name", {}, name), address && h("small", {}, address), h("p", {}, why));
   return [
-    group("Dropped by a filter", view.dropped.map(({ title, url, link, reason }) => row(title || url || "Untitled", outLink(link, url) || url, reason))),
-    group("Could not be searched or read", view.problems.map(({ where, cause }) => row(where, null, cause))),
+    group(
+      "Dropped by a filter",
+      view.dropped.map(({ title, url, link, reason }) =>
+        row(title || url || "Untitled", outLink(link, url) || url, reason),
+      ),
+    ),
+    group(
+      "Could not be searched or read",
+      view.problems.map(({ where, cause }) => row(where, null, cause)),
+    ),
   ];
 }

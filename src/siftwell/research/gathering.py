@@ -1,6 +1,7 @@
 """One round's searching and reading."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
@@ -106,6 +107,9 @@ class Gatherer:
         order = [matches[at] for at in fuse([by_keyword, by_meaning]).order]
         names = {name.casefold() for name in found.query.names}
         named = [hit.matches[0] for hit in hits if hit.matches and hit.title.partition(" (")[0].casefold() in names]
+        named += [match for match in order if match.passage.headings and _subject(match.passage.headings[-1]) in names][
+            :3
+        ]
         is_question = found.query.text == self._notebook.question
         wanted = _PASSAGES_FOR_THE_QUESTION if is_question else _PASSAGES_FOR_A_FOLLOW_UP
         return list(dict.fromkeys((*named[: wanted // 2], *order)))[:wanted]
@@ -167,8 +171,7 @@ class Gatherer:
             result.url,
             alternatives=[url for url in dict.fromkeys(hit.url for hit in result.hits) if url != result.url],
             title=result.title,
-            snippet=fullest.text
-            or max((hit.snippet for hit in result.hits if getattr(hit, "quotable", True)), key=len, default=""),
+            snippet=fullest.text or max((hit.snippet for hit in result.hits if hit.quotable), key=len, default=""),
             # Queues at a host do not count against a URL's own limit, but one page must not hold up the round.
             seconds=min(self._notebook.seconds_left, 1.5 * self._settings.url_seconds),
         )
@@ -176,3 +179,8 @@ class Gatherer:
     def _keep(self, page: Page) -> None:
         self._notebook.pages[page.document.doc_id] = page
         self._emit(PageRead(page.document))
+
+
+def _subject(heading: str) -> str:
+    """A heading without its number, or a signature without its parameters."""
+    return re.sub(r"^[\d.]+\s+|\s*\(.*", "", heading).casefold()

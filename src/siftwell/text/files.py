@@ -12,7 +12,7 @@ def decode(data: bytes, name: str) -> str:
     text = html_to_unicode(None, data)[1]
     if "\0" in text:
         raise InputError(f"{name} is not text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: Path) -> str:

@@ -2,6 +2,8 @@
 
 import sentencex
 
+_GOES_ON = (" ...", " e.g.", " i.e.", " vs.")  # the splitter takes these for ends
+
 
 def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
     """The start and end of each sentence, without the space around it."""
@@ -10,7 +12,10 @@ def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
         start, end = found["start_index"], found["end_index"]
         sentence = text[start:end]
         if sentence.strip():
-            spans.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
+            start, end = end - len(sentence.lstrip()), start + len(sentence.rstrip())
+            if spans and text.endswith(_GOES_ON, 0, spans[-1][1]):
+                start = spans.pop()[0]
+            spans.append((start, end))
     return spans
 
 

@@ -5,19 +5,29 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from siftwell.models.encoder import Floats
 from siftwell.models.jobs import Span
 from siftwell.research.embedded import cues
+from siftwell.research.embedded.advice import advice_features
 from siftwell.research.embedded.clues import UNRELATED, Clue
 from siftwell.research.embedded.fitted import predict
-from siftwell.research.embedded.names import bare_title, folded, identifiers, mentions, proper_names
-from siftwell.research.embedded.quotes import Piece, pieces_of
+from siftwell.research.embedded.names import Name, bare_title, folded, identifiers, mentions, proper_names
+from siftwell.research.embedded.quotes import Piece, clarity, pieces_of, standing_alone
 from siftwell.research.embedded.study import Study
 from siftwell.text.words import terms
 
-_PASSAGES_FOR_A_FACT, _PASSAGES_FOR_ADVICE, _PASSAGES_FOR_A_SURVEY = 5, 10, 20
+_PASSAGES_FOR_A_FACT, _PASSAGES_FOR_ADVICE, _PASSAGES_FOR_A_SURVEY = 5, 12, 20
 _READ_CLOSELY = 4  # by the answer finder, which costs three times what the reranker does
 _PIECES_A_PASSAGE = 8
 _NO_SPAN = -15.0
+_OWN_DOING = re.compile(r"(?:^|[.?] )(?:I|We) (?!want|need|would|can)[^.?,]*$")  # "I dropped old_orders, and now ..."
+_OWN_BEFORE = re.compile(
+    r"\b(?:(?:my|our)(?: \w+){0,2}|called|named|table|column|file|variable) [\"'`]?$", re.IGNORECASE
+)
+_OWN_AFTER = re.compile(r"[\"'`]? (?:table|column|file|variable|database|folder|script|list)\b")
+_FILE = re.compile(r"\.(?:py|db|csv|txt|log|sql|json|sqlite)$")
 _DATE = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _NUMBER = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b|[两三四五六七八九十]"
@@ -30,11 +40,18 @@ class Candidate:
     piece: Piece
     question: str  # what its passage is asked: the question, or what a link has left of it
     features: dict[str, float] = field(default_factory=dict)
+    size: int = 0  # in bytes, with what it needs around it
+    clarity: float = 1.0
     chance: float = 0.0  # that it holds the answer
+
+    @property
+    def worth(self) -> float:
+        """A reader's attention is limited, so of two equally likely sentences the shorter and clearer is the better."""
+        return self.chance * self.clarity / math.sqrt(self.size + 40)
 
 
 def candidates(study: Study) -> list[Candidate]:
-    """Likeliest first."""
+    """Best first."""
     shape = study.shape
     most = (
         _PASSAGES_FOR_A_FACT
@@ -44,7 +61,7 @@ def candidates(study: Study) -> list[Candidate]:
         else _PASSAGES_FOR_ADVICE
     )
     clues = study.clues[:most]
-    clues = [clue for clue in clues if not shape.factual or clue.strength >= clues[0].strength / 25]
+    clues = [clue for clue in clues if not shape.factual or clue.strength >= clues[0].strength / 60]
     return _scored(study, {clue: clue.strength for clue in clues}, None)
 
 
@@ -74,13 +91,18 @@ def _scored(study: Study, strengths: Mapping[Clue, float], query: str | None) ->
             "strength": math.log(strength / (1 - strength)),
             "strength_share": strength / max(*strengths.values(), 1e-4),
         }
-        one.features |= _wording_features(study, one) | _chain_features(study, one, clues)
+        one.features |= _wording_features(study, one)
+        one.features |= (
+            _chain_features(study, one, clues) if shape.factual else advice_features(study, one.clue, one.piece)
+        )
+    if not shape.factual:
+        _add_company(study, found, vectors)
     for name in ("logit", "margin", "similarity"):
         _add_gaps(found, name)
     chances = predict("fact_sentence" if shape.factual else "topic_sentence", [one.features for one in found])
     for one, chance in zip(found, chances, strict=True):
         one.chance = chance
-    return sorted(found, key=lambda one: -one.chance)
+    return sorted(found, key=lambda one: -one.chance * one.clarity**0.3 if shape.factual else -one.worth)
 
 
 def answerable_features(study: Study, found: list[Candidate]) -> dict[str, float]:
@@ -99,7 +121,9 @@ def answerable_features(study: Study, found: list[Candidate]) -> dict[str, float
         "joint_cover": study.cover(best.terms | second.terms),
         "met_cover": study.cover(everything),
         "title_named": max(clue.features["title_weight"] for clue in clues[:3]),
-        "chance": found[0].chance,
+        "chance": max(one.chance for one in found),
+        "sentence_cover": max(one.features["cover"] for one in found),
+        "keyword_lead": best.features["keyword"] - max((clue.features["keyword"] for clue in clues[1:]), default=0),
         "sentence_logit": max(one.features["logit"] for one in found),
         "margin": max(margins, default=0.0),
         "read_closely": bool(margins),
@@ -116,16 +140,26 @@ def answerable_features(study: Study, found: list[Candidate]) -> dict[str, float
 
 def unmet_names(study: Study) -> list[str]:
     """What the question names and no passage does. A search would have put such a rare word first."""
-    clues = study.clues
+    question, clues = study.question, study.clues
     met = frozenset().union(*(clue.terms for clue in clues))
-    unmet = [name.text for name in proper_names(study.question) if not met & set(terms(name.text, study.language))]
-    for name in identifiers(study.question):
-        parts = name.text.split(".") if "." in name.text else name.text.split()
-        if not all(
-            any(mentions(clue.passage.labelled_text, part) for clue in clues) for part in parts if len(part) > 2
-        ):
-            unmet.append(name.text)
-    return list(dict.fromkeys(unmet))
+    text = " ".join(clue.passage.labelled_text for clue in clues).casefold()
+    unmet = [name for name in proper_names(question) if not met & set(terms(name.text, study.language))]
+    for name in identifiers(question):
+        parts = [part for part in re.split(r"[. ]", name.text.casefold()) if len(part) > 2]
+        if not all(re.search(rf"(?<![a-z_]){re.escape(part)}s?(?![a-z_])", text) for part in parts):
+            unmet.append(name)
+    return list(dict.fromkeys(name.text for name in unmet if not _is_the_askers(question, name)))
+
+
+def _is_the_askers(question: str, name: Name) -> bool:
+    """No manual is expected to know the asker's own tables, files and variables."""
+    before = question[: name.start]
+    return bool(
+        _OWN_DOING.search(before)
+        or _OWN_BEFORE.search(before)
+        or _OWN_AFTER.match(question, name.end)
+        or _FILE.search(name.text)
+    )
 
 
 def _asked_of(study: Study, clue: Clue) -> str:
@@ -137,9 +171,12 @@ def _asked_of(study: Study, clue: Clue) -> str:
 
 def _candidates_in(study: Study, clue: Clue, question: str) -> list[Candidate]:
     pieces = pieces_of(clue.passage, study.language)
-    if len(pieces) > _PIECES_A_PASSAGE:
-        pieces.sort(key=lambda piece: -study.cover(set(terms(piece.text, study.language))) - (piece.place == 0))
-    return [Candidate(clue, piece, question, {"margin": _NO_SPAN}) for piece in pieces[:_PIECES_A_PASSAGE]]
+    promising = sorted(pieces, key=lambda one: -study.cover(set(terms(one.text, study.language))) - (one.place == 0))
+    runs = {piece: standing_alone(piece, pieces) for piece in promising[:_PIECES_A_PASSAGE]}
+    return [
+        Candidate(clue, piece, question, {"margin": _NO_SPAN}, sum(len(one.text.encode()) for one in run), clarity(run))
+        for piece, run in runs.items()
+    ]
 
 
 def _add_spans(study: Study, question: str, group: list[Candidate]) -> None:
@@ -207,3 +244,20 @@ def _add_gaps(found: list[Candidate], name: str) -> None:
     for one in found:
         own_best = max(other.features[name] for other in found if other.clue is one.clue)
         one.features |= {f"{name}_gap": one.features[name] - best, f"{name}_own_gap": one.features[name] - own_best}
+
+
+def _add_company(study: Study, found: list[Candidate], vectors: list[Floats]) -> None:
+    """The answer often follows the sentence that restates the problem, and other passages tend to repeat it."""
+    matrix = np.array(vectors)
+    weights = np.array([one.features["strength_share"] * math.exp(4 * one.features["similarity"]) for one in found])
+    logits = {(one.clue, one.piece.place): one.features["logit"] for one in found}
+    for one, alike in zip(found, matrix @ matrix.T, strict=True):
+        others = weights * [other.clue is not one.clue for other in found]
+        logit, place = one.features["logit"], one.piece.place
+        one.features |= {
+            "centrality": float(alike @ others / (others.sum() or 1)),
+            "echo": float((alike * (others > 0)).max()),
+            "previous_gain": max(0.0, logits.get((one.clue, place - 1), logit) - logit),
+            "next_gain": max(0.0, logits.get((one.clue, place + 1), logit) - logit),
+        }
+    _add_gaps(found, "centrality")

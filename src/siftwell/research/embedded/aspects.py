@@ -17,7 +17,7 @@ from siftwell.text.words import terms
 _SHARED_WITH_EVERY_ASPECT = 6  # of the question's best passages
 _PASSAGES_AN_ASPECT = 4
 _ON_ITS_SUBJECT = 0.3  # cosine between a sentence and an aspect that share no word
-_DOUBTFUL = 0.35
+_DOUBTFUL, _BEYOND_DOUBT = 0.35, 0.85
 
 
 def whole_finding(aspect: Aspect, study: Study, found: list[Candidate], level: float) -> Finding:
@@ -69,8 +69,11 @@ def side_findings(aspect: Aspect, study: Study, level: float, pending: list[Link
     return [Finding(aspect, {head: level}, quotes[:1])]
 
 
-def part_finding(aspect: Aspect, study: Study, unmet: list[str]) -> Finding:
-    """A clause of the question, a thing compared, or an aspect that the user or a language model gave."""
+def part_finding(aspect: Aspect, study: Study, unmet: list[str], wary: bool) -> Finding:
+    """A clause of the question, a thing compared, or an aspect that the user or a language model gave.
+
+    Where the question as a whole finds no answer, the judge is `wary`, and only a very good passage covers a part.
+    """
     study.score_aspect(aspect.name, aspect.query, study.clues[:_SHARED_WITH_EVERY_ASPECT])
     scored = [clue for clue in study.clues if aspect.name in clue.aspect_logits]
     if aspect.kind == "side":
@@ -89,9 +92,11 @@ def part_finding(aspect: Aspect, study: Study, unmet: list[str]) -> Finding:
         }
     best = dict(sorted(supports.items(), key=lambda entry: -entry[1])[:_PASSAGES_AN_ASPECT])
     found = candidates_for(study, aspect.query, {clue: value for clue, value in best.items() if value >= COVERS})
-    if any(mentions(aspect.query, name) for name in unmet) or not _has_its_subject(aspect, study, found):
+    is_unmet = any(mentions(aspect.query, name) for name in unmet)
+    is_weak = wary and max(best.values(), default=0) < _BEYOND_DOUBT
+    if is_unmet or is_weak or not _has_its_subject(aspect, study, found):
         return Finding(aspect, {clue: min(value, _DOUBTFUL) for clue, value in supports.items()})
-    return Finding(aspect, supports, tuple(one.piece for one in found))
+    return Finding(aspect, supports, tuple(one.piece for one in found), tuple(found))
 
 
 def _has_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> bool:

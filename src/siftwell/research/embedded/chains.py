@@ -20,11 +20,7 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
     followed = list(study.links.values())
     if shape.sides:
         heads = [head_of_side(study, side) for side in shape.sides] if shape.relation and not followed else []
-    elif (
-        any(link.depth >= _LONGEST_CHAIN - 1 for link in followed)
-        or len(followed) > 2 * _HEADS
-        or predict("unfinished", [signs])[0] < _WORTH_FOLLOWING
-    ):
+    elif not _may_go_on(study, followed) or predict("unfinished", [signs])[0] < _WORTH_FOLLOWING:
         heads = []
     else:
         strong = [clue for clue in study.clues[: _HEADS + 2] if clue.strength >= study.clues[0].strength / 8]
@@ -33,6 +29,12 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
     chosen = [links[0] for links in options if links]
     # The strongest passage also gets its second name, since the first is often a near miss.
     return chosen + (options[0][1:2] if options and not shape.sides else [])
+
+
+def _may_go_on(study: Study, followed: list[Link]) -> bool:
+    if study.language != "en" and not study.shape.indirect:  # the fitted signs of an open step are English ones
+        return False
+    return len(followed) <= 2 * _HEADS and all(link.depth < _LONGEST_CHAIN - 1 for link in followed)
 
 
 def _was_followed(clue: Clue, followed: list[Link]) -> bool:

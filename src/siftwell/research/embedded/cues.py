@@ -42,16 +42,22 @@ ASKING = _cue(
 YES_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|should|will|would)\b", re.IGNORECASE)
 
 # A thing named only by its relation to another: "X's father", "the director of X", "the city where X died".
-INDIRECT = re.compile(
+_INDIRECT_ENGLISH = re.compile(
     r"""[\w)]['’]s?\ [a-z]
     | \bthe\ (?:[a-z-]+\ ){1,3}(?:of|behind)\ (?:the\ )?(?:[a-z]+\ )?["“A-Z]
     | \b(?:the|an?)\ (?:[\w-]+\ ){1,4}(?:who|whose|where|that|which)\b
     | \bwhose\b""",
     re.VERBOSE,
 )
+INDIRECT = {
+    "en": _INDIRECT_ENGLISH,
+    "it": re.compile(
+        r"\b(?:il |lo |la |l['’] ?)[a-zà-ù]+ (?:(?:di|del|della|dello) (?:[a-z]+ )?[A-Z]|in cui |che ha )"
+    ),
+}
 # What two compared things are compared through: "which film has the director born first".
 RELATION = re.compile(
-    r"\b(?:whose|(?:has|have|had) the(?! same)|their)\ ([a-z]+)|\b(?!same)([a-z]+) of (?:the )?(?:[a-z]+ )?[\"“A-Z0-9]"
+    r"\b(?:whose|(?:has|have|had) the(?! same)|their)\ ([a-z]+)|\b(?!same)([a-z]+) of (?:the |both )?(?:[a-z]+ )?[\"“A-Z]"
 )
 
 WANTS_NAME = _cue(r"who|whose|when (?:was|did)|where (?:was|did)|(?:in|at|on|from) (?:what|which)")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from siftwell.research.embedded.answers import Candidate
 from siftwell.research.embedded.clues import Clue, Link
 from siftwell.research.embedded.quotes import Piece
 from siftwell.research.notebook import Aspect
@@ -14,6 +15,7 @@ class Finding:
     aspect: Aspect
     supports: dict[Clue, float] = field(default_factory=dict)
     quotes: tuple[Piece, ...] = ()
+    weighed: tuple[Candidate, ...] = ()  # the sentences scored for this aspect alone
 
 
 @dataclass(frozen=True)

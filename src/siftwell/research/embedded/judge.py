@@ -6,9 +6,11 @@ from dataclasses import replace
 from siftwell.models.shelf import Models
 from siftwell.research.embedded import aspects, chains
 from siftwell.research.embedded.answers import Candidate, answerable_features, candidates, unmet_names
+from siftwell.research.embedded.browsing import browse
 from siftwell.research.embedded.clues import Clue
 from siftwell.research.embedded.findings import Finding, Findings
 from siftwell.research.embedded.fitted import predict
+from siftwell.research.embedded.planner import own_aspects
 from siftwell.research.embedded.ranking import rank
 from siftwell.research.embedded.study import Study
 from siftwell.research.embedded.topics import MOST_ASPECTS, heading_of, topic_findings
@@ -17,7 +19,8 @@ from siftwell.research.steps import COVERS, JudgedPage, Judgement
 
 _ANSWERABLE = 0.5
 _OFF_TOPIC = 0.39  # the support at which a page is still irrelevant, whatever its standing
-_MOST_IN_ANSWER = 3
+_ONE_OF_SEVERAL = 2  # advice comes in several sentences, so the chance of any one of them understates it
+_MOST_IN_ANSWER = 4
 _RIVALS = 12
 
 
@@ -35,6 +38,12 @@ class EmbeddedJudge:
         assert self._study is not None, "the refiner and the writer run after the judge"
         return self._study
 
+    @property
+    def answerable_model(self) -> str:
+        if not self.study.shape.factual:
+            return "topic_answerable"
+        return "fact_answerable" if self.signs["read_closely"] else "fact_answerable_without_spans"
+
     async def judge(self, notebook: Notebook) -> Judgement:
         return await asyncio.to_thread(self._judge, notebook)
 
@@ -46,6 +55,9 @@ class EmbeddedJudge:
         study = self._study
         study.absorb()
         rank(study)
+        if not study.shape.factual and not self.candidates:
+            browse(study)
+            rank(study)
         self.candidates = candidates(study)
         if not self.candidates:
             self.findings = Findings(tuple(Finding(aspect) for aspect in self._planned))
@@ -61,11 +73,14 @@ class EmbeddedJudge:
 
     def _level(self) -> float:
         """The support of the best passage: under a half if nothing answers, and above it by the answer's chance."""
-        model = "fact_answerable" if self.study.shape.factual else "topic_answerable"
-        answerable = predict(model, [self.signs])[0]
+        answerable = predict(self.answerable_model, [self.signs])[0]
         if answerable < _ANSWERABLE:
             return _OFF_TOPIC * answerable / _ANSWERABLE
-        return COVERS + 0.02 + 0.46 * answerable * self.candidates[0].chance ** 0.5
+        return (
+            COVERS
+            + 0.02
+            + 0.46 * answerable * min(1, self.signs["chance"] * (1 if self.study.shape.factual else _ONE_OF_SEVERAL))
+        )
 
     def _find(self, whole: Finding, level: float) -> Findings:
         study, found, planned = self.study, self.candidates, self._planned
@@ -85,14 +100,11 @@ class EmbeddedJudge:
             if all(side[-1].quotes for side in sides):
                 answer = tuple(side[-1].quotes[0] for side in sides)
         else:
-            by_aspect = [aspects.part_finding(aspect, study, unmet) for aspect in planned]
-            if (
-                shape.parsed.broad
-                and planned[0].kind == "part"
-                and shape.clauses
-                and len(planned) == len(shape.clauses)
-            ):
-                by_aspect += topic_findings(study, found, whole.supports, MOST_ASPECTS - len(planned))
+            by_aspect = [aspects.part_finding(aspect, study, unmet, level < COVERS) for aspect in planned]
+            if shape.parsed.broad and planned == own_aspects(study.notebook.question, shape):
+                taken = {piece for finding in by_aspect for piece in finding.quotes[:_MOST_IN_ANSWER]}
+                rest = [one for one in found if one.piece not in taken]
+                by_aspect += topic_findings(study, rest, whole.supports, MOST_ASPECTS - len(planned))
             if not shape.parsed.broad or level < COVERS:
                 answer = tuple(finding.quotes[0] for finding in by_aspect if finding.quotes)
         unique = {finding.aspect.name: finding for finding in reversed(by_aspect)}

@@ -25,6 +25,8 @@ _IDENTIFIER = regex.compile(
     )""",
     regex.VERBOSE,
 )
+CODE_WORD = regex.compile(r"[A-Za-z]_[A-Za-z]|[a-z]\(\)|\s--[a-z]|\b\d+\.\d+\.\ |\b[A-Z]{4,}\ [A-Z]{2,}\b")
+"""What marks technical writing: an identifier, an option, a numbered section, key words."""
 _QUALIFIER = regex.compile(r"\s*\([^()]*\)\s*$")
 _FUNCTION_WORDS = STOPWORDS["en"] | STOPWORDS["it"]
 _MONTHS = "january february march april may june july august september october november december"

@@ -57,11 +57,11 @@ def shape_of(question: str) -> Shape:
     }
     concepts, modifiers = _concepts(question, language, names)
     parsed = Parsed(language, concepts, modifiers, tuple(name for name, holds in intentions.items() if holds), broad)
-    relation = cues.RELATION.search(question if "," not in question else question.partition(",")[0]) if sides else None
+    relation = cues.RELATION.search(_without(question, sides).replace("|", "X")) if sides else None
     return Shape(
         parsed=parsed,
         factual=factual,
-        indirect=factual and not sides and bool(cues.INDIRECT.search(question)),
+        indirect=factual and not sides and language in cues.INDIRECT and bool(cues.INDIRECT[language].search(question)),
         sides=tuple(sides),
         relation=(relation[1] or relation[2]) if relation and factual else None,
         clauses=() if sides and not broad else tuple(clauses),

@@ -14,6 +14,7 @@ _END_OF_SIDE = re.compile(r"[,:;?(]|\.\s|\s(?:for|in|when|which|what|on|as|to|-|
 _WH = r"(?:who|what|when|where|which|why|how|whether|chi|cosa|qual[ei]?|quando|dove|quant[oaie]|come|perché)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|should|will)"
 _NEXT_QUESTION = re.compile(
+    rf",\s+(?={_WH}\s[^,]*,\s+and\s+{_WH}\s)|"
     rf",?\s+(?:and|e)\s+(?={_WH}\s)|,\s+and\s+(?={_AUXILIARY}\b)|;\s+|，(?:以及|并且|另外)|\s그리고\s"
 )
 _NEXT_TASK = re.compile(
@@ -92,7 +93,9 @@ def _alternatives(question: str) -> list[str]:
 def _paired(question: str) -> list[str]:
     """Two names on either side of "or", or of "and" in a question about how they are alike."""
     names = proper_names(question) or identifiers(question)
-    alike = cues.LIKENESS.search(question) and (cues.YES_NO.match(question) or re.search("both|common|share", question))
+    alike = cues.LIKENESS.search(question) and (
+        cues.YES_NO.match(question) or re.search(r"in common|\bboth\b(?!.* the \w+ that)|(?<!who )share\b", question)
+    )
     joint = re.search(r" or " + (r"| and | as | than | before | after " if alike else ""), question)
     if not joint:
         return []

@@ -12,13 +12,16 @@ _MOST_ITEMS = 8
 
 _PERSON = re.compile(r"(?:[^,]{0,60}, )?(?:He|She|His|Her|he|she|his|her|Egli|Ella|Lui|Lei)\b|[他她]|그는|그녀")
 _LEANING = re.compile(
-    r"""(?:(?:However|Also|Thus|Therefore|Hence|Instead|Otherwise|But|And|So|Then|Similarly|Likewise|Conversely)\b
-    | (?:It|Its)\b(?!\ is\ (?:\w+\ ){1,3}(?:to|that)\b)
-    | (?:They|Their|These|Those|Such|That(?!\ is,)|Both(?=\ (?:are|of\ the[ms]))|The\ (?:latter|former))\b
-    | This\b(?!\ (?:module|page|section|chapter|document|article|paper|study)\b)
-    | (?:In|For)\ (?:this|that|these|such|example|other\ words)\b
-    | (?:Ess[oaie]|Quest[oaie]|Ciò|Tuttavia|Inoltre|Tal[ei])\b
-    | 它|这|该|其[中他]?|此外|但是|然而|因此|이것|그것|그러나|하지만|따라서|이는
+    r"""(?:(?:However|Also|Thus|Therefore|Hence|But|And|So|Then|Similarly|Furthermore|Note\ that),?\ )?
+    (?: (?:Instead|Otherwise|Conversely)\b(?!\ of)
+    | (?i:it|its)\b(?!\ (?:is|can\ be|may\ be)\ (?:\w+\ ){1,3}(?:to|that)\b)
+    | (?i:they|their|these|those|such|the\ latter|the\ former)\b | That\b(?!\ is,)
+    | (?i:this)\b(?!\ (?:module|page|section|chapter|document|article|paper|study|function|method|class|routine
+        |interface|command|pragma|parameter|option|setting)\b)
+    | (?:In|For|Because\ of)\ (?:this|that|these|such|other\ words)\b
+    | (?:because|which|where|and|or|but|then|will|would)\s
+    | (?:Ess[oaie]|Quest[oaie]|Ciò|Tal[ei])\b
+    | 它|这|该|其|이것|그것|이는
     )""",
     re.VERBOSE,
 )
@@ -53,7 +56,11 @@ class Piece:
     def says_little(self) -> bool:
         """A cross-reference, a question, a caption or a scrap."""
         text = self.text
-        is_scrap = len(text.encode()) < 25 or (self.kind == "paragraph" and len(text) < 60 and text[-1].isalnum())
+        is_scrap = (
+            len(text.encode()) < 25
+            or (self.kind == "row" and len(text) < 40)
+            or (self.kind == "paragraph" and len(text) < 60 and text[-1].isalnum())
+        )
         return is_scrap or text.endswith(("?", "？")) or bool(_POINTER.match(text))
 
 
@@ -90,6 +97,18 @@ def standing_alone(piece: Piece, pieces: list[Piece]) -> list[Piece]:
                 break
             chosen.append(after)
     return chosen
+
+
+def clarity(run: list[Piece]) -> float:
+    """1 for pieces that read well by themselves; less if they start or end in mid-thought."""
+    first, last = run[0], run[-1]
+    faults = (
+        first.leans,
+        first.kind == "code",
+        _announces(last),
+        all(piece.says_little or piece.kind == "code" for piece in run),
+    )
+    return 0.4 ** sum(faults)
 
 
 def _announces(piece: Piece) -> bool:

@@ -1,8 +1,9 @@
 """Gives each passage its strength: the probability that the answer needs it."""
 
 import math
+from collections import Counter, defaultdict
 
-from siftwell.research.embedded.clues import UNRELATED, Clue
+from siftwell.research.embedded.clues import UNRELATED, Arrival, Clue
 from siftwell.research.embedded.fitted import predict
 from siftwell.research.embedded.names import bare_title, folded, mentions
 from siftwell.research.embedded.study import Study
@@ -13,15 +14,18 @@ def rank(study: Study) -> None:
     clues = study.clues
     if not clues:
         return
-    for clue in clues:
-        clue.features = _direct_features(study, clue)
+    _set_direct_features(study, clues)
     for name in ("logit", "similarity", "keyword", "cover"):
         _add_gap(clues, name)
     if study.shape.factual:
+        arrivals = [arrival for clue in clues for arrival in clue.arrivals if arrival.named]
         for clue in clues:
-            clue.features |= _question_features(study) | _side_features(study, clue) | _link_features(study, clue)
+            clue.features |= _question_features(study) | _side_features(study, clue, clues)
+            clue.features |= _link_features(study, clue, arrivals)
         for name in ("step_logit", "joint_logit"):
             _add_gap(clues, name)
+    else:
+        _add_page_features(study, clues)
     strengths = predict("fact_passage" if study.shape.factual else "topic_passage", [clue.features for clue in clues])
     if not study.scorer.reranks:
         clues.sort(key=lambda clue: math.inf if clue.rank is None else clue.rank)
@@ -36,33 +40,61 @@ def _add_gap(clues: list[Clue], name: str) -> None:
         clue.features[f"{name}_gap"] = clue.features[name] - best
 
 
-def _direct_features(study: Study, clue: Clue) -> dict[str, float]:
-    passage, everyone = clue.passage, study.clues
-    title = bare_title(passage.title)
-    title_terms = set(terms(title, study.language))
-    least_similar = min((other.similarity for other in everyone if other.similarity is not None), default=0.0)
-    least_logit = min((other.logit for other in everyone if other.logit is not None), default=UNRELATED)
-    named = mentions(study.question, title)
-    within_longer = named and any(
-        len(other := bare_title(one.passage.title)) > len(title)
-        and mentions(other, title)
-        and mentions(study.question, other)
-        for one in everyone
-    )
-    return {
-        "logit": least_logit if clue.logit is None else clue.logit,
-        "similarity": least_similar if clue.similarity is None else clue.similarity,
-        "keyword": clue.keyword_score / (max(other.keyword_score for other in everyone) or 1),
-        "direct": clue.rank is not None,
-        "reciprocal_rank": 0.0 if clue.rank is None else 1 / (1 + clue.rank),
-        "cover": study.cover(clue.terms),
-        "title_named": named and not within_longer,
-        "full_title_named": mentions(study.question, passage.title) and not within_longer,
-        "title_weight": study.cover(title_terms) * named,
-        "title_share": len(title_terms & study.rarity.keys()) / max(1, len(title_terms)),
-        "names_held": sum(mentions(passage.labelled_text, name) for name in study.shape.names)
-        / max(1, len(study.shape.names)),
-    }
+def _set_direct_features(study: Study, clues: list[Clue]) -> None:
+    # What was not measured is taken to be as poor as the poorest that was.
+    least_similar = min((clue.similarity for clue in clues if clue.similarity is not None), default=0.0)
+    least_logit = min((clue.logit for clue in clues if clue.logit is not None), default=UNRELATED)
+    best_keyword = max(clue.keyword_score for clue in clues) or 1
+    named_titles = {title for clue in clues if mentions(study.question, title := bare_title(clue.passage.title))}
+    names = study.shape.names
+    for clue in clues:
+        passage, title = clue.passage, bare_title(clue.passage.title)
+        title_terms = set(terms(title, study.language))
+        within_longer = any(len(other) > len(title) and mentions(other, title) for other in named_titles)
+        clue.features = {
+            "logit": least_logit if clue.logit is None else clue.logit,
+            "similarity": least_similar if clue.similarity is None else clue.similarity,
+            "keyword": clue.keyword_score / best_keyword,
+            "direct": clue.rank is not None,
+            "reciprocal_rank": 0.0 if clue.rank is None else 1 / (1 + clue.rank),
+            "cover": study.cover(clue.terms),
+            "title_named": title in named_titles and not within_longer,
+            "full_title_named": mentions(study.question, passage.title) and not within_longer,
+            "title_weight": study.cover(title_terms) * (title in named_titles),
+            "title_share": len(title_terms & study.rarity.keys()) / max(1, len(title_terms)),
+            "names_held": sum(mentions(passage.labelled_text, name) for name in names) / max(1, len(names)),
+        }
+
+
+def _add_page_features(study: Study, clues: list[Clue]) -> None:
+    """A passage gains from good neighbours, from a heading that fits, and from wording that other good ones share."""
+    votes = {clue: math.exp(0.25 * clue.features["logit_gap"] + 8 * clue.features["similarity_gap"]) for clue in clues}
+    total = sum(votes.values())
+    wanted, *labels = study.scorer.vectors([study.question, *(clue.passage.label for clue in clues)])
+    holders = Counter(term for clue in clues for term in clue.terms)
+    shared: defaultdict[str, float] = defaultdict(float)
+    for clue in clues:
+        for term in clue.terms:
+            shared[term] += votes[clue] / total
+    for clue, label in zip(clues, labels, strict=True):
+        passage = clue.passage
+        same_page = [other for other in clues if other is not clue and other.passage.doc_id == passage.doc_id]
+        same_section = [other for other in same_page if other.passage.headings == passage.headings]
+        agreement = sum(
+            (shared[term] - votes[clue] / total) * math.log(len(clues) / holders[term]) for term in clue.terms
+        )
+        clue.features |= {
+            "page_votes": math.sqrt(sum(votes[other] for other in same_page) / total),
+            "section_votes": math.sqrt(sum(votes[other] for other in same_section) / total),
+            "label_similarity": float(label @ wanted),
+            "agreement": agreement / math.sqrt(len(clue.terms) or 1),
+            "depth_in_page": math.log1p(passage.start / 1000),
+            "size": math.log(len(passage.text) + 20),
+            "code_share": sum(one.end - one.start for one in passage.blocks if one.kind in ("code", "row"))
+            / max(1, len(passage.text)),
+        }
+    for name in ("label_similarity", "agreement"):
+        _add_gap(clues, name)
 
 
 def _question_features(study: Study) -> dict[str, float]:
@@ -78,9 +110,9 @@ def _question_features(study: Study) -> dict[str, float]:
     }
 
 
-def _side_features(study: Study, clue: Clue) -> dict[str, float]:
+def _side_features(study: Study, clue: Clue, clues: list[Clue]) -> dict[str, float]:
     gaps = [
-        logit - max(other.aspect_logits.get(name, UNRELATED) for other in study.clues)
+        logit - max(other.aspect_logits.get(name, UNRELATED) for other in clues)
         for name, logit in clue.aspect_logits.items()
     ]
     title = folded(bare_title(clue.passage.title))
@@ -90,12 +122,12 @@ def _side_features(study: Study, clue: Clue) -> dict[str, float]:
     }
 
 
-def _link_features(study: Study, clue: Clue) -> dict[str, float]:
+def _link_features(study: Study, clue: Clue, arrivals: list[Arrival]) -> dict[str, float]:
     passage, links = clue.passage, [link for link in study.links.values() if link.head is not clue]
     title = bare_title(passage.title)
     known = mentions(study.question, title)
     arrival = clue.arrival or max(clue.arrivals, key=lambda one: one.logit, default=None)
-    onward = [one for other in study.clues for one in other.arrivals if one.link.head is clue and one.named]
+    onward = [one for one in arrivals if one.link.head is clue]
     features = {
         "named_by_head": max(
             (link.head_strength for link in links if not known and mentions(link.head.passage.text, title)), default=0
@@ -120,7 +152,7 @@ def _link_features(study: Study, clue: Clue) -> dict[str, float]:
     }
     if arrival:
         head = arrival.link.head
-        rivals = [one.logit for other in study.clues for one in other.arrivals if one.link.head is head and one.named]
+        rivals = [one.logit for one in arrivals if one.link.head is head]
         features |= {
             "arrived": 1.0,
             "arrived_by_name": arrival.named,

@@ -13,6 +13,7 @@ from siftwell.research.notebook import Aspect, Notebook, Probe
 from siftwell.research.steps import Judgement
 
 _PASSAGES_LEARNT_FROM = 8
+_WAYS_TO_ASK = 3
 
 
 class EmbeddedRefiner:
@@ -42,12 +43,12 @@ class EmbeddedRefiner:
 
 
 def _wordings(aspect: Aspect, notebook: Notebook, study: Study | None) -> list[Probe]:
-    """Ways to ask for an aspect, best first. Two rounds of them are all that is worth trying."""
+    """Ways to ask for an aspect, best first. Once it has been put in a few ways, more bring nothing new."""
     language = notebook.language
-    if sum(probe.aspect == aspect.name for probe in notebook.asked) > 3:
+    if sum(probe.aspect == aspect.name for probe in notebook.asked) >= _WAYS_TO_ASK:
         return []
     wordings = [Query(aspect.query, private=aspect.private)]
-    if study and (not study.shape.factual or aspect.kind != "whole" or not study.shape.names):
+    if study and (not study.shape.factual or aspect.kind == "part"):
         wordings += [
             Query(f"{term}: {aspect.query}", names=(term,), private=private or aspect.private)
             for term, private in _learnt_terms(study, aspect)

@@ -3,13 +3,15 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from siftwell.models.shelf import Models
 from siftwell.records.documents import Passage
 from siftwell.records.results import Match
 from siftwell.research.embedded.clues import Arrival, Clue, Link
 from siftwell.research.embedded.links import sentence_with
-from siftwell.research.embedded.names import bare_title, mentions
+from siftwell.research.embedded.names import CODE_WORD, bare_title, mentions
 from siftwell.research.embedded.parsing import shape_of
 from siftwell.research.embedded.scoring import Scorer
 from siftwell.research.notebook import Catch, Notebook
@@ -41,6 +43,8 @@ class Study:
         catches, self._absorbed = self.notebook.catches[self._absorbed :], len(self.notebook.catches)
         if not self._clues:
             self.question = self.corrected(self.notebook.question)
+            if catches and _is_technical(catches[0].matches[:_FOR_A_FACT]):
+                self.shape = replace(self.shape, factual=False, indirect=False)
         for catch in catches:
             if catch.probe.query.text == self.notebook.question:
                 self._absorb_direct(catch)
@@ -66,6 +70,9 @@ class Study:
         logits = self.scorer.logits(self.corrected(query), [clue.passage.labelled_text for clue in clues])
         for clue, logit in zip(clues, logits, strict=True):
             clue.aspect_logits[name] = logit
+
+    def knows(self, passage: Passage) -> bool:
+        return (passage.doc_id, passage.start) in self._clues
 
     def admit(self, passages: list[Passage]) -> list[Clue]:
         """Score passages against the question itself, however they were come by."""
@@ -125,6 +132,15 @@ class Study:
             private = self.notebook.pages[passage.doc_id].private
             self._clues[key] = Clue(passage, private, frozenset(terms(passage.labelled_text, self.language)))
         return self._clues[key]
+
+
+def _is_technical(matches: Sequence[Match]) -> bool:
+    """In a manual even a plain fact is put in other words than the asker's, and no chain of names leads to it."""
+    coded = [
+        any(block.kind == "code" for block in match.passage.blocks) or CODE_WORD.search(match.passage.labelled_text)
+        for match in matches
+    ]
+    return 3 * sum(map(bool, coded)) > len(coded)
 
 
 def _title_named(head: Passage, passage: Passage) -> bool:

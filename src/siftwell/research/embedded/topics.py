@@ -1,6 +1,7 @@
 """The aspects of a broad question that its own words do not give: what the best passages turn out to be about."""
 
 import re
+from dataclasses import replace
 
 from siftwell.records.documents import Passage
 from siftwell.research.embedded.answers import Candidate
@@ -14,9 +15,10 @@ from siftwell.text.words import content_words, terms
 MOST_ASPECTS = 6
 
 _NUMBERING = re.compile(
-    r"^(?:(?:Chapter|Section|Part|Step|Appendix|Capitolo)\s+\w{1,4}[.:]?|[A-Z]?[\d.]*\d[.)]|\d+(?:\.\d+)+|第\s*\d+\s*章)\s*"
+    r"^(?:(?:Chapter|Section|Table|Part|Step|Appendix|Capitolo)\s+[\dA-Z][\d.]*[.:]?\s|[A-Z]?[\d.]*\d[.)]|\d+(?:\.\d+)+|第\s*\d+\s*章)\s*"
 )
 _SITE_SUFFIX = re.compile(r"\s+[-|–—:·]+\s+[^-|–—]*$")
+_SENTENCES = 24
 _LONGEST_HEADING = 70
 _SAME_TOPIC = 0.8  # cosine between two headings
 # Headings that every kind of document has, and that say nothing of what stands under them.
@@ -29,18 +31,29 @@ _GENERIC = frozenset(
 
 
 def topic_findings(study: Study, found: list[Candidate], supports: dict[Clue, float], room: int) -> list[Finding]:
-    """The best sentences, grouped under the headings that their authors gave them, with like headings as one."""
+    """The best sentences, under the headings that their authors gave them."""
+    best = [one for one in found if supports[one.clue] >= COVERS and one.clarity == 1][:_SENTENCES]
     groups: dict[str, list[Candidate]] = {}
-    for one in found:
-        if supports[one.clue] >= COVERS and not one.piece.says_little:
-            groups.setdefault(_place_for(heading_of(one.clue.passage), groups, study), []).append(one)
+    for one in best:
+        groups.setdefault(_place_for(heading_of(one.clue.passage), groups, study), []).append(one)
+    # Where there are too many, a page's lesser sections go together under its title, and then the least are left out.
+    for name in reversed(list(groups)):
+        title = heading_of(replace(groups[name][0].clue.passage, headings=()))
+        if len(groups) > room and name != title:
+            same_page = [
+                other for other in groups if groups[other][0].clue.passage.title == groups[name][0].clue.passage.title
+            ]
+            if len(same_page) > 1:
+                moved = groups.pop(name)
+                groups[title] = sorted(groups.get(title, []) + moved, key=best.index)
+    ranked = sorted(groups.items(), key=lambda group: -sum(one.worth for one in group[1]))
     return [
         Finding(
             Aspect(name, name, "topic", private=any(one.clue.private for one in members)),
             {one.clue: supports[one.clue] for one in members},
             tuple(one.piece for one in members),
         )
-        for name, members in list(groups.items())[:room]
+        for name, members in ranked[: max(0, room)]
     ]
 
 

@@ -1,7 +1,7 @@
 """Writes the report in the sources' own sentences."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import groupby
 
 from siftwell.records.report import Citation, JudgedSource, Section, Statement
@@ -15,8 +15,11 @@ from siftwell.research.notebook import Aspect, Notebook
 from siftwell.research.steps import COVERS, Draft, Judgement
 from siftwell.text.words import terms
 
-_ANSWER_BYTES = 420  # past this, the answer takes no further sentence
-_SURVEY_QUOTES, _MOST_AN_ASPECT, _FURTHER_QUOTES = 15, 5, 3
+Runs = list[list[Piece]]
+
+# Lengths in bytes past which no further sentence is taken: a broad question's lead, an answer, and whole reports.
+_LEAD_BYTES, _ANSWER_BYTES, _REPORT_BYTES, _SURVEY_BYTES = 250, 400, 1100, 2500
+_MOST_AN_ASPECT, _FURTHER_QUOTES = 8, 3
 _REPEATS = 0.75  # the share of a sentence's terms that one already quoted holds
 
 
@@ -33,22 +36,30 @@ class EmbeddedWriter:
         known = {finding.aspect.name: finding for finding in findings.by_aspect if finding.quotes}
         by_aspect = [known.get(aspect.name) or _as_judged(aspect, study, judgement) for aspect in covered]
         sheet = _Sheet(study, sources)
-        every_side = (study.shape.sides and study.shape.factual) or (
-            study.shape.clauses and not study.shape.parsed.broad
+        shape = study.shape
+        one_for_each = (shape.sides and shape.factual) or (
+            len(by_aspect) > 1 and not shape.factual and not shape.parsed.broad
         )
-        answer: list[Statement] = []
+        answer: Runs = []
         for piece in findings.answer:
-            if every_side or sum(len(statement.text.encode()) for statement in answer) < _ANSWER_BYTES:
-                answer += sheet.take([piece], 1)
-        answer = answer or sheet.take([piece for finding in by_aspect for piece in finding.quotes], 1)
-        each = (
-            min(_MOST_AN_ASPECT, max(2, _SURVEY_QUOTES // len(by_aspect)))
-            if study.shape.parsed.broad
-            else _FURTHER_QUOTES
-        )
-        sections = [Section(_heading(finding.aspect), tuple(sheet.take(finding.quotes, each))) for finding in by_aspect]
-        rivals = [one for piece in findings.rivals if sheet.may_cite(piece) for one in sheet.statements([piece])]
-        return Draft(tuple(answer), tuple(section for section in sections if section.statements), tuple(rivals))
+            if one_for_each or shape.clauses or sheet.size < (_LEAD_BYTES if shape.parsed.broad else _ANSWER_BYTES):
+                sheet.add(piece, answer)
+        for piece in (piece for finding in by_aspect for piece in finding.quotes if not answer):
+            sheet.add(piece, answer)
+        by_section: list[Runs] = [[] for _ in by_aspect]
+        queues = [iter(finding.quotes) for finding in by_aspect]
+        # The aspects take turns, so that the evidence spreads; each has a first turn whatever the length.
+        for turn in range(_MOST_AN_ASPECT if shape.parsed.broad else _FURTHER_QUOTES):
+            for queue, runs in zip(queues, by_section, strict=True):
+                if not turn or sheet.size < (_SURVEY_BYTES if shape.parsed.broad else _REPORT_BYTES):
+                    any(sheet.add(piece, runs) for piece in queue)
+        sections = [
+            Section(_heading(finding.aspect), sheet.statements(runs))
+            for finding, runs in zip(by_aspect, by_section, strict=True)
+            if runs
+        ]
+        rivals = sheet.statements([[piece] for piece in findings.rivals if sheet.may_cite(piece)])
+        return Draft(sheet.statements(answer), tuple(sections), rivals)
 
 
 def _heading(aspect: Aspect) -> str:
@@ -71,39 +82,38 @@ class _Sheet:
         self._sources = sources
         self._used: set[Piece] = set()
         self._said: list[set[str]] = []
+        self.size = 0  # bytes
 
     def may_cite(self, piece: Piece) -> bool:
         source = self._sources.get(piece.passage.doc_id)
         return source is not None and source.relevance >= RELEVANT
 
-    def take(self, pieces: Iterable[Piece], most: int) -> list[Statement]:
-        """Up to `most` of the pieces, each with its context; neighbours in a passage read on as one statement."""
-        runs: list[list[Piece]] = []
-        taken = 0
-        for piece in pieces:
-            if taken == most:
-                break
-            if piece in self._used or not self.may_cite(piece) or self._repeats(piece) or (taken and piece.says_little):
-                continue
-            run = [
-                one for one in standing_alone(piece, pieces_of(piece.passage, self._language)) if one not in self._used
-            ]
-            self._used.update(run)
-            self._said += [set(terms(one.text, self._language)) for one in run]
-            taken += 1
-            if same := next((other for other in runs if other[0].passage == piece.passage), None):
-                same[:] = sorted(same + run, key=lambda one: one.place)
-            else:
-                runs.append(run)
-        return [statement for run in runs for statement in self.statements(run)]
+    def add(self, piece: Piece, runs: Runs) -> bool:
+        """Quote a piece with its context, unless it is a repeat. Pieces of one passage keep their order there."""
+        if piece in self._used or not self.may_cite(piece) or self._repeats(piece) or (runs and piece.says_little):
+            return False
+        run = [one for one in standing_alone(piece, pieces_of(piece.passage, self._language)) if one not in self._used]
+        self._used.update(run)
+        self._said += [set(terms(one.text, self._language)) for one in run]
+        self.size += sum(len(one.text.encode()) for one in run)
+        # A sentence joins the run that it directly follows; any other stands apart, behind the better ones.
+        before = next(
+            (one for one in runs if one[0].passage == piece.passage and one[-1].place + 1 == run[0].place), None
+        )
+        if before is None:
+            runs.append(run)
+        else:
+            before += run
+        return True
 
-    def statements(self, run: list[Piece]) -> list[Statement]:
+    def statements(self, runs: Runs) -> tuple[Statement, ...]:
         """Sentences of prose join up; code, list items and rows stay apart."""
         statements = []
-        for (kind, _), group in groupby(run, key=lambda one: (one.kind, one.kind != "paragraph" and one.place)):
-            citations = tuple(self._cite(list(adjacent)) for adjacent in _adjacent(list(group)))
-            statements.append(Statement(" ".join(citation.quote for citation in citations), citations, kind))
-        return statements
+        for run in runs:
+            for (kind, _), group in groupby(run, key=lambda one: (one.kind, one.kind != "paragraph" and one.place)):
+                citations = tuple(self._cite(adjacent) for adjacent in _adjacent(list(group)))
+                statements.append(Statement(" ".join(citation.quote for citation in citations), citations, kind))
+        return tuple(statements)
 
     def _cite(self, pieces: list[Piece]) -> Citation:
         passage = pieces[0].passage

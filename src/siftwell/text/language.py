@@ -8,6 +8,7 @@ from siftwell.text.words import words
 _SAMPLE = 4000
 _LATIN = regex.compile(r"\p{Latin}")
 _LETTER = regex.compile(r"\p{L}")
+_ENGLISH_QUESTION = regex.compile(r"(?:Who|What|When|Where|Which|Why|How) [^\n]{0,300}$")  # whatever titles it holds
 _SCRIPTS = {
     "ko": regex.compile(r"\p{Hangul}"),
     "ja": regex.compile(r"[\p{Hiragana}\p{Katakana}]"),
@@ -27,7 +28,7 @@ def language_of(text: str) -> str:
             return language
     mostly_latin = len(_LATIN.findall(text)) * 2 >= letters
     best = max(counts, key=counts.__getitem__)
-    if mostly_latin and counts["en"] >= max(counts[best], len(found) / 6):
+    if mostly_latin and (counts["en"] >= max(counts[best], len(found) / 6) or _ENGLISH_QUESTION.match(text)):
         return "en"
     if mostly_latin and len(found) < 30 and text.isascii() and counts[best] < 2:
         return "en"  # statistical models are little better than a guess here

@@ -1,8 +1,9 @@
 """How well each aspect is served, and by what."""
 
+import math
 import re
 
-from siftwell.research.embedded import chains
+from siftwell.research.embedded import chains, cues
 from siftwell.research.embedded.answers import Candidate, candidates_for
 from siftwell.research.embedded.clues import Clue, Link
 from siftwell.research.embedded.findings import Finding
@@ -14,7 +15,8 @@ from siftwell.research.notebook import Aspect
 from siftwell.research.steps import COVERS
 from siftwell.text.words import terms
 
-_SHARED_WITH_EVERY_ASPECT = 6  # of the question's best passages
+_PULL_OF_THE_QUESTION = 0.5
+_SHARED_WITH_EVERY_ASPECT = 10  # of the question's best passages
 _PASSAGES_AN_ASPECT = 4
 _ON_ITS_SUBJECT = 0.3  # cosine between a sentence and an aspect that share no word
 _DOUBTFUL, _BEYOND_DOUBT = 0.35, 0.85
@@ -79,17 +81,17 @@ def part_finding(aspect: Aspect, study: Study, unmet: list[str], wary: bool) -> 
     if aspect.kind == "side":
         scored = [clue for clue in scored if _names_side(clue, aspect.name)]
     wanted, *vectors = study.scorer.vectors([aspect.query, *(clue.passage.labelled_text for clue in scored)])
-    supports = {
-        clue: float(
-            sigmoid(0.25 * clue.aspect_logits[aspect.name] + 5 * (vector @ wanted if vector.any() else 0.3) - 1)
-        )
-        for clue, vector in zip(scored, vectors, strict=True)
-    }
-    if aspect.kind == "side":
-        # A passage whose heading names the side is about it; others may only mention it.
-        supports = {
-            clue: value * (1 if _names(clue.passage.label, aspect.name) else 0.85) for clue, value in supports.items()
-        }
+    best_on_page = {clue.passage.doc_id: clue.strength for clue in reversed(study.clues)}
+    supports = {}
+    for clue, vector in zip(scored, vectors, strict=True):
+        odds = 0.25 * clue.aspect_logits[aspect.name] + 5 * (vector @ wanted if vector.any() else 0.3) - 1
+        if study.shape.parsed.broad:  # an aspect's words also fit pages that have nothing to do with the question
+            odds += _PULL_OF_THE_QUESTION * math.log(
+                max(1e-4, best_on_page[clue.passage.doc_id] / study.clues[0].strength)
+            )
+        if aspect.kind == "side" and not _names(clue.passage.label, aspect.name):  # it only mentions the side
+            odds -= 0.5
+        supports[clue] = float(sigmoid(odds))
     best = dict(sorted(supports.items(), key=lambda entry: -entry[1])[:_PASSAGES_AN_ASPECT])
     found = candidates_for(study, aspect.query, {clue: value for clue, value in best.items() if value >= COVERS})
     is_unmet = any(mentions(aspect.query, name) for name in unmet)
@@ -104,6 +106,8 @@ def _has_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> bo
     if aspect.kind == "side" or not found:
         return bool(found)
     own = set(terms(" ".join(subject_words(study.corrected(aspect.name), study.language)), study.language))
+    if cues.DRAWBACKS.search(aspect.name) or cues.BENEFITS.search(aspect.name):
+        return True  # what is good or bad about a thing is said in any words at all
     others = {term for other in study.notebook.aspects if other != aspect for term in terms(other.name, study.language)}
     own = own - others or own
     if not own or any(2 * len(own & one.clue.terms) >= len(own) for one in found):

@@ -10,6 +10,7 @@ from siftwell.research.embedded.study import Study
 from siftwell.research.notebook import Aspect
 
 _HEADS = 3
+_SURE_MARGIN, _MOST_OF_THE_QUESTION = 4, 0.8
 _LONGEST_CHAIN = 3  # passages
 _WORTH_FOLLOWING = 0.2  # the least chance that a passage is still lacking
 
@@ -20,7 +21,7 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
     followed = list(study.links.values())
     if shape.sides:
         heads = [head_of_side(study, side) for side in shape.sides] if shape.relation and not followed else []
-    elif not _may_go_on(study, followed) or predict("unfinished", [signs])[0] < _WORTH_FOLLOWING:
+    elif not _may_go_on(study, followed) or not _seems_unfinished(study, signs):
         heads = []
     else:
         strong = [clue for clue in study.clues[: _HEADS + 2] if clue.strength >= study.clues[0].strength / 8]
@@ -29,6 +30,13 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
     chosen = [links[0] for links in options if links]
     # The strongest passage also gets its second name, since the first is often a near miss.
     return chosen + (options[0][1:2] if options and not shape.sides else [])
+
+
+def _seems_unfinished(study: Study, signs: dict[str, float]) -> bool:
+    settled = signs["margin"] > _SURE_MARGIN and signs["cover"] > _MOST_OF_THE_QUESTION
+    if study.shape.indirect and study.shape.names and not study.links and not settled:
+        return True  # its grammar says that there is a step
+    return predict("unfinished", [signs])[0] >= _WORTH_FOLLOWING
 
 
 def _may_go_on(study: Study, followed: list[Link]) -> bool:

@@ -26,6 +26,8 @@ SURVEY = _cue(
     opzioni|vantaggi|svantaggi|panoramica|pro e contro|come funziona(?:no)?|quali sono i modi""",
     "장단점|개요|종류|优缺点|概述|介绍一下|有哪些(?:方法|方式)",
 )
+BENEFITS = _cue(r"gains?|pros|benefits?|upsides?|worth")
+DRAWBACKS = _cue(r"lose|cons|catch(?:es)?\W*$|downsides?|drawbacks?|pitfalls?|go wrong|gotchas?|risks")
 HOW_TO = _cue(
     r"how (?:do|can|should|would) (?:i|we|you|one)|how to|come (?:si|posso|faccio|\w+[aei]re)",
     "어떻게|방법|如何|怎么|怎样",

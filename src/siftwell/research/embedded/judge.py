@@ -1,6 +1,7 @@
 """Judges pages by their best passages, with small models that run in the process."""
 
 import asyncio
+import math
 from dataclasses import replace
 
 from siftwell.models.shelf import Models
@@ -9,17 +10,19 @@ from siftwell.research.embedded.answers import Candidate, answerable_features, c
 from siftwell.research.embedded.browsing import browse
 from siftwell.research.embedded.clues import Clue
 from siftwell.research.embedded.findings import Finding, Findings
-from siftwell.research.embedded.fitted import predict
+from siftwell.research.embedded.fitted import predict, sigmoid
 from siftwell.research.embedded.planner import own_aspects
 from siftwell.research.embedded.ranking import rank
 from siftwell.research.embedded.study import Study
 from siftwell.research.embedded.topics import MOST_ASPECTS, heading_of, topic_findings
 from siftwell.research.notebook import Aspect, Notebook
 from siftwell.research.steps import COVERS, JudgedPage, Judgement
+from siftwell.text.words import words
 
 _ANSWERABLE = 0.5
 _OFF_TOPIC = 0.39  # the support at which a page is still irrelevant, whatever its standing
-_ONE_OF_SEVERAL = 2  # advice comes in several sentences, so the chance of any one of them understates it
+_JUST_COVERS, _BEST = 0.52, 0.98
+_SEVERAL = 6
 _MOST_IN_ANSWER = 4
 _RIVALS = 12
 
@@ -76,11 +79,11 @@ class EmbeddedJudge:
         answerable = predict(self.answerable_model, [self.signs])[0]
         if answerable < _ANSWERABLE:
             return _OFF_TOPIC * answerable / _ANSWERABLE
-        return (
-            COVERS
-            + 0.02
-            + 0.46 * answerable * min(1, self.signs["chance"] * (1 if self.study.shape.factual else _ONE_OF_SEVERAL))
-        )
+        confidence = self.signs["chance"]
+        if not self.study.shape.factual:  # advice comes in several sentences, of which any may be the one needed
+            some = 1 - math.prod(1 - one.chance for one in self.candidates[:_SEVERAL])
+            confidence = math.sqrt(some * sigmoid(self.signs["logit"] / 3))
+        return _JUST_COVERS + (_BEST - _JUST_COVERS) * answerable * confidence
 
     def _find(self, whole: Finding, level: float) -> Findings:
         study, found, planned = self.study, self.candidates, self._planned
@@ -108,7 +111,15 @@ class EmbeddedJudge:
             if not shape.parsed.broad or level < COVERS:
                 answer = tuple(finding.quotes[0] for finding in by_aspect if finding.quotes)
         unique = {finding.aspect.name: finding for finding in reversed(by_aspect)}
-        notes = tuple(f"No page that was read mentions {name}." for name in unmet[:3])
+        typed = set(words(study.notebook.question))
+        notes = (
+            *(
+                f"Searched for “{meant}” in place of “{word}”."
+                for word, meant in study.notebook.corrections.items()
+                if word in typed
+            ),
+            *(f"No page that was read mentions {name}." for name in unmet[:3]),
+        )
         rivals = tuple(one.piece for one in found[:_RIVALS] if whole.supports[one.clue] >= COVERS)
         return Findings(
             tuple(one for one in by_aspect if unique[one.aspect.name] is one), answer, rivals, tuple(pending), notes

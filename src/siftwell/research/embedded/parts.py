@@ -14,7 +14,7 @@ _END_OF_SIDE = re.compile(r"[,:;?(]|\.\s|\s(?:for|in|when|which|what|on|as|to|-|
 _WH = r"(?:who|what|when|where|which|why|how|whether|chi|cosa|qual[ei]?|quando|dove|quant[oaie]|come|perché)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|should|will)"
 _NEXT_QUESTION = re.compile(
-    rf",\s+(?={_WH}\s[^,]*,\s+and\s+{_WH}\s)|"
+    rf",\s+(?={_WH}\s[^,]*,?\s+and\s+{_WH}\s)|"
     rf",?\s+(?:and|e)\s+(?={_WH}\s)|,\s+and\s+(?={_AUXILIARY}\b)|;\s+|，(?:以及|并且|另外)|\s그리고\s"
 )
 _NEXT_TASK = re.compile(
@@ -50,6 +50,8 @@ def _tasks(clause: str) -> list[str]:
     if not opening:
         return [clause]
     first, *others = _NEXT_TASK.split(clause[opening.start() :])
+    if len(content_words(first[len(opening[0]) :])) < 2 and not re.search(r"\b(?:it|them)\b", first):
+        return [clause]  # in "back up and restore a database", the verbs share their object
     if not others or any(len(task.split()) < 2 or not content_words(task.split()[0]) for task in others):
         return [clause]
     return [first, *(f"{opening[0]} {task}" for task in others)]

@@ -79,7 +79,16 @@ def own_aspects(question: str, shape: Shape) -> tuple[Aspect, ...]:
         for side in sorted(shape.sides, key=len, reverse=True):
             rest = rest.replace(side, " ")
         context = " ".join(subject_words(rest, language)[:6]) if language not in ("zh", "ja") else ""
-        return tuple(Aspect(side, f"{side} {context}".strip(), "side") for side in shape.sides)
+        # In "red vs white wine", the last side's last word may belong to all.
+        shared = (
+            shape.sides[-1].split()[-1]
+            if shape.parsed.broad and " " in shape.sides[-1] and " " not in shape.sides[0]
+            else ""
+        )
+        queries = (f"{side} {shared * (shared not in side)} {context}" for side in shape.sides)
+        return tuple(
+            Aspect(side, " ".join(query.split()), "side") for side, query in zip(shape.sides, queries, strict=True)
+        )
     if shape.clauses:
         return tuple(
             Aspect(f"{clause[0].upper()}{clause[1:]}?", _in_context(clause, question, shape))
@@ -102,7 +111,9 @@ def _in_context(clause: str, question: str, shape: Shape) -> str:
     opening = question[: question.find(first) + len(first)]
     subject = shape.names[:2] if shape.names and not shape.parsed.broad else subject_words(opening, language)[:6]
     lacking = [word for word in subject if word.lower() not in clause.lower()]
-    return f"{' '.join(lacking)}: {clause}?" if lacking else f"{clause}?"
+    # Documents weigh a thing under these words, whichever the asker chose.
+    usual = " advantages" * bool(cues.BENEFITS.search(clause)) + " disadvantages" * bool(cues.DRAWBACKS.search(clause))
+    return f"{' '.join(lacking)}{usual}: {clause}?".strip(" :")
 
 
 def _keywords(shape: Shape, terms: tuple[str, ...]) -> list[str]:

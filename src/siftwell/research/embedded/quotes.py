@@ -18,14 +18,19 @@ _LEANING = re.compile(
     | (?i:they|their|these|those|such|the\ latter|the\ former)\b | That\b(?!\ is,)
     | (?i:this)\b(?!\ (?:module|page|section|chapter|document|article|paper|study|function|method|class|routine
         |interface|command|pragma|parameter|option|setting)\b)
-    | (?:In|For|Because\ of)\ (?:this|that|these|such|other\ words)\b
+    | (?:In|For|Because\ of|To\ \w+)\ (?:this|that|these|those|such|either|other\ words)\b
     | (?:because|which|where|and|or|but|then|will|would)\s
     | (?:Ess[oaie]|Quest[oaie]|Ciò|Tal[ei])\b
     | 它|这|该|其|이것|그것|이는
     )""",
     re.VERBOSE,
 )
-_POINTER = re.compile(r"\(?(?:See(?: also)?|For (?:more|further|details)|Refer to|Click|Vedere)\b|参见", re.IGNORECASE)
+_POINTER = re.compile(
+    r"""\(?(?:See|For\ (?:more|further|details)|Refer\ to|Click|Vedere)\b | 参见
+    | (?:This|The\ (?:next|following))\ (?:section|chapter|document|article|page)s?\ (?:de|dis|ex|covers|will|shows)
+    | (?:Table|Figure|Section)\ [\d.]+\ (?:shows|lists|describes)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, slots=True)

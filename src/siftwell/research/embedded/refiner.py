@@ -53,9 +53,9 @@ def _wordings(aspect: Aspect, notebook: Notebook, study: Study | None) -> list[P
             Query(f"{term}: {aspect.query}", names=(term,), private=private or aspect.private)
             for term, private in _learnt_terms(study, aspect)
         ]
-    bare = " ".join(subject_words(aspect.query, language))
-    names = shape_of(aspect.query).names
-    wordings.insert(min(3, len(wordings)), Query(bare, names=names, private=aspect.private))
+    shape = shape_of(aspect.query)
+    bare = " ".join(shape.parsed.concepts if language == "zh" else subject_words(aspect.query, language))
+    wordings.insert(min(3, len(wordings)), Query(bare, names=shape.names, private=aspect.private))
     return [Probe(query, aspect.name) for query in wordings]
 
 

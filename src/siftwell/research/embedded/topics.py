@@ -19,6 +19,7 @@ _NUMBERING = re.compile(
 )
 _SITE_SUFFIX = re.compile(r"\s+[-|–—:·]+\s+[^-|–—]*$")
 _SENTENCES = 24
+_LEAST_WORTH = 0.1  # against the best sentence
 _LONGEST_HEADING = 70
 _SAME_TOPIC = 0.8  # cosine between two headings
 # Headings that every kind of document has, and that say nothing of what stands under them.
@@ -33,6 +34,7 @@ _GENERIC = frozenset(
 def topic_findings(study: Study, found: list[Candidate], supports: dict[Clue, float], room: int) -> list[Finding]:
     """The best sentences, under the headings that their authors gave them."""
     best = [one for one in found if supports[one.clue] >= COVERS and one.clarity == 1][:_SENTENCES]
+    best = [one for one in best if one.worth >= _LEAST_WORTH * best[0].worth]
     groups: dict[str, list[Candidate]] = {}
     for one in best:
         groups.setdefault(_place_for(heading_of(one.clue.passage), groups, study), []).append(one)
@@ -61,7 +63,11 @@ def heading_of(passage: Passage) -> str:
     """The nearest heading that says something, without its number or the site's name."""
     for heading in (*reversed(passage.headings), _SITE_SUFFIX.sub("", passage.title)):
         plain = _NUMBERING.sub("", heading).strip(" :.")
-        plain = re.sub(r"^(?:class|coroutine|classmethod) |(?<=\w)\(.*", "", plain) if "(" in plain else plain
+        plain = (
+            re.sub(r"^(?:class|coroutine|classmethod) |(?<=\w)\(.*", "", plain)
+            if "(" in plain and plain.endswith(")")
+            else plain
+        )
         if len(plain) <= _LONGEST_HEADING and set(terms(plain)) - _GENERIC:
             return plain
     return " ".join((passage.title or passage.text).split()[:8])[:_LONGEST_HEADING]

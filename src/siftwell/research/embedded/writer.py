@@ -80,6 +80,7 @@ class _Sheet:
     def __init__(self, study: Study, sources: Mapping[str, JudgedSource]) -> None:
         self._language = study.language
         self._sources = sources
+        self._runs: Runs = []
         self._used: set[Piece] = set()
         self._said: list[set[str]] = []
         self.size = 0  # bytes
@@ -92,18 +93,21 @@ class _Sheet:
         """Quote a piece with its context, unless it is a repeat. Pieces of one passage keep their order there."""
         if piece in self._used or not self.may_cite(piece) or self._repeats(piece) or (runs and piece.says_little):
             return False
-        run = [one for one in standing_alone(piece, pieces_of(piece.passage, self._language)) if one not in self._used]
+        whole = standing_alone(piece, pieces_of(piece.passage, self._language))
+        run = [one for one in whole if one not in self._used]
+        # A sentence joins the run that it directly follows. One that leans on it does so wherever that run stands.
+        homes = self._runs if whole[0] in self._used else runs
+        before = next((one for one in homes if one[0].passage == piece.passage and one[-1].place < run[0].place), None)
+        if before and (before[-1].place + 1 == run[0].place or whole[0] in before):
+            before += run
+        elif whole[0] in self._used:
+            return False
+        else:
+            runs.append(run)
+            self._runs.append(run)
         self._used.update(run)
         self._said += [set(terms(one.text, self._language)) for one in run]
         self.size += sum(len(one.text.encode()) for one in run)
-        # A sentence joins the run that it directly follows; any other stands apart, behind the better ones.
-        before = next(
-            (one for one in runs if one[0].passage == piece.passage and one[-1].place + 1 == run[0].place), None
-        )
-        if before is None:
-            runs.append(run)
-        else:
-            before += run
         return True
 
     def statements(self, runs: Runs) -> tuple[Statement, ...]:

@@ -1,0 +1,176 @@
+"""The whole loop over the user's own files."""
+
+import asyncio
+import json
+
+import pytest
+
+import siftwell
+from tests.support import cli, town
+from tests.support.town import BRIDGE_QUESTION, said
+
+EASY = "How much does a return ticket on the Esk Valley Railway cost?"
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return town.write_notes(tmp_path / "notes")
+
+
+def test_an_easy_question_stops_after_one_round(notes):
+    report = siftwell.ask(EASY, within=[notes])
+    assert "14 pounds" in report.answer[0].text
+    assert (report.status, report.stop_reason, len(report.rounds)) == ("answered", "target_reached", 1)
+    assert report.sources[0].doc_id == str(notes / "Esk Valley Railway.md")
+    assert set(report.quality.parts) == {"coverage", "relevance", "authority"}
+    assert [source.relevance for source in report.sources] == sorted(
+        (s.relevance for s in report.sources), reverse=True
+    )
+
+
+def test_nothing_relevant_says_so_and_cites_nothing(notes):
+    report = siftwell.ask("What is the boiling point of liquid nitrogen?", within=notes)
+    assert (report.status, report.stop_reason, report.statements) == ("not_found", "exhausted", ())
+    assert report.sources and not any(source.cited or source.relevance >= 40 for source in report.sources)
+    assert report.rounds[-1].coverage == 0
+
+
+def test_max_rounds_leaves_the_open_step_missing(notes):
+    report = siftwell.ask(BRIDGE_QUESTION, within=[notes], max_rounds=1)
+    assert (report.status, report.stop_reason) == ("partial", "max_rounds")
+    assert report.missing_aspects == ("Where was Ilse Brandvold born?",)
+
+
+def test_a_sentence_that_begins_with_she_comes_with_the_one_that_names_her(notes):
+    answer = siftwell.ask(BRIDGE_QUESTION, within=[notes]).answer[0]
+    assert answer.text.startswith("Ilse Brandvold (1868") and "She was born in Tromsø" in answer.text
+
+
+def test_the_strict_rule_stops_when_all_five_criteria_hold(notes):
+    report = siftwell.ask(
+        "Tell me about the Harlow Viaduct", within=[notes], stop="strict", early_coverage=100, target_domains=2,
+        target_relevance=60,
+    )  # fmt: skip
+    assert report.stop_reason == "criteria_met"
+    assert all(vars(report.rounds[-1].criteria).values())
+
+
+def test_a_given_aspect_can_be_missing(notes):
+    report = siftwell.ask("Esk Valley Railway", within=[notes], aspects=["ticket price", "wheelchair access"])
+    assert (report.status, report.missing_aspects) == ("partial", ("wheelchair access",))
+    assert "14 pounds" in said(report)
+
+
+def test_each_clause_of_a_question_is_an_aspect(notes):
+    report = siftwell.ask("When was the Harlow Viaduct opened, and how long is sourdough baked?", within=[notes])
+    assert len(report.strategy.aspects) == 2
+    assert "1911" in said(report) and "forty minutes" in said(report)
+
+
+def test_a_comparison_covers_each_side(notes):
+    other = "The Corran Bridge is a road bridge over the Sound of Corran. It was opened in 1964 and is made of steel."
+    town.write_notes(notes, {"Corran Bridge": other})
+    report = siftwell.ask("Which was opened first, the Harlow Viaduct or the Corran Bridge?", within=[notes])
+    assert ["1911" in one.text for one in report.answer] == [True, False]
+    assert "1964" in report.answer[1].text
+
+
+def test_code_is_kept_whole_with_the_sentence_that_announces_it(notes):
+    code = "kiln start --hot\nkiln wait --until 900"
+    (notes / "kiln.md").write_text(
+        f"# Kiln\n\n## Firing\n\nTo fire the kiln, run these two commands:\n\n```\n{code}\n```\n"
+    )
+    report = siftwell.ask("How do I fire the kiln?", within=[notes])
+    lead, block = report.answer[:2]
+    assert (lead.text, block.text, block.kind) == ("To fire the kiln, run these two commands:", code, "code")
+    assert (block.citations[0].section, block.citations[0].anchor) == ("Firing", "firing")
+
+
+@pytest.mark.parametrize(
+    ("pages", "question", "answer"),
+    [
+        (
+            {"Ponte": "Il ponte di Valdora è stato inaugurato nel 1932. Attraversa il fiume Serra con sette archi.",
+             "Pane": "Il pane si prepara con la farina, l'acqua e il sale. Va cotto per quaranta minuti."},
+            "Quando è stato inaugurato il ponte di Valdora?", "1932",
+        ),
+        (
+            {"다리": "한빛대교는 1987년에 개통되었다. 다리의 길이는 900미터이다.", "빵": "빵은 밀가루와 물과 소금으로 만든다."},
+            "한빛대교는 언제 개통되었나요?", "1987",
+        ),
+        (
+            {"桥": "青岚大桥于1993年建成通车。大桥全长八百米，连接南北两岸。", "面包": "面包用面粉、水和盐制成，需要烘烤四十分钟。"},
+            "青岚大桥是哪一年建成的？", "1993",
+        ),
+    ],
+    ids=["it", "ko", "zh"],
+)  # fmt: skip
+def test_other_languages_are_answered_and_followed_up_in_their_own_words(tmp_path, pages, question, answer, request):
+    notes = town.write_notes(tmp_path / "notes", pages)
+    report = siftwell.ask(question, within=[notes], stop="strict", early_coverage=100)
+    assert answer in report.answer[0].text
+    assert report.strategy.parsed.language == request.node.callspec.id
+    known = set(f"{question} {pages}:".lower())
+    assert len(report.rounds) > 1 and all(set(query.lower()) <= known for query in report.rounds[1].queries)
+
+
+def test_without_the_reranker_the_fused_order_stands_with_a_warning(notes, tmp_path):
+    report = siftwell.ask(EASY, within=[notes], reranker=str(tmp_path / "absent"))
+    assert "14 pounds" in said(report)
+    assert [problem.where for problem in report.problems] == ["reranker"]
+
+
+def test_a_bad_file_is_listed_and_the_run_goes_on(notes):
+    (notes / "broken.pdf").write_bytes(b"%PDF-1.7 and nothing more")
+    report = siftwell.ask(EASY, within=[notes])
+    assert report.status == "answered"
+    assert any("broken.pdf" in problem.where for problem in report.problems)
+
+
+def test_a_follow_up_knows_what_it_refers_to(notes):
+    first = siftwell.ask("When was the Harlow Viaduct opened?", within=[notes])
+    second = siftwell.ask("How long is it?", within=[notes], follow=first.run_id)
+    assert "412 metres" in second.answer[0].text
+    assert (second.follows, second.question) == (first.run_id, "How long is it?")
+
+
+def test_the_plain_form_works_inside_a_running_loop(notes):
+    async def as_in_a_notebook():
+        return siftwell.ask(EASY, within=[notes]), await siftwell.ask_async(EASY, within=[notes])
+
+    plain, awaited = asyncio.run(as_in_a_notebook())
+    assert plain.answer == awaited.answer != ()
+
+
+def test_a_batch_gives_one_result_a_line_with_its_id(notes, tmp_path):
+    questions = tmp_path / "questions.jsonl"
+    questions.write_text(f'{{"id": "a", "text": "{EASY}"}}\n{{"id": 2, "text": "Who invented the telephone?"}}\n')
+    process = cli.siftwell("ask", "--questions", questions, "--in", notes, "--format", "json")
+    first, second = map(json.loads, process.stdout.splitlines())
+    assert [(one["id"], one["status"]) for one in (first, second)] == [("a", "answered"), (2, "not_found")]
+    assert process.returncode == 0
+    assert first["sources"][0].keys() >= {"source_id", "doc_id", "url", "title", "relevance", "trust_score", "cited"}
+    assert first["rounds"][0].keys() >= {"queries", "coverage", "criteria"}
+
+
+def test_progress_goes_to_standard_error_and_the_report_is_utf8_under_any_code_page(notes):
+    process = cli.siftwell("ask", BRIDGE_QUESTION, "--in", notes, env={"PYTHONIOENCODING": "cp437"})
+    assert "Tromsø" in process.stdout and "Round 1" not in process.stdout
+    assert "Round 2\n  search  Where was Ilse Brandvold born?" in process.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["  ?", "--in", "."], "The question is empty"),
+        (["Why?", "--in", "no/such/folder"], "no/such/folder"),
+        (["Why?", "--in", ".", "--max-rounds", "0"], "max_rounds"),
+        (["why " * 600, "--in", "."], "the limit is 2,000"),
+        (["--questions", "absent.txt", "--in", "."], "Cannot read absent.txt"),
+    ],
+    ids=["empty", "path", "setting", "long", "batch"],
+)
+def test_bad_input_gets_a_plain_message(tmp_path, arguments, message):
+    process = cli.siftwell("ask", *arguments, cwd=tmp_path)
+    assert (process.returncode, process.stdout) == (2, "")
+    assert message in process.stderr and "Traceback" not in process.stderr

@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from siftwell.errors import InputError
+from siftwell.text.files import decode
+from siftwell.text.language import language_of
+from siftwell.text.safe import one_line
+from siftwell.text.sentences import sentence_spans, sentences
+from siftwell.text.words import terms, words
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("defualt isolation level postgres", "en"),
+        ("Who directed Les Résultats du Féminisme?", "en"),
+        ("What does 北京 mean in the name of the city?", "en"),
+        ("Come si installa un pacchetto con apt?", "it"),
+        ("Wie installiere ich ein Paket mit apt?", "de"),
+        ("apt로 패키지를 어떻게 설치하나요?", "ko"),
+        ("如何用 apt-get install 安装软件包？", "zh"),
+        ("パッケージをインストールするには？", "ja"),
+        ("Πώς εγκαθιστώ ένα πακέτο;", "el"),
+        ("", "en"),
+    ],
+)
+def test_language(text, language):
+    assert language_of(text) == language
+
+
+def test_terms_are_stems_without_function_words():
+    assert terms("The workers are WAITING on max_connections") == ["worker", "wait", "max", "connect"]
+    assert terms("il pacchetto", "it") == terms("dei pacchetti", "it")
+
+
+def test_a_two_character_word_is_found_inside_unspaced_text():
+    assert "설치" in words("패키지를 설치하는 방법")
+    assert {"安装", "apt"} <= set(words("用apt安装软件包"))
+
+
+def test_sentences_end_at_chinese_stops_but_not_at_abbreviations():
+    assert sentences("Ask Dr. Lee first. Then wait.") == ["Ask Dr. Lee first.", "Then wait."]
+    assert sentences("你好。世界！", "zh") == ["你好。", "世界！"]
+
+
+@given(st.text(st.sampled_from('aB .!?\n。中é😀"()')))
+def test_sentences_are_in_order_and_lose_nothing(text):
+    spans = sentence_spans(text)
+    assert "".join("".join(text[start:end].split()) for start, end in spans) == "".join(text.split())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_read_in_any_usual_encoding(encoding):
+    assert decode("Un café coûte 5 €\r\n".encode(encoding), "prices") == "Un café coûte 5 €\n"
+
+
+def test_binary_data_is_refused():
+    with pytest.raises(InputError, match=r"a\.png is not text"):
+        decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.png")
+
+
+def test_one_line_drops_what_a_terminal_would_obey():
+    assert one_line("a\x1b[31m\r\n b\u202e") == "a[31m b"

@@ -10,6 +10,9 @@ from contextlib import contextmanager
 
 import httpx2
 
+from siftwell.store.database import Store
+from siftwell.store.runs import Runs
+from tests.support.reports import DOCUMENTS, save
 from tests.support.server import Server
 
 QUESTION = "How often is the lens of the Skerry lighthouse cleaned?"
@@ -89,6 +92,14 @@ def started(home, *arguments, **settings):
             process.terminate()
             log = process.communicate(timeout=60)[1]
         assert "Traceback" not in log, log
+
+
+def saved(home, report, documents=DOCUMENTS, **setup):
+    """Puts a run in a server's store, as the command line would, and gives its path in the app."""
+    store = Store(home / "siftwell.db")
+    save(Runs(store), report, documents, setup)
+    store.close()
+    return f"/runs/{report.run_id}"
 
 
 def events(client, run_id, after=None):

@@ -10,10 +10,8 @@ import pytest
 from siftwell.records.documents import Document
 from siftwell.records.report import Section
 from siftwell.records.results import Dropped, Problem
-from siftwell.store.database import Store
-from siftwell.store.runs import Runs
-from tests.support.reports import DOCUMENTS, quoted, sample_report, save
-from tests.web.serving import ANSWER, QUESTION, WEB_ANSWER, WEB_QUESTION, started
+from tests.support.reports import quoted, sample_report
+from tests.web.serving import ANSWER, QUESTION, WEB_ANSWER, WEB_QUESTION, saved, started
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
@@ -42,13 +40,6 @@ def visit(browser, server, path="/", width=1440, **options):
         page.goto(server.address + path)
         yield page
     assert faults == []
-
-
-def saved(home, report, documents=DOCUMENTS):
-    store = Store(home / "siftwell.db")
-    save(Runs(store), report, documents)
-    store.close()
-    return f"/runs/{report.run_id}"
 
 
 def choose_only(page, name):

@@ -1,14 +1,14 @@
 import gzip
 import re
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from itertools import islice
 
 import pytest
 
-from siftwell.store.database import Store
-from siftwell.store.runs import Runs
-from tests.support.reports import sample_report, save
-from tests.web.serving import ANSWER, QUESTION, SECRET, WEB_ANSWER, WEB_QUESTION, events, started, until
+from siftwell.records.documents import Document
+from tests.support.reports import quoted, sample_report
+from tests.web.serving import ANSWER, QUESTION, SECRET, WEB_ANSWER, WEB_QUESTION, events, saved, started, until
 
 
 @pytest.fixture(scope="module")
@@ -40,13 +40,7 @@ def test_a_run_and_its_follow_up_keep_to_the_chosen_sources(server, web, report)
 
 
 def test_a_run_of_another_folder_cannot_be_built_on(server, server_home, notes):
-    store = Store(server_home / "siftwell.db")
-    save(
-        Runs(store),
-        sample_report(run_id="f0e1d2c3b4a5", stop_reason="interrupted"),
-        setup={"within": [str(notes.parent)]},
-    )
-    store.close()
+    saved(server_home, sample_report(run_id="f0e1d2c3b4a5", stop_reason="interrupted"), within=[str(notes.parent)])
     for reply in (
         server.post("/api/runs/f0e1d2c3b4a5/resume"),
         server.post("/api/ask", json={"question": "And then?", "follow": "f0e1d2c3b4a5", "sources": ["searxng"]}),
@@ -102,8 +96,8 @@ def test_twenty_at_once_all_finish_or_hear_busy_and_none_is_lost(server, web):
     }
     assert len(finished) == 12
     assert all(report["sources"] and report["stop_reason"] != "interrupted" for report in finished)
-    saved = server.get("/api/runs?search=crowd").json()
-    assert {run["run_id"]: run["question"] for run in saved} == {run["run_id"]: run["question"] for run in finished}
+    kept = server.get("/api/runs?search=crowd").json()
+    assert {run["run_id"]: run["question"] for run in kept} == {run["run_id"]: run["question"] for run in finished}
 
 
 def test_runs_outlive_their_server(home, web):
@@ -148,6 +142,21 @@ def test_no_call_opens_a_file_that_is_not_indexed(server, notes):
         ):
             assert (reply.status_code, reply.json()["error"]) == (422, "unreadable")
             assert SECRET not in reply.text
+
+
+def test_a_live_verification_opens_only_indexed_files(server, server_home, notes):
+    def faults(path):
+        page = Document(str(path), path.as_uri(), "Safe", SECRET)
+        source = replace(sample_report().sources[0], doc_id=page.doc_id, url=page.url, via="file")
+        report = sample_report(
+            run_id="5afe", answer=(quoted(SECRET, 1),), sections=(), disagreements=(), sources=(source,)
+        )
+        saved(server_home, report, [page])
+        return [(one["kind"], one["cause"]) for one in server.post("/api/runs/5afe/verify?live=true").json()["faults"]]
+
+    assert [kind for kind, _ in faults(notes / ".safe.md")] == ["unchecked"]
+    assert [kind for kind, _ in faults(notes / "garden.md")] in (["changed"], ["gone"])
+    assert "missing" in faults(notes / "deleted.md")[0][1]
 
 
 def test_an_export_comes_back_whole_or_is_refused(server, notes):

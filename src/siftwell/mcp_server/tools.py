@@ -13,9 +13,9 @@ from pydantic import Field
 from starlette.applications import Starlette
 
 from siftwell.api.searching import answered, search_with
+from siftwell.api.serving.confined import check_served, read_served
 from siftwell.api.serving.desk import Desk
 from siftwell.api.serving.job import Update
-from siftwell.api.serving.places import check_served, read_served
 from siftwell.errors import InputError, SiftwellError
 from siftwell.mcp_server.results import Excerpt, Findings, Hits, Ruling
 from siftwell.records.results import TargetType, TimeRange

@@ -47,7 +47,7 @@ def create_app(desk: Desk) -> FastAPI:
     for router in (runs.router, calls.router, views.router):
         app.include_router(router, prefix="/api", dependencies=[token], responses={"default": {"model": Failure}})
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     @app.get("/runs/{run}", include_in_schema=False)
     async def web_app() -> FileResponse:
         return FileResponse(_STATIC / "index.html")

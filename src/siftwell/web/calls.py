@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from siftwell.api.searching import answered, collect_with, search_with
-from siftwell.api.serving.places import check_served, read_served
+from siftwell.api.serving.confined import check_served, read_served
 from siftwell.checking.claims import Check
 from siftwell.errors import InputError, ReadError
 from siftwell.fusion import fuse as fuse_lists

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool  # not asyncio's few threads, which runs may all hold
 
-from siftwell.api.revisiting import verify_run
+from siftwell.api.serving.confined import verify_served
 from siftwell.api.serving.desk import Desk
 from siftwell.api.serving.job import Job, Update, finished
 from siftwell.records.report import Report
@@ -95,7 +95,7 @@ async def verify(
 ) -> dict[str, Any]:
     """The reply is what `siftwell verify --format json` prints."""
     async with desk.calls.take():
-        return (await verify_run(desk.engine, run, live=live)).to_dict()
+        return (await verify_served(desk, run, live)).to_dict()
 
 
 @router.get("/runs/{run}/sources/{source_id}", summary="The saved page of one of a report's sources")

@@ -33,7 +33,8 @@ class Look(Body):
 async def run_view(run: str, desk: TheDesk) -> SafeJson:
     report = desk.runs.report(run)
     job, data = desk.job(report.run_id), report.to_dict()
-    searched = desk.places.searched_by(desk.runs.setup(report.run_id))
+    setup = desk.runs.setup(report.run_id)
+    searched = desk.places.searched_by(setup)
     try:
         earlier = desk.runs.report(report.follows) if report.follows else None
     except UnknownRun:
@@ -51,6 +52,7 @@ async def run_view(run: str, desk: TheDesk) -> SafeJson:
             "stopped": wording.why_stopped(report),
             "target": desk.settings.target_coverage,
             "follows": earlier and {"run_id": earlier.run_id, "question": one_line(earlier.question)},
+            "imported": setup is None,
             "searched": searched,
             "resumable": searched is not None and report.stop_reason in _RESUMABLE,
         }

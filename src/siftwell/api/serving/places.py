@@ -1,31 +1,20 @@
 """What a server offers its clients: one engine, of which a request may use a part and never anything more."""
 
-import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
-from siftwell.api.checking import check_with
 from siftwell.api.engine import Engine
-from siftwell.api.reading import Target, read_one
-from siftwell.checking.claims import Check
-from siftwell.errors import InputError, ReadError
-from siftwell.records.documents import Document
-from siftwell.report.links import is_file, is_web
+from siftwell.errors import InputError
 from siftwell.saved.setups import without_credentials
-from siftwell.sources.base import Library, Source
+from siftwell.sources.base import Source
 from siftwell.sources.registry import parse_choices
 from siftwell.text.safe import printable
 
 if TYPE_CHECKING:
     from siftwell.reading.reader import Reader
-
-_MOST_EVIDENCE, _MOST_PAGES = 2_000_000, 20
 
 
 @dataclass(frozen=True)
@@ -91,31 +80,3 @@ class _Part(Engine):
     @cached_property
     def reader(self) -> "Reader":
         return self._whole.reader
-
-
-async def read_served(engine: Engine, target: Target) -> Document:
-    """A web page, under the address guard, or a document out of an index. No file is opened by the name given."""
-    name = os.fspath(target).strip()
-    if is_web(name):
-        return await read_one(engine, name)
-    for library in engine.sources:
-        if isinstance(library, Library):
-            await library.prepare()
-            for doc_id in _ids(library.name, name):
-                with suppress(ReadError):
-                    return await library.document(doc_id)
-    raise ReadError("it is not an http or https address, nor the `doc_id` of a document that this server searches")
-
-
-async def check_served(engine: Engine, claim: str, evidence: Sequence[str] | None, against: Sequence[str]) -> Check:
-    if sum(map(len, evidence or ())) > _MOST_EVIDENCE or len(against) > _MOST_PAGES:
-        raise InputError(f"Give at most {_MOST_EVIDENCE:,} characters of evidence, or {_MOST_PAGES} pages.")
-    return await check_with(engine, claim, evidence, against=against, read=read_served)
-
-
-def _ids(folder: str, name: str) -> list[str]:
-    """What an index may call the document: the name itself, or its path within the folder after the folder's name."""
-    path = Path(url2pathname(urlsplit(name).path) if is_file(name) else name)
-    with suppress(ValueError):
-        path = path.relative_to(Path(folder).resolve())
-    return list(dict.fromkeys([name, str(folder / path)]))

@@ -9,6 +9,7 @@ export function answerPanel(view, { draft = false, edit }) {
   const answer = h("div.answer", { lang: outline.language }, outline.answer.map(cited.line));
   if (draft) return answer;
   const parts = outline.parts.map((part) => PARTS[part.kind](part, cited, view));
+  const facts = outline.facts.filter(([name]) => name !== "Tried"); // the queries are listed in full above
   return [
     outline.answer.length ? answer : nothingFound(view, edit),
     parts,
@@ -16,7 +17,7 @@ export function answerPanel(view, { draft = false, edit }) {
       h("section.references", {}, h("h2.label", {}, "Citations"), h("ol", {}, outline.references.map(cited.reference))),
     h(
       "details.about",
-      { open: !outline.answer.length && view.problems.length > 0 },
+      { open: view.imported || !outline.answer.length },
       h("summary", {}, icon("right"), "About this run"),
       h(
         "dl",
@@ -29,7 +30,7 @@ export function answerPanel(view, { draft = false, edit }) {
             part.lines.map((line) => h("p", {}, line.text)),
           ),
         ]),
-        outline.facts.map(([name, text]) => [h("dt", {}, name), h("dd", {}, text)]),
+        facts.map(([name, text]) => [h("dt", {}, name), h("dd", {}, text)]),
       ),
     ),
   ];
@@ -103,7 +104,7 @@ function citing(view) {
   }
 
   function line({ text, marks, remark, code, about, under }) {
-    const ending = h("span.marks", {}, "\u2060", marks.map(mark));
+    const ending = h("span.marks", {}, marks.map(mark));
     const term = about && h("code.term", {}, about);
     const items = under.map((item) =>
       item.code ? h("pre", { tabindex: 0 }, item.text) : h("p.item", { dir: "auto" }, item.text),

@@ -38,13 +38,14 @@ export async function post(path, json) {
 
 /**
  * Passes each of a run's events to `onEvent` until the last, and picks up where it was after a lost connection,
- * of which it tells with the event `lost`. EventSource would do the same, but cannot send a token.
+ * of which it tells with the events `lost` and `connected`. EventSource would do as much, but cannot send a token.
  */
 export async function watch(runId, onEvent, signal) {
   let seen = "";
   for (let pause = 500; !signal.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     try {
       const reply = await send("GET", `/runs/${runId}/events`, { headers: { "Last-Event-ID": seen }, signal });
+      onEvent({ type: "connected" });
       for await (const { id, data } of eventsIn(reply)) {
         seen = id;
         onEvent(JSON.parse(data));

@@ -48,6 +48,7 @@ export function livePanel(view) {
   const handlers = {
     queued: ({ position }) => say(position === 1 ? "Next in the queue" : `Number ${position} in the queue`),
     started: () => say("Getting ready"),
+    connected: () => fill(detail),
     lost: () => fill(detail, "The connection was lost. Trying again; the run is saved round by round."),
     progress: ({ task, done, total }) =>
       fill(detail, done !== total && [h("span", {}, task), total && meter(done / total)]),

@@ -112,7 +112,8 @@ function blocks(all) {
 box.addEventListener("close", () => {
   if (box.open) return; // opened again before this event came
   if (history.state?.reader) history.back();
-  current?.opener.focus();
+  // This event comes a frame late, when the user may be typing elsewhere already.
+  if (!document.activeElement.matches("textarea, input")) current?.opener.focus();
   select(null);
 });
 box.addEventListener("keydown", (event) => {

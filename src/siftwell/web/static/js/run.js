@@ -84,6 +84,7 @@ function summary(view) {
   const status = { answered: "Answered", partial: "Partly answered", not_found: "Not found" }[view.status];
   const cited = view.sources.filter((source) => source.cited).length;
   const facts = [
+    view.imported && "Imported",
     cited > 0 && `${counted(cited, "source")} cited`,
     last && `${counted(view.rounds.length, "round")}, ${last.seconds.toFixed(last.seconds < 10 ? 1 : 0)} s`,
     new Date(view.created).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),

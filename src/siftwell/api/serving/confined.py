@@ -1,0 +1,88 @@
+"""Reading, checking and verifying for a client, who must not be able to open just any file of the machine."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from siftwell.api.checking import check_with
+from siftwell.api.engine import Engine
+from siftwell.api.reading import Target, read_one
+from siftwell.api.revisiting import verify_run
+from siftwell.api.serving.desk import Desk
+from siftwell.checking.claims import Check
+from siftwell.errors import InputError, ReadError
+from siftwell.records.documents import Document
+from siftwell.report.links import is_file, is_web
+from siftwell.saved.verifying import Verification
+from siftwell.sources.base import Library
+
+_MOST_EVIDENCE, _MOST_PAGES = 2_000_000, 20
+
+
+async def read_served(engine: Engine, target: Target) -> Document:
+    """A web page, under the address guard, or a document out of an index. No file is opened by the name given."""
+    name = os.fspath(target).strip()
+    if is_web(name):
+        return await read_one(engine, name)
+    await _prepare(engine)
+    if document := await _indexed(engine, name):
+        return document
+    raise ReadError("it is not an http or https address, nor the `doc_id` of a document that this server searches")
+
+
+async def check_served(engine: Engine, claim: str, evidence: Sequence[str] | None, against: Sequence[str]) -> Check:
+    if sum(map(len, evidence or ())) > _MOST_EVIDENCE or len(against) > _MOST_PAGES:
+        raise InputError(f"Give at most {_MOST_EVIDENCE:,} characters of evidence, or {_MOST_PAGES} pages.")
+    return await check_with(engine, claim, evidence, against=against, read=read_served)
+
+
+async def verify_served(desk: Desk, run: str, live: bool) -> Verification:
+    """An imported run may cite any path, so the only files opened are those that an index holds."""
+    if not live:
+        return await verify_run(desk.engine, run)
+    await _prepare(desk.engine)
+    files = []
+    folders = [place.folder.resolve() for place in desk.places.by_name.values() if place.folder]
+    for source in desk.runs.report(run).sources:
+        if not is_file(source.url):
+            continue
+        path = _path(source.url)
+        if document := await _indexed(desk.engine, source.url) or await _indexed(desk.engine, source.doc_id):
+            files.append(_path(document.url))
+        elif _was_removed(path, folders):
+            files.append(path)  # so that it is reported as missing
+    return await verify_run(desk.places.engine_for(within=tuple(dict.fromkeys(files))), run, live=True)
+
+
+async def _prepare(engine: Engine) -> None:
+    for library in engine.sources:
+        if isinstance(library, Library):
+            await library.prepare()
+
+
+async def _indexed(engine: Engine, name: str) -> Document | None:
+    for library in engine.sources:
+        if isinstance(library, Library):
+            for doc_id in _ids(library.name, name):
+                with suppress(ReadError):
+                    return await library.document(doc_id)
+    return None
+
+
+def _was_removed(path: Path, folders: Sequence[Path]) -> bool:
+    return any(map(path.is_relative_to, folders)) and ".." not in path.parts and not os.path.lexists(path)
+
+
+def _path(name: str) -> Path:
+    return Path(url2pathname(urlsplit(name).path) if is_file(name) else name)
+
+
+def _ids(folder: str, name: str) -> list[str]:
+    """What an index may call the document: the name itself, or its path within the folder after the folder's name."""
+    path = _path(name)
+    with suppress(ValueError):
+        path = path.relative_to(Path(folder).resolve())
+    return list(dict.fromkeys([name, str(folder / path)]))

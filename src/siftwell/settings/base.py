@@ -1,4 +1,4 @@
-"""What every group of settings shares."""
+"""Folders and the cache. Every group of settings shares these."""
 
 import os
 from pathlib import Path

@@ -178,9 +178,19 @@ def test_a_small_budget_is_kept_for_writing(model, notes):
 
 
 def test_the_model_s_judgement_decides(model, notes):
-    model.replies["judge"] = {"reason": "Another bridge.", "addresses": 0, "covers": []}
+    def judge(records):
+        control = "museum" in records[-1]["question"]
+        return {"reason": "Another bridge.", "addresses": 4 * control, "covers": [cover(1, passage=2)] * control}
+
+    model.replies["judge"] = judge
     result = model.ask(within=notes, max_rounds=1)
     assert (result.status, result.statements) == ("not_found", ())
+
+
+def test_a_model_that_turns_every_page_down_is_not_believed(model, notes):
+    model.replies["judge"] = {"reason": "No.", "addresses": 0, "covers": []}
+    result = model.ask(within=notes)
+    assert result.answer[0].text == FLUENT and "misjudged" in result.problems[0].cause
 
 
 def test_sources_that_disagree_are_shown_behind_the_model_s_prose(model, notes):

@@ -22,6 +22,18 @@ addresses: how well the page addresses the question or one of its aspects, from 
 covers: each aspect that a passage speaks to, with the number of that passage and a grade from 0 to 4. 2 is a partial \
 answer and 4 settles the aspect. Leave out the aspects that the page does not speak to."""
 
+# A model that misjudges this page must not overrule the embedded judge on others.
+_CONTROL = Prompt(
+    _INSTRUCTIONS,
+    {"question": "When did the harbour museum open?", "aspects": {1: "When did the harbour museum open?"}},
+    (
+        {"passage": 1, "under": "Harbour museum > Visiting", "text": "The café is on the ground floor."},
+        {"passage": 2, "under": "Harbour museum > History", "text": "The harbour museum opened in May 1974."},
+    ),
+    reply_tokens=300,
+    choices={"aspect": [1], "passage": [1, 2]},
+)
+
 _Grade = Literal[0, 1, 2, 3, 4]
 
 
@@ -40,7 +52,7 @@ class _Verdict(BaseModel):
 @dataclass(frozen=True)
 class _Opinion:
     addresses: float
-    supports: dict[str, float]  # for every aspect that it was asked about
+    supports: dict[str, float]  # for each aspect on which it has a view
     passages: tuple[Passage, ...]  # those that it pointed to
     reason: str
 
@@ -52,14 +64,30 @@ class AssistedJudge:
         self._settings = settings
         self._opinions: dict[str, _Opinion] = {}
         self._shown: dict[str, tuple[Passage, ...]] = {}
+        self._fit: bool | None = None  # unknown until the model first overrules the embedded judge
 
     async def judge(self, notebook: Notebook) -> Judgement:
         judgement = await self._embedded.judge(notebook)
         for page in self._to_read(judgement):
-            if not await self._read(page, judgement.aspects, notebook):
+            if self._fit is False or not await self._read(page, judgement.aspects, notebook):
                 break
+            if self._fit is None and _covers(page) != _covers(
+                _revised(page, self._opinions[page.doc_id], judgement.aspects)
+            ):
+                self._fit = await self._passes_control(notebook)
+        if self._fit is False:
+            return judgement
         pages = [_revised(page, self._opinions.get(page.doc_id), judgement.aspects) for page in judgement.pages]
         return replace(judgement, pages=tuple(sorted(pages, key=lambda page: -page.addresses)))
+
+    async def _passes_control(self, notebook: Notebook) -> bool:
+        answer = await self._assistant.ask("judge", _CONTROL, _Verdict, notebook.add_problem, notebook.seconds_left)
+        if answer is None:
+            return False
+        covering = {cover.passage for cover in answer.reply.covers if cover.grade > _TOP_GRADE / 2}
+        if covering != {2}:
+            notebook.add_problem(self._assistant.failed("judge", "the model misjudged a page whose answer is known"))
+        return covering == {2}
 
     def _to_read(self, judgement: Judgement) -> list[JudgedPage]:
         """The best page of each aspect, then the best of all; a page comes up again only with something new."""
@@ -68,7 +96,8 @@ class AssistedJudge:
             opinion = self._opinions.get(page.doc_id)
             if opinion is None or page.passages[0] not in self._shown[page.doc_id]:
                 return True
-            return any(support >= COVERS and name not in opinion.supports for name, support in page.supports.items())
+            fresh = page.supports.keys() - opinion.supports.keys() if opinion.supports else ()
+            return any(page.supports[name] >= COVERS for name in fresh)
 
         pages = [page for page in judgement.pages if page.passages and page.addresses >= _WORTH_A_CALL]
         leaders = [max(pages, key=lambda page: page.supports.get(one.name, 0)) for one in judgement.aspects if pages]
@@ -85,6 +114,7 @@ class AssistedJudge:
             {"question": notebook.question, "aspects": {at: aspect.name for at, aspect in enumerate(aspects, 1)}},
             tuple({"passage": at, "under": one.label, "text": one.text} for at, one in enumerate(shown, 1)),
             reply_tokens=300,
+            choices={"aspect": range(1, len(aspects) + 1), "passage": range(1, len(shown) + 1)},
         )
         answer = await self._assistant.ask("judge", prompt, _Verdict, notebook.add_problem, notebook.seconds_left)
         if answer is None:
@@ -100,12 +130,18 @@ class AssistedJudge:
             return False
         supports = dict.fromkeys((aspect.name for aspect in aspects), 0.0)
         supports |= {aspects[cover.aspect - 1].name: cover.grade / _TOP_GRADE for cover in reversed(covers)}
+        if not covers and answer.reply.addresses > _TOP_GRADE / 2:  # it likes the page but does not say for what
+            supports = {}
         pointed = tuple(shown[cover.passage - 1] for cover in covers)
         self._shown[page.doc_id] = shown
         self._opinions[page.doc_id] = _Opinion(
             answer.reply.addresses / _TOP_GRADE, supports, pointed, phrase(answer.reply.reason)
         )
         return True
+
+
+def _covers(page: JudgedPage) -> bool:
+    return max(page.supports.values(), default=0) >= COVERS
 
 
 def _revised(page: JudgedPage, opinion: _Opinion | None, aspects: tuple[Aspect, ...]) -> JudgedPage:

@@ -60,7 +60,8 @@ class AssistedRefiner:
             "missing_aspects": {at: aspect.name for at, aspect in enumerate(aspects, 1)},
             "earlier_queries": [one.query.text for one in notebook.asked if private or not one.query.private][-12:],
         }
-        prompt = Prompt(_INSTRUCTIONS, task, tuple({"under": one.label, "text": one.text} for one in passages), 300)
+        records = tuple({"under": one.label, "text": one.text} for one in passages)
+        prompt = Prompt(_INSTRUCTIONS, task, records, 300, {"aspect": range(1, len(aspects) + 1)})
         answer = await self._assistant.ask("refine", prompt, _Queries, notebook.add_problem, notebook.seconds_left)
         if answer is None:
             return []

@@ -82,6 +82,10 @@ class AssistedWriter:
             {"question": notebook.question, "aspects": {at: aspect.name for at, aspect in enumerate(covered, 1)}},
             tuple({"source": sources[one.doc_id].source_id, "under": one.label, "text": one.text} for one in passages),
             reply_tokens=400 + 300 * len(covered),
+            choices={
+                "aspect": range(1, len(covered) + 1),
+                "sources": sorted({sources[one.doc_id].source_id for one in passages}),
+            },
         )
         answer = await self._assistant.ask("write", prompt, _Report, notebook.add_problem, None)
         if answer is None:
@@ -117,7 +121,13 @@ class AssistedWriter:
             }
             for at, line in enumerate(failed, 1)
         )
-        prompt = Prompt(_REPAIR, {"question": notebook.question}, records, reply_tokens=100 + 80 * len(failed))
+        prompt = Prompt(
+            _REPAIR,
+            {"question": notebook.question},
+            records,
+            100 + 80 * len(failed),
+            {"number": range(1, len(failed) + 1)},
+        )
         try:
             answer = await self._assistant.model.ask(prompt, _Repairs)
         except ModelError as error:

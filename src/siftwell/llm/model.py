@@ -66,7 +66,7 @@ class LanguageModel:
 
     async def ask(self, prompt: Prompt, shape: type[Shape], *, keep_calls: int = 0) -> Answer[Shape]:
         """A reply that is not of this shape gets one more try. `keep_calls` of the budget are left for later."""
-        schema = schema_of(shape)
+        schema = schema_of(shape, prompt.choices)
         # Local servers hold the reply to the schema, but do not show it to the model.
         system = f"{prompt.instructions}\nReply with one JSON object of this schema: {json.dumps(schema)}"
         reply_tokens, retried, overflows = prompt.reply_tokens, False, 0

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from siftwell.text.safe import printable
@@ -31,6 +32,7 @@ class Prompt:
     task: dict[str, Any]
     records: tuple[dict[str, Any], ...] = ()  # best first; those that do not fit are left out
     reply_tokens: int = 400
+    choices: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the numbers that a reply's field may hold
 
     def fitted(self, tokens: int) -> tuple[str, int]:
         """The user's message within so many tokens, if it can be, and the number of records in it."""

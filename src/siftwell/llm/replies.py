@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,18 +18,20 @@ _MOST_TRIES = 50
 _DECODER = json.JSONDecoder(strict=False)  # small models put raw newlines in strings
 
 
-def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+def schema_of(shape: type[BaseModel], choices: Mapping[str, Sequence[int]]) -> dict[str, Any]:
     """A JSON schema in the strict subset that every provider takes: no references, no optional or extra fields."""
     root = shape.model_json_schema()
 
-    def strict(node: dict[str, Any]) -> dict[str, Any]:
+    def strict(node: dict[str, Any], field: str = "") -> dict[str, Any]:
         if "$ref" in node:
             node = root["$defs"][node["$ref"].rpartition("/")[2]]
         kept = {name: value for name, value in node.items() if name not in ("$defs", "title", "default", "description")}
+        if kept.get("type") == "integer" and choices.get(field):
+            kept["enum"] = list(choices[field])
         if "items" in kept:
-            kept["items"] = strict(kept["items"])
+            kept["items"] = strict(kept["items"], field)
         if fields := kept.get("properties"):
-            kept["properties"] = {name: strict(field) for name, field in fields.items()}
+            kept["properties"] = {name: strict(inner, name) for name, inner in fields.items()}
             kept |= {"required": list(fields), "additionalProperties": False}
         return kept
 

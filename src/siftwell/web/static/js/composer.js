@@ -127,7 +127,7 @@ function sourcePicker(server, given) {
   const foot =
     names.length > 1
       ? h("button.quiet", { type: "button", onclick: () => only(null) }, "Choose all")
-      : h("p.hint", {}, "To add more, start siftwell serve with --in or --source.");
+      : h("p.hint", {}, "Sources are chosen when the server is started.");
   return { chosen, element: dropdown(label, h("div.choices", {}, server.sources.map(row)), foot) };
 }
 

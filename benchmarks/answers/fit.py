@@ -25,7 +25,7 @@ MODELS = {
     "unfinished": (0, 3e-3, None),
 }
 # What a question with no answer weighs against one that has one. Half of the examples have none.
-CAUTION = {"fact_answerable": 0.6, "fact_answerable_without_spans": 0.2}
+CAUTION = {"fact_answerable": 0.6, "fact_answerable_without_spans": 0.27}
 
 
 def fitted(all_examples: list[dict], name: str) -> dict:

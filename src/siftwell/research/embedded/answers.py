@@ -47,7 +47,7 @@ class Candidate:
     @property
     def worth(self) -> float:
         """A reader's attention is limited, so of two equally likely sentences the shorter and clearer is the better."""
-        return self.chance * self.clarity / math.sqrt(self.size + 40)
+        return self.chance * self.clarity * math.sqrt(self.features["strength_share"] / (self.size + 40))
 
 
 def candidates(study: Study) -> list[Candidate]:

@@ -12,7 +12,7 @@ from siftwell.research.notebook import Aspect
 _HEADS = 3
 _SURE_MARGIN, _MOST_OF_THE_QUESTION = 4, 0.8
 _LONGEST_CHAIN = 3  # passages
-_WORTH_FOLLOWING = 0.2  # the least chance that a passage is still lacking
+_WORTH_A_STEP, _WORTH_ANOTHER_STEP = 0.04, 0.15  # the least chance that a passage is still lacking
 
 
 def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
@@ -36,7 +36,7 @@ def _seems_unfinished(study: Study, signs: dict[str, float]) -> bool:
     settled = signs["margin"] > _SURE_MARGIN and signs["cover"] > _MOST_OF_THE_QUESTION
     if study.shape.indirect and study.shape.names and not study.links and not settled:
         return True  # its grammar says that there is a step
-    return predict("unfinished", [signs])[0] >= _WORTH_FOLLOWING
+    return predict("unfinished", [signs])[0] >= (_WORTH_ANOTHER_STEP if study.links else _WORTH_A_STEP)
 
 
 def _may_go_on(study: Study, followed: list[Link]) -> bool:

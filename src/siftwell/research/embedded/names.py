@@ -19,6 +19,8 @@ _IDENTIFIER = regex.compile(
       --[a-z][a-z\d-]+                                          # an option
     | [A-Za-z_][A-Za-z\d_]+(?:\.[A-Za-z_][A-Za-z\d_]+)*(?=\(\)) # a call
     | [A-Za-z\d.]*[A-Za-z\d]_[A-Za-z\d_]+                       # snake_case
+    | [A-Za-z][A-Za-z\d_]+(?=\([^\s)])                          # a call with arguments
+    | __[a-z]+__
     | [a-z]{2,}(?:\.[a-z]{3,})+                                 # a dotted path
     | [A-Z]?[a-z]+(?:[A-Z][a-z\d]+)+                            # camelCase
     | [A-Z]{3,}(?:\ [A-Z]{2,})*(?![a-z_])                       # KEY WORDS

@@ -1,11 +1,13 @@
 """Gives each passage its strength: the probability that the answer needs it."""
 
 import math
+import re
 from collections import Counter, defaultdict
 
+from siftwell.records.documents import Passage
 from siftwell.research.embedded.clues import UNRELATED, Arrival, Clue
 from siftwell.research.embedded.fitted import predict
-from siftwell.research.embedded.names import bare_title, folded, mentions
+from siftwell.research.embedded.names import bare_title, folded, identifiers, mentions
 from siftwell.research.embedded.study import Study
 from siftwell.text.words import terms
 
@@ -71,6 +73,8 @@ def _add_page_features(study: Study, clues: list[Clue]) -> None:
     votes = {clue: math.exp(0.25 * clue.features["logit_gap"] + 8 * clue.features["similarity_gap"]) for clue in clues}
     total = sum(votes.values())
     wanted, *labels = study.scorer.vectors([study.question, *(clue.passage.label for clue in clues)])
+    asked = {name.text.casefold().rpartition(".")[2] for name in identifiers(study.question)}
+    defines = {clue: _term_defined(clue.passage) in asked for clue in clues}
     holders = Counter(term for clue in clues for term in clue.terms)
     shared: defaultdict[str, float] = defaultdict(float)
     for clue in clues:
@@ -86,6 +90,8 @@ def _add_page_features(study: Study, clues: list[Clue]) -> None:
         clue.features |= {
             "page_votes": math.sqrt(sum(votes[other] for other in same_page) / total),
             "section_votes": math.sqrt(sum(votes[other] for other in same_section) / total),
+            "defines_name": defines[clue],
+            "defines_other": any(defines.values()) and not defines[clue] and bool(_term_defined(passage)),
             "label_similarity": float(label @ wanted),
             "agreement": agreement / math.sqrt(len(clue.terms) or 1),
             "depth_in_page": math.log1p(passage.start / 1000),
@@ -95,6 +101,14 @@ def _add_page_features(study: Study, clues: list[Clue]) -> None:
         }
     for name in ("label_similarity", "agreement"):
         _add_gap(clues, name)
+
+
+def _term_defined(passage: Passage) -> str | None:
+    """The setting, option or function whose entry the passage is in."""
+    heading = passage.headings[-1] if passage.headings else passage.title
+    found = re.match(r"(?:class |PRAGMA |@|-\w,? )?([\w.-]+) ?(?:\(|=|$)", heading)
+    is_code = found and (not found[1].istitle() or "(" in heading)
+    return found[1].casefold().rpartition(".")[2] if found and is_code else None
 
 
 def _question_features(study: Study) -> dict[str, float]:

@@ -4,6 +4,7 @@ from siftwell.extraction.confidence import LOW_CONFIDENCE, needs_scripts
 from tests.support.extracted import read
 
 LEAD = "<p>The council voted on Tuesday to rebuild the old sea wall, after a winter in which it was breached twice.</p>"
+ARTICLE = "<meta property=og:type content=article>"
 FORM = "<form><label>E-mail</label><input name=u><label>Password</label><input type=password></form>"
 
 
@@ -64,7 +65,7 @@ def page(body, head):
     return read(f"<html><head><title>Harbour</title>{head}</head><body>{body}</body></html>")
 
 
-@pytest.fixture(params=["", "<meta property=og:type content=website>"], ids=["plain", "site"])
+@pytest.fixture(params=["", "<meta property=og:type content=website>", ARTICLE], ids=["plain", "site", "article"])
 def head(request):
     return request.param
 
@@ -92,3 +93,47 @@ def test_notes_are_never_taken_for_walls(name):
 def test_a_redirecting_stub_is_low():
     document = page("Redirecting you to the new address.", '<meta http-equiv=refresh content="0; URL=/new">')
     assert document.notes == ("the page only redirects to another",)
+
+
+TRIMMINGS = (
+    "<h1>Sea wall to be rebuilt</h1><p class=byline>By Ann Marsh, our correspondent for the coast and its towns.</p>"
+    "<p class=photo-caption>Waves break over the old sea wall during the storm of last January, seen from the pier.</p>"
+    "<p class=author-bio>Ann Marsh has written about harbours, ferries and fishing for more than twenty years.</p>"
+)
+
+
+@pytest.mark.parametrize("script", ["", "<script src=body.js></script>"])
+def test_an_article_of_which_only_the_trimmings_came_is_low(script):
+    document = page(f"<article>{TRIMMINGS}<div id=story></div></article>{script}", ARTICLE)
+    assert document.confidence < LOW_CONFIDENCE and "trimmings" in document.notes[0]
+    assert needs_scripts(document) == bool(script)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        LEAD,
+        "".join(f"<p>and the grey sea climbs over stone number {number}</p>" for number in range(8)),
+        "<table>" + "".join(f"<tr><td>Day {day}<td>high water at {day}:15</tr>" for day in range(1, 6)) + "</table>",
+    ],
+    ids=["a sentence", "verse", "a table"],
+)
+def test_a_little_text_among_the_trimmings_is_enough(body):
+    assert page(f"<article>{TRIMMINGS}{body}</article>", ARTICLE).confidence >= LOW_CONFIDENCE
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("404 Not Found", "not found"),
+        ('{"error": "Not found"}', "not found"),
+        ("Access denied", "refusal"),
+        ("Please log in to continue.", "login"),
+        ("The kiln key is under the mat.", None),
+        ('{"tide": 4.2}', None),
+    ],
+)
+def test_an_error_in_plain_text_or_json_is_low_too(reply, reason):
+    document = read(reply, "https://a.example/page", content_type="text/plain")
+    assert (document.confidence < LOW_CONFIDENCE) == bool(reason)
+    assert reason in document.notes[0] if reason else not document.notes

@@ -12,8 +12,11 @@ LOW_CONFIDENCE = 0.5
 """A document whose confidence is below this is not evidence, and its first note says why."""
 
 _SCRIPTS_NOTE = "the page needs scripts to show its text"
+_LEFTOVERS_NOTE = "the page has only the headline and trimmings of its article"
 _LINKS_NOTE = "the page is only a list of links"
 _WALL_NOTE = "the text is behind a login or a paywall"
+_CHALLENGE_NOTE = "the page is a challenge or a refusal meant for robots"
+_GONE_NOTE = "the page says that it was not found"
 _CONSENT_NOTE = "the page is only a cookie notice"
 
 _NOTICE_WORDS = 150  # a page that says more than this has something besides its notice
@@ -33,6 +36,7 @@ class Page:
     redirects: bool
     noscript: str
     had_consent_notice: bool = False
+    lacks_article: bool = False
     everything: list[Piece] = field(default_factory=list)
     main: list[Piece] = field(default_factory=list)  # of those, the main text with its lists of links still in
 
@@ -48,9 +52,26 @@ def judge(page: Page, kept: list[Piece]) -> tuple[float, list[str]]:
     reason = None if page.is_manual else _obstacle(page, words)
     if not reason and not words:
         reason = _LINKS_NOTE if page.is_manual or page.main else "the page has no text"
+    if not reason and page.lacks_article:
+        return 0.3, [_LEFTOVERS_NOTE, _SCRIPTS_NOTE] if page.has_scripts else [_LEFTOVERS_NOTE]
     if reason:
         return (0.1 if words < _NOTICE_WORDS else 0.3), [reason]
     return (1.0 if page.is_manual else round(min(1.0, 0.7 + words / 1000), 2)), []
+
+
+def judge_plain(pieces: list[Piece]) -> tuple[float, list[str]]:
+    """As `judge`, for a server's reply in plain text or JSON, which may be no more than an error sent as 200."""
+    text = " ".join(piece.text for piece in pieces[:_BARE_WORDS])
+    if word_count(text) < _BARE_WORDS:
+        phrases = re.findall(r'"([^"]*)"', text) if text.startswith("{") else [text]
+        for pattern, note in (
+            (notices.CHALLENGE, _CHALLENGE_NOTE),
+            (notices.NOT_FOUND, _GONE_NOTE),
+            (notices.WALL, _WALL_NOTE),
+        ):
+            if any(_has(phrase, pattern) for phrase in phrases):
+                return 0.1, [note]
+    return 1.0, []
 
 
 def _obstacle(page: Page, words: int) -> str | None:
@@ -70,9 +91,9 @@ def _notice(page: Page, words: int) -> str | None:
         return any(_has(title, pattern) for title in titles) or _share(page.main, pattern) > 0.4
 
     if says(notices.CHALLENGE):
-        return "the page is a challenge or a refusal meant for robots"
+        return _CHALLENGE_NOTE
     if says(notices.NOT_FOUND):
-        return "the page says that it was not found"
+        return _GONE_NOTE
     if page.redirects and words < _BARE_WORDS:
         return "the page only redirects to another"
     calls = (piece for piece in _main_and_next(page) if piece.kind != "code" and len(piece.text) < 300)

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from siftwell.errors import ReadError
+from siftwell.extraction.confidence import judge_plain
 from siftwell.extraction.draft import Draft, lay_out
 from siftwell.extraction.outline import demote_lone_headings
 from siftwell.records.documents import Block, Document, Via
@@ -52,6 +53,10 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
         raise
     except Exception as error:  # parsers meet strangers' files, and each fails in ways of its own
         raise ReadError(f"it could not be read as {kind} ({type(error).__name__}: {str(error)[:200]})") from error
+    is_served = url.lower().startswith(("http://", "https://"))
+    if is_served and kind in ("text", "Markdown", "reStructuredText"):
+        draft.confidence, doubts = judge_plain(draft.pieces)
+        draft.notes[:0] = doubts
     is_outline_clean = kind in ("HTML", "reStructuredText")  # their empty sections held only links
     text, blocks = lay_out(draft.pieces if is_outline_clean else demote_lone_headings(draft.pieces))
     return Document(
@@ -63,7 +68,7 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
         author=draft.author,
         date=draft.date,
         confidence=draft.confidence,
-        via="http" if url.lower().startswith(("http://", "https://")) else "file",
+        via="http" if is_served else "file",
         notes=tuple(draft.notes),
     )
 

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from siftwell.extraction import clutter
+from siftwell.extraction import clutter, leftovers
 from siftwell.extraction.confidence import Page, judge
 from siftwell.extraction.dates import stated_date
 from siftwell.extraction.dom import read_pieces
@@ -47,6 +47,7 @@ def read_html(markup: str, url: str) -> Draft:
         noscript=" ".join(text_of(element) for element in root.iter("noscript")),
     )
     is_site = not page.is_manual and bool(root.xpath(_SITE_MARKS))
+    is_article = is_site and leftovers.is_article(root)
     draft = Draft([])
     if page.is_manual:
         draft.author = tidy("; ".join(_meta(root, "author"))) or None
@@ -67,6 +68,8 @@ def read_html(markup: str, url: str) -> Draft:
     draft.pieces = without_empty_sections(settle_terms(clutter.without_link_lists(page.main)))
     if not is_site or not draft.title:
         draft.title = _title(page.title, first_heading(pieces))
+    titles = f"{page.title} {draft.title}"
+    page.lacks_article = is_article and leftovers.are_leftovers(draft.pieces, page.everything, root, titles)
     draft.confidence, draft.notes = judge(page, draft.pieces)
     return draft
 

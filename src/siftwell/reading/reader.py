@@ -10,7 +10,7 @@ from siftwell.errors import ReadError
 from siftwell.extraction.documents import from_text
 from siftwell.net.budget import Budget
 from siftwell.net.client import HttpClient
-from siftwell.net.failures import NetError
+from siftwell.net.failures import TimedOut
 from siftwell.reading.ladder import STEP_SHARE, Attempt, Ladder
 from siftwell.reading.pages import PageCache, Parser
 from siftwell.records.documents import Document
@@ -81,8 +81,10 @@ class Reader:
             raise ReadError("the file is empty")
         try:
             return await self._parser.parse(data, str(path), None, Budget(self._settings.url_seconds))
-        except NetError as error:
-            raise ReadError(str(error)) from None
+        except TimedOut as error:
+            raise ReadError(
+                f"{error}; raise `url_seconds` to allow more than {self._settings.url_seconds:g} s"
+            ) from None
 
     async def _attempt(self, url: str, budget: Budget) -> Attempt:
         cached = await self._pages.get(url)

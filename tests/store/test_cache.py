@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from siftwell.settings.net import CacheSettings
+from siftwell.settings.cache import CacheSettings
 from siftwell.store.cache import Cache, pin, raw_bytes, unpin
 from siftwell.store.database import Store
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from siftwell.records.events import Finished, PageRead, RoundFinished
-from siftwell.settings.net import CacheSettings
+from siftwell.settings.cache import CacheSettings
 from siftwell.store.cache import Cache, raw_bytes
 from siftwell.store.database import Store, StoreError
 from siftwell.store.runs import Runs, UnknownRun

@@ -1,17 +1,12 @@
-"""The HTTP client and the cache."""
+"""The HTTP client."""
 
 import re
 
 from pydantic import Field, SecretStr, field_validator
 
-from siftwell.settings.base import BaseGroup
+from siftwell.settings.cache import CacheSettings
 
 MEGABYTE = 1_000_000
-
-
-class CacheSettings(BaseGroup):
-    cache_hours: float = Field(24, ge=0, description="How long searches, pages and robots.txt files are reused.")
-    cache_megabytes: float = Field(500, ge=0, description="The cache's size, apart from what saved reports cite.")
 
 
 class NetSettings(CacheSettings):

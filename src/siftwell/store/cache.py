@@ -5,7 +5,8 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 
-from siftwell.settings.net import MEGABYTE, CacheSettings
+from siftwell.settings.cache import CacheSettings
+from siftwell.settings.net import MEGABYTE
 from siftwell.store.database import Store
 
 # A run in progress, here or in another process, has not yet pinned the pages that it will cite.

@@ -15,6 +15,7 @@ from siftwell.settings.search import SearchSettings, by_source
 from siftwell.sources.base import Library, Rate, Source, SourceError
 from siftwell.sources.manners import Rest, Turns
 from siftwell.sources.replies import ReplyCache
+from siftwell.sources.secrets import without_secrets
 from siftwell.store.database import Store
 
 
@@ -66,6 +67,7 @@ class _Line:
     def __init__(self, source: Source, settings: SearchSettings, cache: ReplyCache) -> None:
         self.source = source
         self.rest = Rest(settings)
+        self._settings = settings
         self._is_library = isinstance(source, Library)
         self._cache = cache if source.public and not self._is_library else None
         # A library may have a model to load first, and nothing else would find the user's files.
@@ -92,7 +94,8 @@ class _Line:
             reply = await self._reply(query, allowed)
         except SourceError as error:
             hurried = error.failure == "timed_out" and allowed < self._usual_seconds / 3
-            outcome = replace(outcome, status=error.failure, cause=str(error), seconds=time.monotonic() - started)
+            cause = without_secrets(str(error), self._settings, getattr(self.source, "address", ""))
+            outcome = replace(outcome, status=error.failure, cause=cause, seconds=time.monotonic() - started)
             return outcome, error if to_blame and not hurried else None
         self.rest.succeeded()
         if self._cache:

@@ -439,3 +439,21 @@ def test_stack_exchange_backoff_is_obeyed():
     assert len(server.requests) == 1
     assert second.outcomes[0].status == "over_quota"
     assert time.monotonic() - started < 60
+
+
+@pytest.mark.parametrize("name", ["openalex", "stackexchange", "wikipedia"])
+def test_a_service_that_quotes_the_request_gives_no_key_away(name):
+    def quoting(request):
+        said = f"{request.target[-90:]} {request.headers['authorization']}"
+        return {"error": {"code": "bad", "info": said}} if name == "wikipedia" else Response({"error": said}, 400)
+
+    with Server({"*": quoting}) as server:
+        address = server.url("?token=hidden-1").replace("//", "//ann:hidden-2@")
+        (found,) = run_searches([f"{name}={address}"], "tides", openalex_key="hidden+/=", stackexchange_key="hidden 3")
+    (problem,) = found.problems
+    assert "token=[key]" in problem.cause and "Basic [key]" in problem.cause and "hidden" not in problem.cause
+
+
+def test_searxng_keeps_its_results_whatever_it_says_of_failed_engines():
+    found, _ = ask("searxng", {"results": [{"url": URL, "title": "A", "content": "B"}], "unresponsive_engines": 5})
+    assert found.results

@@ -7,6 +7,7 @@ from siftwell.api.engine import Engine
 from siftwell.records.results import Query
 from siftwell.results.gathered import as_outcomes
 from siftwell.results.pipeline import Pipeline
+from siftwell.results.urls import host_of
 from siftwell.settings.loading import load_settings
 from siftwell.settings.search import SearchSettings
 
@@ -29,7 +30,7 @@ def searxng_reply(*names):
 
 def run_searches(sources, *queries, together=False, seconds=None, **settings):
     """Each query's `Found`, from one engine. Every source must name its address, so that none is a public host."""
-    assert sources and all("=http://127." in source for source in sources)
+    assert sources and all(host_of(source.partition("=")[2]).startswith("127.0.") for source in sources)
 
     async def work():
         async with Engine(load_settings(sources=sources, **settings)) as engine:

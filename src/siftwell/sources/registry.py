@@ -68,6 +68,8 @@ def _parse_choice(choice: str) -> tuple[str, str | None]:
     name, has_url, url = (part.strip() for part in choice.partition("="))
     if "://" in name:
         raise InputError("A source's address needs its name in front, as in --source searxng=http://localhost:8080")
+    if has_url and name.lower() == "default":
+        raise InputError("`default` stands for several sources, and takes no address. Name the one that is there.")
     if has_url and not (host_of(url) if name.lower() in BUILT_IN else url):
         raise InputError(f"The address of the source {name} must be a whole one, such as http://localhost:8080")
     return name.lower(), url or None

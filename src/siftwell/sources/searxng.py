@@ -42,9 +42,8 @@ class Searxng(WebSource):
             }
         )
         hits = [self._hit(entry) for entry in entries(body, "results")]
-        silent = ", ".join(
-            one_line(f"{field(engine, 0)} ({field(engine, 1)})") for engine in body.get("unresponsive_engines") or ()
-        )
+        failures = failed if isinstance(failed := body.get("unresponsive_engines"), list) else []
+        silent = ", ".join(one_line(f"{field(engine, 0)} ({field(engine, 1)})") for engine in failures)
         if silent and not hits:
             blocked = re.search(r"captcha|too many|denied|suspended", silent, re.I)
             raise SourceError("blocked" if blocked else "unreachable", f"its engines failed: {silent}", retry_after=0)

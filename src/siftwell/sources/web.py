@@ -20,6 +20,7 @@ from siftwell.results.markup import plain_line, plain_paragraphs
 from siftwell.settings.search import SearchSettings
 from siftwell.sources.base import Rate, SourceError, SourceSpec
 from siftwell.sources.queries import shortened
+from siftwell.sources.secrets import without_secrets
 from siftwell.text.safe import one_line, printable
 
 if TYPE_CHECKING:
@@ -166,8 +167,7 @@ class WebSource(ABC):
             message = next((message[name] for name in _MESSAGE_FIELDS if message.get(name)), None)
         if not isinstance(message, str):
             return response.status_line
-        for key in filter(None, map(self.key, self.key_settings)):
-            message = message.replace(key, "[key]")
+        message = without_secrets(message, self.settings, self.address)  # before a key is cut in two
         return f"{response.status_line} ({one_line(message)[:200].rstrip('.')})"
 
     def hit(

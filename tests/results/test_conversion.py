@@ -82,6 +82,7 @@ def test_normalisation_keeps_the_order(scores):
             "25 MAR 2024",
         ),
         *("Mon, 25 Mar 2024 08:00:00 +0900", "2024년 3월 25일", "2024年3月25日", "25 marzo 2024", "25. März 2024"),
+        *("Published: March 25, 2024", "Last updated on 25/03/2024", "입력 2024.03.25. 오후 3:00", 20240325.0),
         *(1711368000, 1711368000000, "1711368000", 20240325, 45376, "20240325101500", dt.date(2024, 3, 25)),
     ],
 )
@@ -94,7 +95,7 @@ def test_usual_dates(written):
     [
         *((written, "2026-06-12") for written in ("3 days ago", "3일 전", "3天前")),
         *((written, "2024-03-01") for written in ("2024-03", "March 2024", "03/2024")),
-        *((written, "2024-01-01") for written in ("2024", 2024)),
+        *((written, "2024-01-01") for written in ("2024", 2024, 2024.0)),
         *(
             (written, "None")
             for written in ("soon", "2024-13-45", "01/02/2024", "", None, True, 7, 1e300, [], "9" * 99)
@@ -159,3 +160,26 @@ def test_a_file_that_is_no_such_list(tmp_path, content, words):
     (tmp_path / "results.json").write_text(content)
     with pytest.raises(InputError, match=f"results.json.*{words}"):
         collect("novel", results=tmp_path / "results.json")
+
+
+@pytest.mark.parametrize("blank", ["0001-01-01T00:00:00", "0000-00-00", "1970-01-01T00:00:00Z", 0, "N/A", "NaT"])
+def test_a_placeholder_is_no_date_and_does_not_age_its_duplicate(blank):
+    found = merge([entry("https://a.example/", "A", "B", date=one) for one in (blank, "2026-03-01")])
+    assert (str(found.results[0].published), found.problems) == ("2026-03-01", ())
+
+
+@pytest.mark.parametrize(
+    ("written", "url"),
+    [
+        ("www.noaa.gov", "https://www.noaa.gov"),
+        ("noaa.gov/tides", "https://noaa.gov/tides"),
+        ("https://a.example/?x=1&amp;y=%26", "https://a.example/?x=1&y=%26"),
+        *((path, path) for path in ("notes.md", "docs/notes.md", "./a.b/c")),
+    ],
+)
+def test_addresses_as_people_copy_them(written, url):
+    assert merge([entry(written)]).outcomes[0].reply.hits[0].url == url
+
+
+def test_a_source_may_be_an_object_with_a_name():
+    assert convert_results([{"source": {"id": None, "name": "BBC"}}])[0].source == "BBC"

@@ -7,7 +7,7 @@ from pytest import approx
 
 from siftwell.errors import InputError
 from siftwell.records.results import Trust
-from siftwell.results.authority import authority
+from siftwell.results.authority import Authority
 from siftwell.results.trust import reassess, recency
 from siftwell.settings.search import SearchSettings
 from tests.support.searching import TODAY, entry, merge
@@ -76,11 +76,11 @@ def test_recency(year, points):
     ],
 )
 def test_authority(host, score):
-    assert authority(f"https://{host}/page.gov", SETTINGS) == score
+    assert Authority(SETTINGS)(f"https://{host}/page.gov") == score
 
 
 def test_own_files_have_their_own_authority():
-    assert authority("notes/a.md", SETTINGS) == authority("file:///a.md", SETTINGS) == 0.8
+    assert Authority(SETTINGS)("notes/a.md") == Authority(SETTINGS)("file:///a.md") == 0.8
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_own_files_have_their_own_authority():
 def test_the_users_authority_file_wins(tmp_path, content):
     (tmp_path / "mine.txt").write_bytes(content.encode("utf-8-sig"))
     settings = SearchSettings(authority_files=[tmp_path / "mine.txt"])
-    assert [authority(f"http://{host}", settings) for host in ("en.wikipedia.org", "a.example")] == [0.2, 0.95]
+    assert [Authority(settings)(f"http://{host}") for host in ("en.wikipedia.org", "a.example")] == [0.2, 0.95]
 
 
 @pytest.mark.parametrize("line", ["a.example", "a.example high", "a.example 101", "a.example -1", "a.example 0.9"])
@@ -198,3 +198,13 @@ def test_a_bad_list_is_refused(tmp_path, content, words):
         (tmp_path / "list.txt").write_text(content)
     with pytest.raises(InputError, match=words):
         merge([], allow_files=[tmp_path / "list.txt"])
+
+
+def test_reprints_are_one_voice_whichever_engines_found_them():
+    story = "The council voted on Tuesday to rebuild the old sea wall, after a winter in which it was breached twice."
+    reprints = [entry(f"https://paper{at}.example/wall", "Sea wall", story, f"engine{at}") for at in range(10)]
+    (result,) = merge(reprints).results
+    assert (result.source_count, result.trust.source_count) == (10, approx(0.4))
+
+    (result,) = merge([*reprints, entry("https://www.paper7.example/7", "Sea wall", story, "mojeek")]).results
+    assert (result.families, result.trust.source_count) == (("engine7", "mojeek"), approx(0.64))

@@ -121,7 +121,7 @@ class Result:
     trust: Trust
     published: dt.date | None = None
     placements: tuple[Placement, ...] = ()  # one for each hit
-    families: tuple[str, ...] = ()  # the independent indexes that found it
+    families: tuple[str, ...] = ()  # the independent indexes that found it, on the site where most did
     fused_score: float = 0.0
 
     @property

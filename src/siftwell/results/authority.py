@@ -17,7 +17,7 @@ _NATIONAL = re.compile(
 
 
 class Authority:
-    """The built-in table under the user's own. Call it with a URL for a score from 0 to 1."""
+    """The built-in table under the user's own. It scores a URL from 0 to 1, and a path or id as the user's file."""
 
     def __init__(self, settings: SearchSettings) -> None:
         self._settings = settings
@@ -38,11 +38,6 @@ class Authority:
         if len(domains) > 1 and _NATIONAL.fullmatch(domains[-2]):
             return self._own.get("gov", self._built_in["gov"]) / 100
         return self._settings.unknown_authority / 100
-
-
-def authority(url: str, settings: SearchSettings) -> float:
-    """From 0 to 1. What is no web address, such as a path or a corpus id, is one of the user's own files."""
-    return Authority(settings)(url)
 
 
 def _read_scores(path: Path) -> dict[str, float]:

@@ -85,6 +85,8 @@ def standard_fields(entry: object, place: str) -> dict[str, Any]:
         if name is None:
             continue
         value = fields[field] = given.pop(name)
+        if field == "source" and isinstance(value, Mapping) and "name" in value:  # as news APIs give it
+            value = fields[field] = value["name"] or ""
         if isinstance(value, list | Mapping):
             raise InputError(f"{place}: `{name}` should be one value, not a list or an object.")
     return fields

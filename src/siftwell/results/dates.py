@@ -11,6 +11,12 @@ _YEAR_FIRST = re.compile(
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d/])")
 _TIMESTAMP = re.compile(r"\d{9,10}(?:\.\d+)?|\d{12,13}")
 _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:\.\d+)?")
+_TRIMMINGS = re.compile(
+    r"^(?:(?:first |last )?(?:published|posted|updated|modified)(?: on| at)?|date|입력|수정)[:\s]+"
+    r"|(?:(?<=^\d{4})|(?<=^\d{8}))\.0$",
+    re.I,
+)
+_BLANK = re.compile(r"n/?a|none|null|unknown|na[nt]|[-0]?|(?:000[01]-0[01]-0[01]|1970-01-01(?=[T ]00:00:00)).*", re.I)
 _LANGUAGES = ["en", "ko", "zh", "ja", "it", "de", "fr", "es", "pt", "nl", "ru"]
 _MAX_LENGTH = 80
 
@@ -19,24 +25,34 @@ def parse_date(value: object, today: dt.date, day_first: bool | None = None) -> 
     """None if the value is no date, or is one like 01/02/2024 while `day_first` is not known."""
     if isinstance(value, dt.date):
         return value.date() if isinstance(value, dt.datetime) else value
-    text = str(value).strip() if isinstance(value, str | int | float) else ""
+    text = _bare(value)
     try:
-        return _parse(text, today, day_first) if 0 < len(text) <= _MAX_LENGTH else None
+        return _parse(text, today, day_first) if 0 < len(text) <= _MAX_LENGTH and not is_blank(text) else None
     except (ValueError, OverflowError):
         return None
 
 
+def is_blank(value: object) -> bool:
+    """Whether the value is one of the ways in which programs write "no date"."""
+    return bool(_BLANK.fullmatch(str(value).strip()))
+
+
 def day_comes_first(value: object) -> bool | None:
     """What a date such as 25/12/2024 reveals of its writer's habit, or None."""
-    found = _YEAR_LAST.match(value.strip()) if isinstance(value, str) else None
+    found = _YEAR_LAST.match(_bare(value))
     if not found or (int(found[1]) > 12) == (int(found[3]) > 12):
         return None
     return int(found[1]) > 12
 
 
 def is_ambiguous(value: object) -> bool:
-    found = _YEAR_LAST.match(value.strip()) if isinstance(value, str) else None
+    found = _YEAR_LAST.match(_bare(value))
     return bool(found and found[2] != "." and int(found[1]) != int(found[3]) and max(int(found[1]), int(found[3])) < 13)
+
+
+def _bare(value: object) -> str:
+    """Without a label in front, or the `.0` that a table with gaps gives to whole numbers."""
+    return _TRIMMINGS.sub("", str(value).strip()) if isinstance(value, str | int | float) else ""
 
 
 def _parse(text: str, today: dt.date, day_first: bool | None) -> dt.date | None:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,15 @@ from typing import Any
 from siftwell.errors import InputError
 from siftwell.records.results import Hit, Outcome, Reply
 from siftwell.results.convert import standard_fields, to_hit
-from siftwell.results.dates import day_comes_first, is_ambiguous, parse_date
+from siftwell.results.dates import day_comes_first, is_ambiguous, is_blank, parse_date
 from siftwell.results.families import family_of
 from siftwell.settings.search import SearchSettings, by_source
 from siftwell.text.files import read_text
 
 MAX_BYTES = 200_000_000
 MAX_RESULTS = 200_000
+_WITHOUT_SCHEME = re.compile(r"www\.[\w-]+\.\S+|(?:[\w-]+\.)+[a-z]{2,}/\S*", re.I)  # a bare `notes.md` is a file
 _EXPECTED = 'Expected a JSON list such as [{"source": "...", "title": "...", "url": "...", "snippet": "..."}].'
-_NO_DATE = ("n/a", "na", "none", "null", "unknown", "nan", "nat", "-", "")
 
 
 def read_results(path: Path) -> list[Any]:
@@ -68,14 +69,21 @@ def _outcome(listed: list[tuple[str, dict[str, Any]]], family: str, today: dt.da
     for place, fields in listed:
         written = fields.get("published", "")
         published = parse_date(written, today, bool(day_first))
-        if published is None and str(written).strip().lower() not in _NO_DATE:
+        if published is None and not is_blank(written):
             unread.append(f"{place}: `{str(written)[:40]}` is not a date, so the result counts as undated")
         elif day_first is None and is_ambiguous(written):
             guessed.append(f"{place}: `{written}` was read month first; say --day-first or --month-first")
-        hits.append(to_hit(fields | {"source": name}, name, published))
+        url = _as_address(str(fields.get("url", "")).strip())
+        hits.append(to_hit(fields | {"source": name, "url": url}, name, published))
     warnings = (
         faults[0] + (f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else "")
         for faults in (unread, guessed)
         if faults
     )
     return Outcome(name, family, "ok", Reply(tuple(hits), warnings=tuple(warnings)))
+
+
+def _as_address(written: str) -> str:
+    """A link that was copied out of HTML, or from an address bar that hides the scheme."""
+    address = written.replace("&amp;", "&")
+    return f"https://{address}" if _WITHOUT_SCHEME.fullmatch(address) else address

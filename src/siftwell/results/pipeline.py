@@ -97,7 +97,7 @@ class Pipeline:
         entries = [first, *(entry for entry in group if entry is not first)]
         reasons = ["", *(entry.merged_by or first.merged_by for entry in entries[1:])]
         hits = tuple(entry.hit for entry in entries)
-        families = {family for entry in group for family in entry.hit.families or (entry.outcome.family,)}
+        families = _families(entries)
         published = min((hit.published for hit in hits if hit.published), default=None)
         score = sum(entry.contribution for entry in group)
         return Result(
@@ -125,6 +125,15 @@ class Pipeline:
 
     def _authority_of(self, hit: Hit) -> float:
         return self._authority(hit.url) if hit.doc_id is None else self._settings.own_files_authority / 100
+
+
+def _families(group: Group) -> set[str]:
+    """The indexes that hold the best-known copy. Copies on other sites are reprints, which confirm nothing."""
+    by_site: dict[str, set[str]] = {}
+    for entry in group:
+        site = registered_domain(entry.hit.url) if len(group) > 1 else ""
+        by_site.setdefault(site, set()).update(entry.hit.families or (entry.outcome.family,))
+    return max(by_site.values(), key=len)
 
 
 def _unwrapped(hit: Hit) -> Hit:

@@ -1,7 +1,7 @@
 """The parts of trust, each from 0 to 1."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from siftwell.records.results import Hit, Trust
@@ -34,29 +34,17 @@ def completeness(hits: Sequence[Hit]) -> float:
     return 0.3 * any(hit.title for hit in hits) + snippet + 0.2 * any(hit.published for hit in hits)
 
 
-def reassess(
-    trust: Trust,
-    *,
-    families: Iterable[str] = (),
-    confirmations: int = 0,
-    disagreements: int = 0,
-    recency: float | None = None,
-) -> Trust:
+def reassess(trust: Trust, *, confirmations: int = 0, disagreements: int = 0) -> Trust:
     """Trust once the page has been read.
 
-    `families` found the page itself. `confirmations` and `disagreements` count the other sources that say the same or
-    the opposite, all the reprints of one article as one, and the page's own reprints not at all. `recency` replaces
-    that part, for a page whose date was learnt by reading it.
+    `confirmations` and `disagreements` count the other sources that say the same or the opposite, all the reprints of
+    one article as one, and the page's own reprints not at all.
     """
-    found_by = len(set(families))
-    doubt = _DOUBT**found_by if found_by else 1 - trust.source_count
-    judged = confirmations + disagreements
     return replace(
         trust,
-        source_count=1 - doubt * _DOUBT**confirmations,
+        source_count=1 - (1 - trust.source_count) * _DOUBT**confirmations,
         # What the snippets suggested counts as one opinion among those of the pages.
-        consistency=(trust.consistency + confirmations) / (1 + judged),
-        recency=trust.recency if recency is None else recency,
+        consistency=(trust.consistency + confirmations) / (1 + confirmations + disagreements),
     )
 
 

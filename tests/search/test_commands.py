@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from siftwell.api.doctor import doctor
 from siftwell.api.searching import collect, search
+from siftwell.cli import main
 from siftwell.errors import InputError, SiftwellError
-from tests.support.cli import siftwell
 from tests.support.searching import entry, searxng_reply
 from tests.support.server import Response, Server
 
@@ -33,13 +32,27 @@ EXAMPLE = [
 
 
 @pytest.fixture
+def siftwell(capsys, monkeypatch, tmp_path):
+    """The command, run in this process and in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["siftwell", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
 def example(tmp_path):
     path = tmp_path / "results.json"
     path.write_text(json.dumps(EXAMPLE))
     return path
 
 
-def test_the_collection(example):
+def test_the_collection(siftwell, example):
     arguments = ("--type", "paper", "--results", example, "--block-domain", "spam.example", "--format", "json")
     collection = json.loads(siftwell("collect", "tides", *arguments).stdout)
     results = collection["results"]
@@ -66,7 +79,7 @@ def test_the_collection(example):
     ]
 
 
-def test_explain_and_a_flag_adds_to_the_saved_blocks(example, home):
+def test_explain_and_a_flag_adds_to_the_saved_blocks(siftwell, example, home):
     (home / "siftwell.toml").write_text('block_domains = ["spam.example"]')
     shown = siftwell("collect", "tides", "--results", example, "--explain", "--block-domain", "e.example").stdout
     for words in (
@@ -81,7 +94,7 @@ def test_explain_and_a_flag_adds_to_the_saved_blocks(example, home):
         assert words in shown
 
 
-def test_csv_and_the_terminal_keep_text_as_text(tmp_path):
+def test_csv_and_the_terminal_keep_text_as_text(siftwell, tmp_path):
     titles = ["=1+1", "+3", " -4", "@SUM(A1)", "\t=5", 'a;"=1', "\x1b[2J[bold]조수"]
     path = tmp_path / "results.json"
     path.write_text(json.dumps([entry(f"https://{at}.example/", title, "=2") for at, title in enumerate(titles)]))
@@ -92,7 +105,7 @@ def test_csv_and_the_terminal_keep_text_as_text(tmp_path):
     assert "\x1b" not in siftwell("collect", "tides", "--results", path).stdout
 
 
-def test_when_every_source_fails():
+def test_when_every_source_fails(siftwell):
     with Server({"/a/search": Response("", 403), "/b/html/": Response("", 202)}) as server:
         sources = [f"searxng={server.url('/a')}", f"duckduckgo={server.url('/b')}"]
         done = siftwell("search", "tides", "--source", sources[0], "--source", sources[1])
@@ -103,20 +116,20 @@ def test_when_every_source_fails():
     assert len(server.requests) == 4
 
 
-def test_no_results_is_an_answer():
+def test_no_results_is_an_answer(siftwell):
     with Server({"/search": searxng_reply()}) as server:
         done = siftwell("search", "tides", "--source", f"searxng={server.url()}")
     assert done.returncode == 0
     assert "No results." in done.stdout and "searxng: empty" in done.stdout
 
 
-def test_a_run_for_each_source(tmp_path):
+def test_a_run_for_each_source(siftwell, tmp_path):
     (tmp_path / "questions.jsonl").write_text('{"id": "q 1", "text": "tides"}\n{"id": "q2", "text": "moons"}\n')
     with Server({"/a/search": searxng_reply("x", "y", "x"), "/b/search": searxng_reply("y", "z")}) as server:
         arguments = ["search", "--questions", "questions.jsonl"]
         arguments += ["--source", f"searxng={server.url('/a')}", "--source", f"searxng={server.url('/b')}"]
-        fused = siftwell(*arguments, "--format", "trec", cwd=tmp_path).stdout
-        lines = siftwell(*arguments, "--format", "json", cwd=tmp_path).stdout.splitlines()
+        fused = siftwell(*arguments, "--format", "trec").stdout
+        lines = siftwell(*arguments, "--format", "json").stdout.splitlines()
     assert [json.loads(line)["id"] for line in lines] == ["q 1", "q2"]
     assert fused.splitlines()[:2] == ["q%201 Q0 https://y.example/ 1 3 fused", "q%201 Q0 https://x.example/ 2 2 fused"]
     assert (tmp_path / "siftwell-runs/searxng.run").read_text().splitlines()[2:] == [
@@ -164,6 +177,7 @@ print(*{"ddgs", "dateparser", "tldextract", "httpx2"} & sys.modules.keys())
         {"query": " "},
         {"query": "x" * 10_001},
         {"type": "video"},
+        {"search_language": "Korean"},
         {"time_range": "decade"},
         {"trust_weights": [1, 1, 0, 0, 0]},
         {"source_rates": ["arxiv=fast"]},
@@ -175,19 +189,19 @@ def test_wrong_calls(call):
         collect(**{"query": "tides", "results": []} | call)
 
 
-def test_doctor_says_what_to_do_about_each_failure(notes, monkeypatch):
+def test_doctor_says_what_to_do_about_each_failure(siftwell, notes, monkeypatch):
     monkeypatch.delenv("SERPER_API_KEY", raising=False)
+    for name, value in (("ENTAILER", "/no/model"), ("BROWSER", "off"), ("LLM_RETRIES", "0")):
+        monkeypatch.setenv(f"SIFTWELL_{name}", value)
     with Server({"/good/search": searxng_reply("python"), "/html/search": Response("", 403)}) as server:
         sources = [f"searxng={server.url('/good')}", f"searxng={server.url('/html')}", f"serper={server.url()}"]
         with Server() as gone:
-            model = {"llm": "ollama:small", "llm_url": gone.url(), "llm_retries": 0}
-        checks = doctor(
-            sources=sources, within=[notes, notes / "missing"], entailer="/no/model", browser="off", **model
-        )
-    outcomes = {check.name: (check.status, check.detail) for check in checks}
+            arguments = ["--llm", "ollama:small", "--llm-url", gone.url(), "--in", notes, "--in", notes / "missing"]
+        done = siftwell("doctor", *arguments, *(f"--source={source}" for source in sources), "--format", "json")
+    outcomes = {check["name"]: (check["status"], check["detail"]) for check in json.loads(done.stdout)["checks"]}
     for name, status, words in [
         ("store", "ok", "siftwell.db"),
-        ("source searxng", "ok", "1 result"),
+        ("source searxng", "ok", "1 result in"),
         ("source searxng.2", "failed", "search.formats"),
         ("source serper", "failed", "SIFTWELL_SERPER_KEY"),
         (f"folder {notes}", "ok", ".xyz"),
@@ -200,11 +214,31 @@ def test_doctor_says_what_to_do_about_each_failure(notes, monkeypatch):
         assert outcomes[name][0] == status and words in outcomes[name][1], outcomes[name]
 
 
-def test_doctor_passes_over_the_cache_and_exits_with_its_finding():
+def test_doctor_passes_over_the_cache_and_exits_with_its_finding(siftwell, monkeypatch):
+    monkeypatch.setenv("SIFTWELL_BROWSER", "off")
     with Server({"/search": searxng_reply("python")}) as server:
         arguments = ("doctor", "--no-models", "--source", f"searxng={server.url()}")
-        assert siftwell(*arguments, env={"SIFTWELL_BROWSER": "off"}).returncode == 0
+        assert siftwell(*arguments).returncode == 0
         server.routes["/search"] = Response("", 429)
-        done = siftwell(*arguments, env={"SIFTWELL_BROWSER": "off"})
+        done = siftwell(*arguments)
     assert done.returncode == 1
     assert "failed   source searxng: over quota" in done.stdout
+
+
+def test_a_language_may_be_given_as_a_locale(siftwell):
+    with Server({"/search": searxng_reply()}) as server:
+        for language in ("KO", "ko-KR", "ko_KR.UTF-8"):
+            siftwell("search", "tides", "--source", f"searxng={server.url()}", "--language", language)
+    assert [request.query["language"] for request in server.requests] == ["ko"] * 3
+
+
+def test_a_wrong_option_is_refused_before_any_source_is_asked(siftwell, example):
+    with Server() as server:
+        for options, words in (
+            (("--format", "trec", "--runs", example), "is a file"),
+            (("--limit", "0"), "--limit"),
+            (("--source", f"default={server.url()}"), "takes no address"),
+        ):
+            done = siftwell("search", "tides", "--source", f"searxng={server.url()}", *options)
+            assert done.returncode == 2 and words in done.stderr
+    assert not server.requests

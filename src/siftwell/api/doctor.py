@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
 from siftwell.errors import SiftwellError
 from siftwell.records.results import Query
 from siftwell.results.pipeline import Pipeline
 from siftwell.searching import Searcher
-from siftwell.settings.loading import load_settings, settings_file
+from siftwell.settings.loading import settings_file
 from siftwell.sources.base import Library, SourceSpec
 from siftwell.sources.registry import open_source, parse_choices
 
@@ -33,18 +32,8 @@ class Check:
     detail: str  # for a failure, the cause and the next step
 
 
-def doctor(*, models: bool = True, **settings: Any) -> list[Check]:
-    """Check the set-up. This sends one query to each source and, with `models`, downloads those that are missing."""
-    return run_blocking(doctor_async(models=models, **settings))
-
-
-async def doctor_async(*, models: bool = True, **settings: Any) -> list[Check]:
-    """As `doctor`."""
-    async with Engine(load_settings(**settings | {"refresh": True})) as engine:
-        return await examine(engine, models=models)
-
-
 async def examine(engine: Engine, *, models: bool = True) -> list[Check]:
+    """Sends one query to each source and, with `models`, downloads those that are missing."""
     settings = engine.settings
     checks = [await _check("settings", partial(_settings, engine)), await _check("store", partial(_store, engine))]
     if any(check.status == "failed" for check in checks):
@@ -91,9 +80,9 @@ async def _source(engine: Engine, spec: SourceSpec) -> Finding:
     (outcome,) = found.outcomes
     if found.problems:
         return "failed" if outcome.failed else "warning", "; ".join(problem.cause for problem in found.problems)
-    if not outcome.reply.hits:
+    if not (count := len(outcome.reply.hits)):
         return "warning", f"it answers, but has nothing for `{_PROBE}`. Try `siftwell search` with words that it holds."
-    return "ok", f"{len(outcome.reply.hits)} results in {outcome.seconds:.1f} s"
+    return "ok", f"{count} result{'s' if count > 1 else ''} in {outcome.seconds:.1f} s"
 
 
 async def _folder(engine: Engine, path: Path) -> Finding:

@@ -25,7 +25,9 @@ Kind = StrEnum("Kind", ["document", "paper", "news", "code", "discussion"])  # a
 
 _FILTERS = "Filters"
 
-Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", help="Results from each source; 10 by default.")]
+Limit = Annotated[
+    int | None, Option("--limit", "-n", metavar="N", min=1, max=100, help="Results from each source; 10 by default.")
+]
 Period = Annotated[
     Literal["day", "week", "month", "year"] | None,
     Option("--time-range", case_sensitive=False, help="Ask for recent results.", rich_help_panel=_FILTERS),
@@ -76,6 +78,8 @@ def search(
         raise InputError("Give a query or --questions FILE, but not both.")
     if runs and format != "trec":
         raise InputError("--runs goes with --format trec.")
+    if format == "trec" and (folder := runs or RUNS_FOLDER).is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the sources' runs with --runs.")
     if questions and format == "csv":
         raise InputError("CSV holds one query. With --questions, use --format json or trec.")
     batch = read_questions(questions) if questions else [Question("1", query or "")]

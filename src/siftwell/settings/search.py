@@ -38,9 +38,7 @@ class SearchSettings(NetSettings):
     results_per_query: int = Field(10, ge=1, le=100, description="Results wanted from each source.")
     search_seconds: float = Field(15, gt=0, description="The one deadline for all sources of a query.")
     safe_search: bool = Field(True, description="Ask engines to leave out adult content.")
-    search_language: str | None = Field(
-        None, pattern="^[a-z]{2,3}$", description="For `search` and `collect`, in place of the detected one."
-    )
+    search_language: str | None = Field(None, description="For `search` and `collect`, in place of the detected one.")
     source_families: tuple[str, ...] = Field((), description="NAME=FAMILY: sources of one family share a vote.")
     source_weights: tuple[str, ...] = Field((), description="NAME=WEIGHT: a source's weight in the fusion, else 1.")
     source_rates: tuple[str, ...] = Field((), description="NAME=REQUESTS/SECONDS, in place of a source's own limit.")
@@ -90,6 +88,15 @@ class SearchSettings(NetSettings):
         if not all(re.fullmatch(pattern, pair.strip()) for pair in pairs):
             raise ValueError(f"write each as {form}")
         return pairs
+
+    @field_validator("search_language")
+    @classmethod
+    def _language_code(cls, tag: str | None) -> str | None:
+        if tag is None:
+            return None
+        if not (found := re.fullmatch(r"([a-z]{2,3})(?:[-_][\w.-]+)?", tag.strip().lower())):
+            raise ValueError("give a language's code, such as en or ko")
+        return found[1]
 
     @field_validator("trust_weights")
     @classmethod

@@ -63,7 +63,7 @@ async def test_pages_that_need_scripts_are_read_by_one_browser(chromium, tmp_pat
         "/notes.txt": b"The keeper of Skerry trims the lamp every evening.",
     }
     with Server(pages | parts) as site:
-        async with open_reader(browser=program) as reader:
+        async with open_reader(browser=program, browser_pages=5) as reader:
             assert (await reader.read(site.url("/plain"))).via == "http" and not launches.exists()
             documents = await asyncio.gather(*(reader.read(site.url(path)) for path in pages))
         asked = len(site.requests)
@@ -100,9 +100,10 @@ async def test_a_public_page_cannot_reach_a_private_address_by_any_route(chromiu
         }
         with Server(routes) as proxy:
             async with open_reader(proxy=proxy.url(), allow_private=allow_private) as reader:
-                assert (await reader.read("http://site.test/page")).via == "browser"
-                with pytest.raises(ReadError, match="private or local address"):
-                    await reader.read("http://site.test/leave")
+                reads = (reader.read(f"http://site.test/{path}") for path in ("page", "leave"))
+                page, left = await asyncio.gather(*reads, return_exceptions=True)
+        assert page.via == "browser"
+        assert isinstance(left, ReadError) and "private or local address" in str(left)
         assert {request.headers["host"] for request in proxy.requests} == {"site.test"}
         assert proxy.paths.count("/bounce") >= 2  # the page's own and its worker's: the scripts did run
         for receive in (inside.accept, lambda: stun.recv(1)):
@@ -123,7 +124,7 @@ async def test_a_hostile_page_or_a_crash_costs_only_one_page(chromium, tmp_path)
         "/fine": application(SHOW),
     }
     with Server(routes) as site:
-        async with open_reader(browser=program, browser_requests=10, page_megabytes=1) as reader:
+        async with open_reader(browser=program, browser_pages=4, browser_requests=10, page_megabytes=1) as reader:
             await reader.read(site.url("/fine"))
             reads = [reader.read(site.url(path)) for path in ("/floods", "/grows", "/sneaks")]
             causes = await asyncio.gather(reader.read(site.url("/spins"), seconds=3), *reads, return_exceptions=True)

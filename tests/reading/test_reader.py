@@ -25,7 +25,7 @@ async def test_every_fault_ends_in_time_with_its_cause():
     with ExitStack() as stack:
         hosts = (f"127.0.1.{number}" for number in range(1, 255))
         sites = {name: stack.enter_context(Server(routes, next(hosts))) for name, (routes, _) in ways.items()}
-        async with open_reader(url_seconds=5, page_megabytes=2) as reader, asyncio.timeout(30):
+        async with open_reader(url_seconds=4, page_megabytes=2) as reader, asyncio.timeout(30):
             reads = (reader.read(site.url("/page")) for site in sites.values())
             outcomes = dict(zip(sites, await asyncio.gather(*reads, return_exceptions=True), strict=True))
     wrong = {

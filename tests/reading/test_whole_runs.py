@@ -34,7 +34,7 @@ def test_a_run_over_every_fault_ends_in_its_budget_and_lists_each_lost_page(mode
             pages_per_round=50,
             requests_per_second=500,
             page_megabytes=2,
-            url_seconds=8,
+            url_seconds=6,
             time_budget=60,
         )
         assert time.monotonic() - started < 60

@@ -26,6 +26,7 @@ async def main():
         "How often do supplies come to the lighthouse?",
         aspects=["supplies by boat", "the keeper's wages", "who built the tower"],
         sources=["searxng=" + sys.argv[1]], allow_private=True, requests_per_second=500, refresh=True, stop="strict",
+        max_rounds=3,
     ):
         if event.type in ("round_finished", "finished"):
             print(json.dumps([event.type, event.report.run_id, len(event.report.rounds)]), flush=True)

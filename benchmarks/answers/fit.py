@@ -15,12 +15,13 @@ from memo import remember_model_outputs
 
 WEIGHTS = Path(__file__).resolve().parents[2] / "src/siftwell/research/embedded/weights.json"
 
+FEW_SIGNS = ["logit", "logit_lead", "cover", "sentence_cover", "keyword_lead", "length"]
 # For each model: its hidden units, its weight decay, and its features where it does not take them all.
 MODELS = {
     "fact_passage": (8, 2e-3, None),
     "fact_sentence": (6, 6e-3, None),
     "fact_answerable": (0, 3e-3, None),
-    "fact_answerable_without_spans": (0, 1e-2, "logit logit_lead cover sentence_cover keyword_lead length".split()),
+    "fact_answerable_without_spans": (0, 1e-2, FEW_SIGNS),
     "topic_sentence": (0, 3e-2, None),
     "unfinished": (0, 3e-3, None),
 }

@@ -11,6 +11,7 @@ import platformdirs
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SCRATCH = platformdirs.user_cache_path("siftwell") / "benchmarks"
+MODELS = platformdirs.user_cache_path("siftwell") / "models"
 CORPORA = (
     "2wikimultihopqa", "hotpotqa", "musique", "scifact", "cranfield", "xquad-en", "xquad-zh", "squad-it",
 )  # fmt: skip

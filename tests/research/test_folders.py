@@ -95,11 +95,13 @@ def test_code_is_kept_whole_with_the_sentence_that_announces_it(notes):
             "Quando è stato inaugurato il ponte di Valdora?", "1932",
         ),
         (
-            {"다리": "한빛대교는 1987년에 개통되었다. 다리의 길이는 900미터이다.", "빵": "빵은 밀가루와 물과 소금으로 만든다."},
+            {"다리": "한빛대교는 1987년에 개통되었다. 다리의 길이는 900미터이다.",
+             "빵": "빵은 밀가루와 물과 소금으로 만든다."},
             "한빛대교는 언제 개통되었나요?", "1987",
         ),
         (
-            {"桥": "青岚大桥于1993年建成通车。大桥全长八百米，连接南北两岸。", "面包": "面包用面粉、水和盐制成，需要烘烤四十分钟。"},
+            {"桥": "青岚大桥于1993年建成通车。大桥全长八百米，连接南北两岸。",
+             "面包": "面包用面粉、水和盐制成，需要烘烤四十分钟。"},
             "青岚大桥是哪一年建成的？", "1993",
         ),
     ],
@@ -174,3 +176,30 @@ def test_bad_input_gets_a_plain_message(tmp_path, arguments, message):
     process = cli.siftwell("ask", *arguments, cwd=tmp_path)
     assert (process.returncode, process.stdout) == (2, "")
     assert message in process.stderr and "Traceback" not in process.stderr
+
+
+def test_a_command_comes_with_the_sentence_that_runs_on_into_it(notes):
+    (notes / "kiln.md").write_text(
+        "# Kiln\n\nTo list the pots that are in the kiln, run the command\n\n    kiln list\n"
+    )
+    assert "kiln list" in [
+        one.text for one in siftwell.ask("How do I list the pots in the kiln?", within=[notes]).answer
+    ]
+
+
+def test_a_settings_own_entry_answers_for_it(notes):
+    entries = {
+        "cone_limit": ("cones that a firing may use", 4),
+        "spare_cone_limit": ("spare cones, up to cone_limit", 9),
+    }
+    text = "".join(
+        f"## {name}\n\nSets the number of {what}. The default is {n}.\n\n" for name, (what, n) in entries.items()
+    )
+    (notes / "settings.md").write_text(f"# Settings\n\n{text}")
+    assert siftwell.ask("cone_limit default", within=[notes]).answer[0].citations[0].section == "cone_limit"
+
+
+def test_a_typo_is_corrected_and_the_report_says_so(notes):
+    report = siftwell.ask("How long is the Harlow viadcut?", within=[notes])
+    assert "412 metres" in said(report)
+    assert any("“viaduct” in place of “viadcut”" in note for note in report.notes)

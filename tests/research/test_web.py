@@ -91,8 +91,8 @@ def test_a_reprint_is_no_confirmation_but_another_report_is():
     pages = {
         "Harlow Viaduct": text,
         "Bridges of the north": f"By courtesy of our partners, we print this. {text}",
-        "Engineering register": "Surveyors measured the Harlow Viaduct again last spring with lasers and drones, and "
-        "found its piers to be sound. The viaduct is 412 metres long. Repairs to the parapet are planned for next year.",
+        "Engineering register": "Surveyors measured the Harlow Viaduct again last spring with lasers, and "
+        "found its piers to be sound. The viaduct is 412 metres long. Repairs to the parapet are planned.",
     }
     with town.web(pages) as web:
         report = siftwell.ask("How long is the Harlow Viaduct?", **web.settings)

@@ -25,7 +25,7 @@ def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, targe
     family = config.get("model_type")
     if family not in _FAMILIES or config.get("hidden_act") != "gelu":
         raise ModelError(f"it is a {family} model, and only BERT, RoBERTa, XLM-R and DeBERTa-v3 models can be run")
-    with safe_open(weights_file, framework="numpy") as weights:  # type: ignore[no-untyped-call]
+    with safe_open(weights_file, framework="numpy") as weights:
         graph = (_DebertaGraph if family == "deberta-v2" else _Graph)(weights, config)
         hidden = graph.embed()
         layers = config["num_hidden_layers"]

@@ -9,7 +9,8 @@ from siftwell.text.language import language_of
 from siftwell.text.words import terms
 
 _POINTS_BACK = re.compile(
-    r"^(?:and|what about|how about)\b|\b(?:it|its|they|them|their|he|she|his|her|this|these|those)\b|\bthat\W*$|它|那|그",
+    r"^(?:and|what about|how about)\b|\bthat\W*$|它|那|그"
+    r"|\b(?:it|its|they|them|their|he|she|his|her|this|these|those)\b",
     re.IGNORECASE,
 )
 _UNKNOWN_TRUST = Trust(source_count=0.4, authority=0.5, recency=0.5, consistency=0.5, completeness=0.5)
@@ -28,6 +29,12 @@ def standalone_question(request: Request) -> str:
     earlier = request.follows.report
     subject = [term for term in earlier.strategy.parsed.concepts[:3] if not own_terms >= set(terms(term, language))]
     return f"{' '.join(subject) or earlier.question}: {question}"
+
+
+def followed_run(request: Request) -> str | None:
+    if request.resumes:
+        return request.resumes.report.follows
+    return request.follows.report.run_id if request.follows else None
 
 
 def pages_of(earlier: Earlier, same_run: bool) -> list[Page]:

@@ -3,9 +3,10 @@
 import asyncio
 import datetime as dt
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from siftwell.checking.disagreements import find_disagreements
 from siftwell.errors import ModelError
@@ -16,7 +17,7 @@ from siftwell.records.request import Request
 from siftwell.records.results import Problem
 from siftwell.research import formulas
 from siftwell.research.consolidation import Standing, confirm, final_sources, quality_of, take_stock
-from siftwell.research.earlier import pages_of, standalone_question
+from siftwell.research.earlier import followed_run, pages_of, standalone_question
 from siftwell.research.gathering import Gatherer
 from siftwell.research.notebook import Notebook, Probe
 from siftwell.research.steps import Draft, Judgement, Steps, Writer
@@ -29,6 +30,13 @@ if TYPE_CHECKING:
 
 _SECONDS_WITHOUT_LLM, _SECONDS_WITH_LLM = 180, 600
 _SHARE_KEPT_FOR_JUDGING, _MOST_KEPT_FOR_JUDGING = 0.2, 8  # of the time budget; seconds
+
+
+Value = TypeVar("Value")
+
+
+class _StoppedInAStep(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,7 @@ class Loop:
         self._started = time.monotonic()
         self._created = request.resumes.report.created if request.resumes else tools.clock()
         self._rounds = list(request.resumes.report.rounds) if request.resumes else []
+        self._best: Report | None = None
         self._problems_told = 0
         self._notes: tuple[str, ...] = ()
 
@@ -81,34 +90,60 @@ class Loop:
         if earlier := request.resumes or request.follows:
             gatherer.adopt(pages_of(earlier, same_run=request.resumes is not None))
 
-        probes = self._fresh(notebook, plan.probes)
-        while True:
+        try:
+            reason = await self._make_rounds(notebook, gatherer, self._fresh(notebook, plan.probes))
+        except _StoppedInAStep:
+            reason = "interrupted"
+        assert self._best is not None
+        self._tell_problems(notebook)
+        report = replace(self._best, stop_reason=reason, problems=tuple(notebook.problems), llm=self._steps.model_use())
+        self._emit(Finished(report))
+        return report
+
+    async def _make_rounds(self, notebook: Notebook, gatherer: Gatherer, probes: Sequence[Probe]) -> StopReason:
+        steps, reason = self._steps, None
+        while reason is None:
             notebook.round = len(self._rounds) + 1
             before = _evidence(notebook)
-            await self._gather(notebook, gatherer, probes)
-            judgement = await self._steps.judge.judge(notebook)
-            notebook.aspects = judgement.aspects
-            standing = take_stock(notebook, judgement, tools.clock().date(), settings)
-            self._rounds.append(self._round(notebook, standing, probes))
-            report = await self._report(notebook, judgement, standing, self._steps.quoter)
+            self._emit(RoundStarted(notebook.round, tuple(probe.query.text for probe in probes)))
+            with suppress(_StoppedInAStep):  # the pages read by then are still judged
+                await self._unless_stopped(gatherer.search_and_read(probes))
             self._tell_problems(notebook)
-            self._emit(RoundFinished(self._rounds[-1], report))
+            await asyncio.to_thread(gatherer.note_catches)
+            judgement = await self._step(steps.judge.judge(notebook))
+            notebook.aspects = judgement.aspects
+            standing = take_stock(notebook, judgement, self._tools.clock().date(), self._settings)
+            self._rounds.append(self._round(notebook, standing, probes))
+            self._best = await self._report(notebook, judgement, standing, steps.quoter)
+            self._tell_problems(notebook)
+            self._emit(RoundFinished(self._rounds[-1], self._best))
             reason = self._reason_to_stop(notebook, standing, gatherer)
             if reason is None:
-                refined = await self._steps.refiner.refine(notebook, judgement, standing.missing)
-                probes = self._fresh(notebook, refined)
+                probes = self._fresh(
+                    notebook, await self._step(steps.refiner.refine(notebook, judgement, standing.missing))
+                )
                 stalled = len(self._rounds) > 1 and _evidence(notebook) == before
                 if not probes or (stalled and _all_searched(notebook, standing)):
                     reason = "exhausted"
-            if reason:
-                break
+        if steps.writer is not steps.quoter and reason != "interrupted":
+            self._best = await self._step(self._report(notebook, judgement, standing, steps.writer))
+        return reason
 
-        if self._steps.writer is not self._steps.quoter and reason != "interrupted":
-            report = await self._report(notebook, judgement, standing, self._steps.writer)
-        self._tell_problems(notebook)
-        report = replace(report, stop_reason=reason, problems=tuple(notebook.problems), llm=self._steps.model_use())
-        self._emit(Finished(report))
-        return report
+    async def _step(self, work: Coroutine[Any, Any, Value]) -> Value:
+        """A language model may take minutes, so once there is a report, a stop does not wait for it."""
+        return await (self._unless_stopped(work) if self._settings.llm and self._best else work)
+
+    async def _unless_stopped(self, work: Coroutine[Any, Any, Value]) -> Value:
+        working, stopped = asyncio.create_task(work), asyncio.create_task(self._stop.wait())
+        try:
+            await asyncio.wait([working, stopped], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            working.cancel()
+            stopped.cancel()
+            await asyncio.wait([working, stopped])
+        if working.cancelled():
+            raise _StoppedInAStep
+        return working.result()
 
     def _fresh(self, notebook: Notebook, probes: Sequence[Probe]) -> list[Probe]:
         """Those not asked before, under the strategy's filters."""
@@ -127,21 +162,6 @@ class Loop:
                 fresh.append(replace(probe, query=query))
                 notebook.asked.append(fresh[-1])
         return fresh
-
-    async def _gather(self, notebook: Notebook, gatherer: Gatherer, probes: Sequence[Probe]) -> None:
-        self._emit(RoundStarted(notebook.round, tuple(probe.query.text for probe in probes)))
-        work = asyncio.create_task(gatherer.search_and_read(probes))
-        stopped = asyncio.create_task(self._stop.wait())
-        try:
-            await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            work.cancel()
-            stopped.cancel()
-            await asyncio.wait([work, stopped])
-        if not work.cancelled():
-            work.result()
-        self._tell_problems(notebook)
-        await asyncio.to_thread(gatherer.note_catches)
 
     def _round(self, notebook: Notebook, standing: Standing, probes: Sequence[Probe]) -> Round:
         seconds = time.monotonic() - self._started
@@ -206,9 +226,7 @@ class Loop:
             dropped=tuple(notebook.dropped.values()),
             notes=(*self._notes, *judgement.notes),
             llm=self._steps.model_use(),
-            follows=request.follows.report.run_id
-            if request.follows
-            else request.resumes and request.resumes.report.follows,
+            follows=followed_run(request),
         )
 
     def _disagreements(self, notebook: Notebook, draft: Draft, standing: Standing) -> tuple[Disagreement, ...]:

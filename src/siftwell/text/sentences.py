@@ -7,7 +7,7 @@ _GOES_ON = (" ...", " e.g.", " i.e.", " vs.")  # the splitter takes these for en
 
 def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
     """The start and end of each sentence, without the space around it."""
-    spans = []
+    spans: list[tuple[int, int]] = []
     for found in sentencex.get_sentence_boundaries(language, text):
         start, end = found["start_index"], found["end_index"]
         sentence = text[start:end]

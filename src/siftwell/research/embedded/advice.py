@@ -11,11 +11,13 @@ from siftwell.text.words import terms
 
 _MARKS = {
     "states_default": r"\bdefaults?\b|predefinit|默认|기본",
-    "advises": r"\b(?:use|using|set|specify|should|recommended|can be|instead|consider|allows?|lets?)\b|usare|使用|사용",
+    "advises": r"\b(?:use|using|set|specify|should|recommended|can be|instead|consider|allows?|lets?)\b"
+    r"|usare|使用|사용",
     "limits": r"\b(?:only|cannot|not|no|never|must|requires?|without|non|solo)\b|不|않",
     "defines": r"^.{0,60}\b(?:is an?|are|provides?|returns?|è una?)\b|是",
     "weighs": r"\b(?:\w+er than|more|less|faster|slower|better|best|\w*advantages?|useful|appropriate|suitable)\b",
-    "is_aside": r"^(?:\(|Note\b|Changed in|New in|Deprecated)|\b(?:[Ff]or example|e\.g\.|above|below|following|Section \d)",
+    "is_aside": r"^(?:\(|Note\b|Changed in|New in|Deprecated)"
+    r"|\b(?:[Ff]or example|e\.g\.|above|below|following|Section \d)",
     "announces": r"[:：]$",
 }
 _PATTERNS = {name: re.compile(pattern, re.IGNORECASE if name != "is_aside" else 0) for name, pattern in _MARKS.items()}

@@ -22,6 +22,7 @@ _PASSAGES_FOR_A_FACT, _PASSAGES_FOR_ADVICE, _PASSAGES_FOR_A_SURVEY = 5, 12, 20
 _READ_CLOSELY = 4  # by the answer finder, which costs three times what the reranker does
 _PIECES_A_PASSAGE = 8
 _NO_SPAN = -15.0
+_UNLIKE = 0.5  # the distance, in 1 - cosine, from which a sentence says something else
 _OWN_DOING = re.compile(r"(?:^|[.?] )(?:I|We) (?!want|need|would|can)[^.?,]*$")  # "I dropped old_orders, and now ..."
 _OWN_BEFORE = re.compile(
     r"\b(?:(?:my|our)(?: \w+){0,2}|called|named|table|column|file|variable) [\"'`]?$", re.IGNORECASE
@@ -102,7 +103,20 @@ def _scored(study: Study, strengths: Mapping[Clue, float], query: str | None) ->
     chances = predict("fact_sentence" if shape.factual else "topic_sentence", [one.features for one in found])
     for one, chance in zip(found, chances, strict=True):
         one.chance = chance
+    if shape.parsed.broad:
+        return _spread(found, np.array(vectors))
     return sorted(found, key=lambda one: -one.chance * one.clarity**0.3 if shape.factual else -one.worth)
+
+
+def _spread(found: list[Candidate], vectors: Floats) -> list[Candidate]:
+    """By worth, less for being like a sentence that comes earlier."""
+    worths, novelty, order = np.array([one.worth for one in found]), np.ones(len(found)), []
+    for _ in found:
+        best = int((worths * novelty).argmax())
+        order.append(found[best])
+        novelty = np.minimum(novelty, np.clip((1 - vectors @ vectors[best]) / _UNLIKE, 0.01, 1))
+        worths[best] = -1
+    return order
 
 
 def answerable_features(study: Study, found: list[Candidate]) -> dict[str, float]:
@@ -148,7 +162,8 @@ def unmet_names(study: Study) -> list[str]:
         parts = [part for part in re.split(r"[. ]", name.text.casefold()) if len(part) > 2]
         if not all(re.search(rf"(?<![a-z_]){re.escape(part)}s?(?![a-z_])", text) for part in parts):
             unmet.append(name)
-    return list(dict.fromkeys(name.text for name in unmet if not _is_the_askers(question, name)))
+    texts = list(dict.fromkeys(name.text for name in unmet if not _is_the_askers(question, name)))
+    return [text for text in texts if not any(text in other and text != other for other in texts)]
 
 
 def _is_the_askers(question: str, name: Name) -> bool:

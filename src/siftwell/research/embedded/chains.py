@@ -12,7 +12,7 @@ from siftwell.research.notebook import Aspect
 _HEADS = 3
 _SURE_MARGIN, _MOST_OF_THE_QUESTION = 4, 0.8
 _LONGEST_CHAIN = 3  # passages
-_WORTH_A_STEP, _WORTH_ANOTHER_STEP = 0.04, 0.15  # the least chance that a passage is still lacking
+_WORTH_A_STEP, _WORTH_ANOTHER_STEP = 0.35, 0.15  # the least chance that a passage is still lacking
 
 
 def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
@@ -20,13 +20,14 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
     shape = study.shape
     followed = list(study.links.values())
     if shape.sides:
-        heads = [head_of_side(study, side) for side in shape.sides] if shape.relation and not followed else []
+        sides = shape.sides if shape.relation and not followed else ()
+        heads = [head for side in sides if (head := head_of_side(study, side))]
     elif not _may_go_on(study, followed) or not _seems_unfinished(study, signs):
         heads = []
     else:
         strong = [clue for clue in study.clues[: _HEADS + 2] if clue.strength >= study.clues[0].strength / 8]
         heads = [clue for clue in strong if not _was_followed(clue, followed)][: _HEADS - bool(followed)]
-    options = [links_from(head, study.question, shape, study.rarity, study.scorer) for head in heads if head]
+    options = [links_from(head, study.question, shape, study.rarity, study.scorer) for head in heads]
     chosen = [links[0] for links in options if links]
     # The strongest passage also gets its second name, since the first is often a near miss.
     return chosen + (options[0][1:2] if options and not shape.sides else [])

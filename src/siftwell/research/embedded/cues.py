@@ -21,7 +21,8 @@ LIKENESS = _cue(
 RANKING = _cue(r"best|top|leading|most popular|recommended|miglior[ei]", "최고|추천|最好|最佳|推荐")
 SURVEY = _cue(
     r"""options|alternatives|ways (?:to|of)|pros and cons|advantages|disadvantages|benefits|trade-?offs|overview|
-    best practices?|tips|tell me about|explain|guide to|introduction to|strategies|should (?:i|we) (?:switch|use|move|pick)|
+    best practices?|tips|tell me about|explain|guide to|introduction to|strategies|
+    should (?:i|we) (?:switch|use|move|pick)|
     how (?:does|do) .{1,60} work|what are the (?:main|common|key|different) \w+|
     opzioni|vantaggi|svantaggi|panoramica|pro e contro|come funziona(?:no)?|quali sono i modi""",
     "장단점|개요|종류|优缺点|概述|介绍一下|有哪些(?:方法|方式)",
@@ -59,7 +60,8 @@ INDIRECT = {
 }
 # What two compared things are compared through: "which film has the director born first".
 RELATION = re.compile(
-    r"\b(?:whose|(?:has|have|had) the(?! same)|their)\ ([a-z]+)|\b(?!same)([a-z]+) of (?:the |both )?(?:[a-z]+ )?[\"“A-Z]"
+    r"\b(?:whose|(?:has|have|had) the(?! same)|their)\ ([a-z]+)"
+    r"|\b(?!same)([a-z]+) of (?:the |both )?(?:[a-z]+ )?[\"“A-Z]"
 )
 
 WANTS_NAME = _cue(r"who|whose|when (?:was|did)|where (?:was|did)|(?:in|at|on|from) (?:what|which)")
@@ -67,7 +69,8 @@ WANTS_DATE = _cue(
     r"when|(?:what|which) (?:year|date|month|day|century)|date of|birthday|quando|anno", "언제|时候|哪一?年|何时"
 )
 WANTS_NUMBER = _cue(
-    r"how (?:many|much|big|large|long|old|far|tall|high|often)|max(?:imum)?|limit|population|percent(?:age)?|quant[oaie]",
+    r"""how (?:many|much|big|large|long|old|far|tall|high|often)|max(?:imum)?|limit|population|percent(?:age)?|
+    quant[oaie]""",
     "얼마|몇|多少|几|多[长大久远]",
 )
 

@@ -1,6 +1,6 @@
 """Finds the words of a question that one passage settles, so that a name can take their place.
 
-"Where was the architect of the Harlow Viaduct born?" and a page on the viaduct give "the architect of the Harlow Viaduct".
+In "Where was the architect of the viaduct born?", a page on the viaduct settles "the architect of the viaduct".
 """
 
 import re

@@ -90,6 +90,8 @@ class EmbeddedJudge:
         shape, unmet = study.shape, unmet_names(study)
         pending = chains.links_to_follow(study, self.signs) if shape.factual and planned[0].kind != "part" else []
         answer = tuple(one.piece for one in found[:_MOST_IN_ANSWER] if one.chance >= found[0].chance / 6)
+        if shape.parsed.broad:  # the lead is what speaks most directly to the question, not what is shortest
+            answer = tuple(one.piece for one in sorted(found[:_SEVERAL], key=lambda one: -one.features["logit"]))
         by_aspect: list[Finding] = []
         if planned[0].kind == "whole":
             if shape.factual and level >= COVERS:

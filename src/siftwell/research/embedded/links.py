@@ -32,7 +32,7 @@ def links_from(head: Clue, question: str, shape: Shape, rarity: Mapping[str, flo
         return []
     ranked = _ranked_names(head, description, f"{question} {asked}", asked, scorer, language)[:_MOST_NAMES]
     # A page's title seldom has the rank or honorific that running text puts first.
-    shorter = [name.split(maxsplit=1)[1] for name, _ in ranked[:4] if name.count(" ") > 1]
+    shorter = [name.split(maxsplit=1)[1] for name, _ in ranked[:4] if len(name.split()) > 2]
     others = (*(name for name, _ in ranked), *shorter)
     return [Link(head, head.strength, description, before, after, name, odds, others, earlier) for name, odds in ranked]
 

@@ -8,12 +8,13 @@ import regex
 
 from siftwell.text.stopwords import STOPWORDS
 
-_CAPITALISED = r"(?:\p{Lu}\.(?=\s?\p{Lu})|(?:St|Dr|Mt|Jr|Sr|Mr|Mrs)\.|(?:[ad]l-|d['’])?\p{Lu}[\p{L}\p{M}\d]*(?:[-&'’](?!s\b)[\p{L}\d]+)*)"
+_ABBREVIATION = r"\p{Lu}\.(?=\s?\p{Lu})|(?:St|Dr|Mt|Jr|Sr|Mr|Mrs)\."
+_CAPITALISED = rf"(?:{_ABBREVIATION}|(?:[ad]l-|d['’])?\p{{Lu}}[\p{{L}}\p{{M}}\d]*(?:[-&'’](?!s\b)[\p{{L}}\d]+)*)"
 _JOINER = r"(?:of|the|de|del|della|di|da|du|des|la|le|van|von|der|den|bin|ibn|y|&)"
 _PROPER = regex.compile(
     rf"(?<![\p{{L}}\d_]){_CAPITALISED}(?:(?:\ (?:{_JOINER}\ ){{0,2}}|(?<=\.)){_CAPITALISED})*(?![\d_])"
 )
-_QUOTED = regex.compile(r"[\"“«]([^\"“”«»\n]{2,80})[\"”»]")
+_QUOTED = regex.compile(r"(?<!\w)[\"“«] ?([\w(][^\"“”«»\n]{1,80})[\"”»]")
 _IDENTIFIER = regex.compile(
     r"""(?<![A-Za-z\d_.-])(?:
       --[a-z][a-z\d-]+                                          # an option
@@ -46,7 +47,7 @@ class Name:
 
 def proper_names(text: str) -> list[Name]:
     """In order. A lone capitalised word that opens a sentence is no evidence of a name."""
-    quoted = [Name(found[1].rstrip(".,"), found.start(1)) for found in _QUOTED.finditer(text)]
+    quoted = [Name(regex.sub(r"[.,\s]+$", "", found[1]), found.start(1)) for found in _QUOTED.finditer(text)]
     names = list(quoted)
     for found in _PROPER.finditer(text):
         name = Name(found[0], found.start())

@@ -1,7 +1,7 @@
 """The pieces of a passage that can be quoted, and how much around one is needed for it to stand alone."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from siftwell.records.documents import Block, BlockKind, Passage
 from siftwell.text.sentences import sentence_spans
@@ -43,6 +43,7 @@ class Piece:
     kind: BlockKind
     place: int  # among the passage's pieces
     opens_block: bool
+    precedes_code: bool = False
 
     @property
     def text(self) -> str:
@@ -58,6 +59,12 @@ class Piece:
         return self.kind != "code" and bool(_LEANING.match(self.text) or _PERSON.match(self.text))
 
     @property
+    def announces(self) -> bool:
+        """Whether it is complete only with the list or code after it."""
+        runs_on = self.precedes_code and not self.text.endswith((".", "!", "?", "。", ")"))
+        return self.kind != "code" and (runs_on or self.text.endswith((":", "：")))
+
+    @property
     def says_little(self) -> bool:
         """A cross-reference, a question, a caption or a scrap."""
         text = self.text
@@ -66,7 +73,12 @@ class Piece:
             or (self.kind == "row" and len(text) < 40)
             or (self.kind == "paragraph" and len(text) < 60 and text[-1].isalnum())
         )
-        return is_scrap or text.endswith(("?", "？")) or bool(_POINTER.match(text))
+        return (
+            (is_scrap and not self.announces)
+            or text.startswith(("...", "…"))
+            or text.endswith(("?", "？"))
+            or bool(_POINTER.match(text))
+        )
 
 
 def pieces_of(passage: Passage, language: str) -> list[Piece]:
@@ -80,7 +92,8 @@ def pieces_of(passage: Passage, language: str) -> list[Piece]:
             if end - start <= _LONGEST_BLOCK:
                 kind = block.kind if whole else "paragraph"
                 pieces.append(Piece(passage, block.start + start, block.start + end, kind, len(pieces), at == 0))
-    return pieces
+    before_code = {piece.place - 1 for piece in pieces if piece.kind == "code"}
+    return [replace(piece, precedes_code=piece.place in before_code) for piece in pieces]
 
 
 def standing_alone(piece: Piece, pieces: list[Piece]) -> list[Piece]:
@@ -91,11 +104,11 @@ def standing_alone(piece: Piece, pieces: list[Piece]) -> list[Piece]:
         if first.leans and _PERSON.match(first.text):
             # "He" is the person whom the nearest sentence names, or the one whom the page is about.
             chosen.insert(0, _introduction(first, pieces) or previous)
-        elif (first.leans and previous.kind != "code") or (first.kind != "paragraph" and _announces(previous)):
+        elif (first.leans and previous.kind != "code") or (first.kind != "paragraph" and previous.announces):
             chosen.insert(0, previous)
         else:
             break
-    if _announces(piece):
+    if piece.announces:
         following = pieces[piece.place + 1 : piece.place + 1 + _MOST_ITEMS]
         for after in following:
             if after.kind != following[0].kind or (after.kind in ("paragraph", "code") and after is not following[0]):
@@ -110,14 +123,10 @@ def clarity(run: list[Piece]) -> float:
     faults = (
         first.leans,
         first.kind == "code",
-        _announces(last),
-        all(piece.says_little or piece.kind == "code" for piece in run),
+        last.announces,
+        all(piece.says_little or piece.kind == "code" or len(piece.text) < 15 for piece in run),
     )
     return 0.4 ** sum(faults)
-
-
-def _announces(piece: Piece) -> bool:
-    return piece.kind != "code" and piece.text.endswith((":", "："))
 
 
 def _introduction(piece: Piece, pieces: list[Piece]) -> Piece | None:

@@ -152,3 +152,9 @@ def test_events_stream_in_order(web):
     seen = asyncio.run(types())
     assert seen[:3] == ["planned", "round_started", "page_read"]
     assert seen[-2:] == ["round_finished", "finished"]
+
+
+def test_a_typo_is_corrected_from_the_pages_that_were_read(web):
+    report = siftwell.ask("How many arches has the Harlow viadcut over the river Esk?", **web.settings)
+    assert "nineteen arches" in said(report)
+    assert any("“viaduct” in place of “viadcut”" in note for note in report.notes)

@@ -74,6 +74,8 @@ class Gatherer:
         """Record which passages of the pages now read each query brings up. Blocks."""
         notebook = self._notebook
         self._skimmer.add(page.document for page in notebook.pages.values() if not page.private)
+        if not notebook.catches and not self._libraries and notebook.language == "en":  # an index corrects typos itself
+            notebook.corrections.update(self._skimmer.corrections(notebook.question))
         for probe, _, own in self._searched:
             own = self._skimmer.completed(probe.query, [one for one in own if one.passage.doc_id in notebook.pages])
             # Scores from an index and from pages just read do not compare, so the two lists take turns.

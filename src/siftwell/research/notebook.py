@@ -1,5 +1,6 @@
 """What a run knows so far. The loop writes here; the steps only read, and add problems."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Literal
@@ -73,6 +74,9 @@ class Notebook:
     def add_problem(self, problem: Problem) -> None:
         if problem not in self.problems:
             self.problems.append(problem)
+
+    def corrected(self, text: str) -> str:
+        return re.sub(r"\w+", lambda word: self.corrections.get(word[0], word[0]), text)
 
     def has_asked(self, text: str) -> bool:
         return any(words(probe.query.text) == words(text) for probe in self.asked)

@@ -1,9 +1,14 @@
 """Finds the passages that match a query in pages that have no index: web pages, and an earlier run's."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from siftwell.errors import ModelError
 from siftwell.extraction.passages import split_passages
@@ -13,12 +18,13 @@ from siftwell.models.shelf import Models
 from siftwell.records.documents import Document, Passage
 from siftwell.records.results import Match, Problem, Query
 from siftwell.research.notebook import Notebook
-from siftwell.text.words import terms
+from siftwell.text.words import terms, words
 
 _K1, _B = 1.2, 0.75
 _EMBEDDED_A_PAGE = 12  # bounds the work on a page of any size
 _EMBEDDED_A_QUERY = 160
 _KEPT = 50
+_OFTEN = 3
 
 
 class Skimmer:
@@ -38,6 +44,7 @@ class Skimmer:
 
     def matches(self, query: Query) -> list[Match]:
         """Best first, by keywords and embeddings together."""
+        query = replace(query, text=self._notebook.corrected(query.text))
         scores = self._keyword_scores(query)
         shortlist = [
             passage
@@ -50,6 +57,21 @@ class Skimmer:
         by_meaning = sorted(similarities, key=lambda at: -similarities[at])
         order = fuse([by_keyword, by_meaning]).order[:_KEPT]
         return [Match(shortlist[at], scores[shortlist[at]], similarities.get(at)) for at in order]
+
+    def corrections(self, question: str) -> dict[str, str]:
+        """For each plain word that no page holds, a word one slip away that the pages use often."""
+        typed = set(re.findall(r"(?<![\w.-])[a-z]{5,}(?![\w(-])", question))
+        texts = (passage.labelled_text for page in self._pages.values() for passage, _ in page)
+        counts = Counter(word for text in texts if typed for word in words(text))
+        common = [word for word, count in counts.most_common() if count >= _OFTEN]
+        found = {
+            word: meant[0]
+            for word in typed - counts.keys()
+            if (meant := process.extractOne(word, common, scorer=OSA.distance, score_cutoff=1))
+        }
+        with suppress(ModelError):  # reported where the embedder is needed
+            return {word: meant for word, meant in found.items() if not self._models.embedder().knows(word)}
+        return {}
 
     def completed(self, query: Query, matches: list[Match]) -> list[Match]:
         """An index's matches, in a new order if it has not yet embedded them all."""

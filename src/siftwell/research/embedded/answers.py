@@ -68,7 +68,7 @@ def candidates(study: Study) -> list[Candidate]:
 
 def candidates_for(study: Study, query: str, strengths: Mapping[Clue, float]) -> list[Candidate]:
     """For one aspect, from the passages that serve it, each with how well it does."""
-    return _scored(study, strengths, study.corrected(query))
+    return _scored(study, strengths, study.notebook.corrected(query))
 
 
 def _scored(study: Study, strengths: Mapping[Clue, float], query: str | None) -> list[Candidate]:

@@ -105,7 +105,7 @@ def _has_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> bo
     """The aspect's query holds the question's subject too, and a passage on that alone does not cover it."""
     if aspect.kind == "side" or not found:
         return bool(found)
-    own = set(terms(" ".join(subject_words(study.corrected(aspect.name), study.language)), study.language))
+    own = set(terms(" ".join(subject_words(study.notebook.corrected(aspect.name), study.language)), study.language))
     if cues.DRAWBACKS.search(aspect.name) or cues.BENEFITS.search(aspect.name):
         return True  # what is good or bad about a thing is said in any words at all
     others = {term for other in study.notebook.aspects if other != aspect for term in terms(other.name, study.language)}

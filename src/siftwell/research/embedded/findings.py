@@ -25,3 +25,4 @@ class Findings:
     rivals: tuple[Piece, ...] = ()
     open_links: tuple[Link, ...] = ()  # worth following, best first
     notes: tuple[str, ...] = ()
+    worths: dict[Piece, float] = field(default_factory=dict)

@@ -123,8 +123,16 @@ class EmbeddedJudge:
             *(f"No page that was read mentions {name}." for name in unmet[:3]),
         )
         rivals = tuple(one.piece for one in found[:_RIVALS] if whole.supports[one.clue] >= COVERS)
+        weighed = sorted(
+            (*found, *(one for finding in by_aspect for one in finding.weighed)), key=lambda one: one.worth
+        )
         return Findings(
-            tuple(one for one in by_aspect if unique[one.aspect.name] is one), answer, rivals, tuple(pending), notes
+            by_aspect=tuple(one for one in by_aspect if unique[one.aspect.name] is one),
+            answer=answer,
+            rivals=rivals,
+            open_links=tuple(pending),
+            notes=notes,
+            worths={one.piece: one.worth for one in weighed},
         )
 
 

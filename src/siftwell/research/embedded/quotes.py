@@ -28,7 +28,8 @@ _LEANING = re.compile(
 _POINTER = re.compile(
     r"""\(?(?:See|For\ (?:more|further|details)|Refer\ to|Click|Vedere)\b | 参见
     | (?:This|The\ (?:next|following))\ (?:section|chapter|document|article|page)s?\ (?:de|dis|ex|covers|will|shows)
-    | (?:Table|Figure|Section)\ [\d.]+\ (?:shows|lists|describes)""",
+    | (?:Table|Figure|Section)\ [\d.]+\ (?:shows|lists|describes)
+    | .{0,100}\ (?:is|are)\ (?:described|detailed|discussed|explained|listed|shown)\ (?:in|below|later)\b.{0,40}$""",
     re.IGNORECASE | re.VERBOSE,
 )
 

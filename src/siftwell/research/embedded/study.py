@@ -1,7 +1,6 @@
 """All the passages that a run has met, scored against the question. The embedded steps share one study."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -42,7 +41,7 @@ class Study:
         """Score what the searches since the last call brought up."""
         catches, self._absorbed = self.notebook.catches[self._absorbed :], len(self.notebook.catches)
         if not self._clues:
-            self.question = self.corrected(self.notebook.question)
+            self.question = self.notebook.corrected(self.notebook.question)
             if catches and _is_technical(catches[0].matches[:_FOR_A_FACT]):
                 self.shape = replace(self.shape, factual=False, indirect=False)
         for catch in catches:
@@ -58,16 +57,13 @@ class Study:
             for term in terms(self.question, self.language)
         }
 
-    def corrected(self, text: str) -> str:
-        return re.sub(r"\w+", lambda word: self.notebook.corrections.get(word[0], word[0]), text)
-
     def cover(self, found: frozenset[str] | set[str], beyond: frozenset[str] = frozenset()) -> float:
         """The share of the question's terms, by rarity, that is among `found`, leaving out those in `beyond`."""
         wanted = {term: weight for term, weight in self.rarity.items() if term not in beyond}
         return sum(weight for term, weight in wanted.items() if term in found) / (sum(wanted.values()) or 1)
 
     def score_aspect(self, name: str, query: str, clues: list[Clue]) -> None:
-        logits = self.scorer.logits(self.corrected(query), [clue.passage.labelled_text for clue in clues])
+        logits = self.scorer.logits(self.notebook.corrected(query), [clue.passage.labelled_text for clue in clues])
         for clue, logit in zip(clues, logits, strict=True):
             clue.aspect_logits[name] = logit
 

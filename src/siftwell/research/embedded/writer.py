@@ -20,6 +20,7 @@ Runs = list[list[Piece]]
 # Lengths in bytes past which no further sentence is taken: a broad question's lead, an answer, and whole reports.
 _LEAD_BYTES, _ANSWER_BYTES, _REPORT_BYTES, _SURVEY_BYTES = 250, 400, 1100, 2500
 _MOST_AN_ASPECT, _FURTHER_QUOTES = 8, 3
+_SPREAD = 0.9  # each further quote on one aspect counts this much less, so that the evidence spreads
 _REPEATS = 0.75  # the share of a sentence's terms that one already quoted holds
 
 
@@ -47,12 +48,17 @@ class EmbeddedWriter:
         for piece in (piece for finding in by_aspect for piece in finding.quotes if not answer):
             sheet.add(piece, answer)
         by_section: list[Runs] = [[] for _ in by_aspect]
-        queues = [iter(finding.quotes) for finding in by_aspect]
-        # The aspects take turns, so that the evidence spreads; each has a first turn whatever the length.
-        for turn in range(_MOST_AN_ASPECT if shape.parsed.broad else _FURTHER_QUOTES):
-            for queue, runs in zip(queues, by_section, strict=True):
-                if not turn or sheet.size < (_SURVEY_BYTES if shape.parsed.broad else _REPORT_BYTES):
-                    any(sheet.add(piece, runs) for piece in queue)
+        for finding, runs in zip(by_aspect, by_section, strict=True):  # each aspect is heard, whatever the length
+            any(sheet.add(piece, runs) for piece in finding.quotes)
+        further = [
+            (findings.worths.get(piece, 0) * _SPREAD**place, at, piece)
+            for at, finding in enumerate(by_aspect)
+            for place, piece in enumerate(finding.quotes)
+        ]
+        for _, at, piece in sorted(further, key=lambda entry: -entry[0]):
+            has_room = len(by_section[at]) < (_MOST_AN_ASPECT if shape.parsed.broad else _FURTHER_QUOTES)
+            if has_room and sheet.size < (_SURVEY_BYTES if shape.parsed.broad else _REPORT_BYTES):
+                sheet.add(piece, by_section[at])
         sections = [
             Section(_heading(finding.aspect), sheet.statements(runs))
             for finding, runs in zip(by_aspect, by_section, strict=True)
@@ -102,6 +108,10 @@ class _Sheet:
             before += run
         elif whole[0] in self._used:
             return False
+        elif after := next(
+            (one for one in runs if one[0].passage == piece.passage and one[0].place == run[-1].place + 1), None
+        ):
+            after[:0] = run
         else:
             runs.append(run)
             self._runs.append(run)

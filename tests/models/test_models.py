@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -76,3 +78,13 @@ def test_a_bad_model_folder_is_named_with_the_cause_and_the_setting(model_copy, 
     with pytest.raises(ModelError, match=rf"{cause}.*`reranker`"):
         Models(ModelSettings(reranker=str(model_copy))).reranker()
     assert not list(Path(home).rglob("model.onnx"))
+
+
+def test_onnx_runtime_leaves_no_trace_of_telemetry(models, tmp_path, monkeypatch):
+    models.reranker()
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    # The setting is checked before the import, so that a fault here sends nothing either.
+    code = "import os, siftwell.models; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'; import siftwell.models.shelf"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert list(tmp_path.iterdir()) == []

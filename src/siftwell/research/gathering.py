@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from siftwell.reading.reader import Reader
 
 _LIBRARY_DOCUMENTS = 30  # for each query, where only folders are searched: these cost no fetch
-_PASSAGES_FOR_THE_QUESTION, _PASSAGES_FOR_A_FOLLOW_UP = 30, 12
+_PASSAGES_FOR_THE_QUESTION, _PASSAGES_FOR_A_FOLLOW_UP = 45, 12
 _ENOUGH_OWN_TEXT = 200  # characters of an API's abstract that make a fetch needless
 _AUTHORITY_HEAD_START = 0.5
 

@@ -1,5 +1,6 @@
 """The models, as one run uses them: nothing is computed twice, and a model that is missing costs only its signal."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -62,8 +63,11 @@ class Scorer:
         return [self._spans[question, text] for text in texts]
 
     def _load(self, name: str, load: Callable[[], Model], consequence: str) -> Model | None:
+        started = time.monotonic()
         try:
             return load()
         except ModelError as error:
             self._notebook.add_problem(Problem(name, f"{error} {consequence}"))
             return None
+        finally:
+            self._notebook.deadline += time.monotonic() - started  # a first download is not the question's time

@@ -17,7 +17,7 @@ from siftwell.research.notebook import Catch, Notebook
 from siftwell.text.words import terms
 
 # Passages reranked for each query. Their sum, more than anything else, sets the time that a question takes.
-_FOR_A_FACT, _FOR_ADVICE, _FOR_AN_ASPECT, _FOR_A_LINK, _BY_TITLE = 20, 30, 8, 5, 5
+_FOR_A_FACT, _FOR_ADVICE, _FOR_AN_ASPECT, _FOR_A_LINK, _BY_TITLE = 20, 45, 8, 5, 5
 
 
 class Study:

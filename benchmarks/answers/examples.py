@@ -8,6 +8,7 @@ from sets import QuestionSet
 
 from siftwell.api.engine import Engine
 from siftwell.records.request import Request
+from siftwell.research.embedded.answerable import answerable_model
 from siftwell.research.embedded.steps import embedded_steps
 from siftwell.research.loop import Loop, Tools
 from siftwell.settings.loading import load_settings
@@ -33,7 +34,7 @@ class Recorder:
 
         study, absent = judge.study, self.question.get("kind") == "absent"
         kind = "fact" if study.shape.factual else "topic"
-        keep(judge.answerable_model, judge.signs, not absent)
+        keep(answerable_model(study, judge.signs), judge.signs, not absent)
         if absent:
             return
         for clue in study.clues:

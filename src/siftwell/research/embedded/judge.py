@@ -1,29 +1,28 @@
 """Judges pages by their best passages, with small models that run in the process."""
 
 import asyncio
-import math
 from dataclasses import replace
 
 from siftwell.models.shelf import Models
 from siftwell.research.embedded import aspects, chains
-from siftwell.research.embedded.answers import Candidate, answerable_features, candidates, unmet_names
+from siftwell.research.embedded.answerable import SEVERAL, best_support, signs_of_an_answer, unmet_names
+from siftwell.research.embedded.answers import Candidate, candidates
 from siftwell.research.embedded.browsing import browse
-from siftwell.research.embedded.clues import Clue
+from siftwell.research.embedded.clues import Link
 from siftwell.research.embedded.findings import Finding, Findings
-from siftwell.research.embedded.fitted import predict, sigmoid
+from siftwell.research.embedded.pages import judged_pages
 from siftwell.research.embedded.planner import own_aspects
+from siftwell.research.embedded.quotes import Piece
 from siftwell.research.embedded.ranking import rank
 from siftwell.research.embedded.study import Study
-from siftwell.research.embedded.topics import MOST_ASPECTS, heading_of, topic_findings
+from siftwell.research.embedded.topics import MOST_ASPECTS, topic_findings
 from siftwell.research.notebook import Aspect, Notebook
-from siftwell.research.steps import COVERS, JudgedPage, Judgement
+from siftwell.research.steps import COVERS, Judgement
 from siftwell.text.words import words
 
-_ANSWERABLE = 0.5
-_OFF_TOPIC = 0.39  # the support at which a page is still irrelevant, whatever its standing
-_JUST_COVERS, _BEST = 0.52, 0.98
-_SEVERAL = 6
+_NAMED_SIDE = 0.65  # the least support of a page that is about one of the things compared
 _MOST_IN_ANSWER = 4
+_RUNNER_UP = 1 / 6  # the least chance, against the best sentence's, of one that joins it in the answer
 _RIVALS = 12
 
 
@@ -40,12 +39,6 @@ class EmbeddedJudge:
     def study(self) -> Study:
         assert self._study is not None, "the refiner and the writer run after the judge"
         return self._study
-
-    @property
-    def answerable_model(self) -> str:
-        if not self.study.shape.factual:
-            return "topic_answerable"
-        return "fact_answerable" if self.signs["read_closely"] else "fact_answerable_without_spans"
 
     async def judge(self, notebook: Notebook) -> Judgement:
         return await asyncio.to_thread(self._judge, notebook)
@@ -65,109 +58,70 @@ class EmbeddedJudge:
         if not self.candidates:
             self.findings = Findings(tuple(Finding(aspect) for aspect in self._planned))
             return Judgement(self._planned, ())
-        self.signs = answerable_features(study, self.candidates)
-        level = self._level()
+        self.signs = signs_of_an_answer(study, self.candidates)
+        level = best_support(study, self.candidates, self.signs)
         whole = aspects.whole_finding(
             Aspect(notebook.question, notebook.question, "whole"), study, self.candidates, level
         )
         self.findings = self._find(whole, level)
-        judged = _pages(study, whole, self.findings)
+        judged = judged_pages(study, whole, self.findings)
         return Judgement(tuple(one.aspect for one in self.findings.by_aspect), judged, self.findings.notes)
 
-    def _level(self) -> float:
-        """The support of the best passage: under a half if nothing answers, and above it by the answer's chance."""
-        answerable = predict(self.answerable_model, [self.signs])[0]
-        if answerable < _ANSWERABLE:
-            return _OFF_TOPIC * answerable / _ANSWERABLE
-        confidence = self.signs["chance"]
-        if not self.study.shape.factual:  # advice comes in several sentences, of which any may be the one needed
-            some = 1 - math.prod(1 - one.chance for one in self.candidates[:_SEVERAL])
-            confidence = math.sqrt(some * sigmoid(self.signs["logit"] / 3))
-        return _JUST_COVERS + (_BEST - _JUST_COVERS) * answerable * confidence
+    def _for_the_whole(self, whole: Finding, level: float, pending: list[Link]) -> list[Finding]:
+        """A question with no parts of its own may turn out to have steps, or topics."""
+        study, found = self.study, self.candidates
+        revealed: list[Finding] = []
+        if study.shape.factual and level >= COVERS:
+            revealed = aspects.chain_findings(study, found, level, pending[0] if pending else None)
+        elif study.shape.parsed.broad:
+            revealed = topic_findings(study, found, whole.supports, MOST_ASPECTS)
+        return revealed or [replace(whole, aspect=self._planned[0])]
+
+    def _for_the_parts(self, whole: Finding, level: float, unmet: list[str]) -> list[Finding]:
+        study, planned = self.study, self._planned
+        by_aspect = [aspects.part_finding(aspect, study, unmet, level < COVERS) for aspect in planned]
+        if not study.shape.parsed.broad or planned != own_aspects(study.notebook.question, study.shape):
+            return by_aspect  # aspects that the user or a language model chose are not added to
+        taken = {piece for finding in by_aspect for piece in finding.quotes[:_MOST_IN_ANSWER]}
+        rest = [one for one in self.candidates if one.piece not in taken]
+        return by_aspect + topic_findings(study, rest, whole.supports, MOST_ASPECTS - len(planned))
 
     def _find(self, whole: Finding, level: float) -> Findings:
-        study, found, planned = self.study, self.candidates, self._planned
-        shape, unmet = study.shape, unmet_names(study)
-        pending = chains.links_to_follow(study, self.signs) if shape.factual and planned[0].kind != "part" else []
-        answer = tuple(one.piece for one in found[:_MOST_IN_ANSWER] if one.chance >= found[0].chance / 6)
-        if shape.parsed.broad:  # the lead is what speaks most directly to the question, not what is shortest
-            answer = tuple(one.piece for one in sorted(found[:_SEVERAL], key=lambda one: -one.features["logit"]))
-        by_aspect: list[Finding] = []
-        if planned[0].kind == "whole":
-            if shape.factual and level >= COVERS:
-                by_aspect = aspects.chain_findings(study, found, level, pending[0] if pending else None)
-            elif shape.parsed.broad:
-                by_aspect = topic_findings(study, found, whole.supports, MOST_ASPECTS)
-            by_aspect = by_aspect or [replace(whole, aspect=planned[0])]
-        elif planned[0].kind == "side" and shape.factual:
-            sides = [aspects.side_findings(aspect, study, max(level, COVERS + 0.15), pending) for aspect in planned]
+        study, found, kind = self.study, self.candidates, self._planned[0].kind
+        shape, unmet, answer = study.shape, unmet_names(study), _direct_answer(study, self.candidates)
+        pending = chains.links_to_follow(study, self.signs) if shape.factual and kind != "part" else []
+        if kind == "whole":
+            by_aspect = self._for_the_whole(whole, level, pending)
+        elif kind == "side" and shape.factual:
+            sides = [aspects.side_findings(one, study, max(level, _NAMED_SIDE), pending) for one in self._planned]
             by_aspect = [finding for side in sides for finding in side]
-            if all(side[-1].quotes for side in sides):
-                answer = tuple(side[-1].quotes[0] for side in sides)
+            answer = tuple(side[-1].quotes[0] for side in sides if side[-1].quotes) or answer
         else:
-            by_aspect = [aspects.part_finding(aspect, study, unmet, level < COVERS) for aspect in planned]
-            if shape.parsed.broad and planned == own_aspects(study.notebook.question, shape):
-                taken = {piece for finding in by_aspect for piece in finding.quotes[:_MOST_IN_ANSWER]}
-                rest = [one for one in found if one.piece not in taken]
-                by_aspect += topic_findings(study, rest, whole.supports, MOST_ASPECTS - len(planned))
+            by_aspect = self._for_the_parts(whole, level, unmet)
             if not shape.parsed.broad or level < COVERS:
                 answer = tuple(finding.quotes[0] for finding in by_aspect if finding.quotes)
-        unique = {finding.aspect.name: finding for finding in reversed(by_aspect)}
-        typed = set(words(study.notebook.question))
-        notes = (
-            *(
-                f"Searched for “{meant}” in place of “{word}”."
-                for word, meant in study.notebook.corrections.items()
-                if word in typed
-            ),
-            *(f"No page that was read mentions {name}." for name in unmet[:3]),
-        )
-        rivals = tuple(one.piece for one in found[:_RIVALS] if whole.supports[one.clue] >= COVERS)
-        weighed = sorted(
-            (*found, *(one for finding in by_aspect for one in finding.weighed)), key=lambda one: one.worth
-        )
+        first_of_name = {finding.aspect.name: finding for finding in reversed(by_aspect)}
+        weighed = (*found, *(one for finding in by_aspect for one in finding.weighed))
         return Findings(
-            by_aspect=tuple(one for one in by_aspect if unique[one.aspect.name] is one),
+            by_aspect=tuple(one for one in by_aspect if first_of_name[one.aspect.name] is one),
             answer=answer,
-            rivals=rivals,
+            rivals=tuple(one.piece for one in found[:_RIVALS] if whole.supports[one.clue] >= COVERS),
             open_links=tuple(pending),
-            notes=notes,
-            worths={one.piece: one.worth for one in weighed},
+            notes=_notes(study.notebook, unmet),
+            worths={one.piece: one.worth for one in sorted(weighed, key=lambda one: one.worth)},
         )
 
 
-def _pages(study: Study, whole: Finding, findings: Findings) -> tuple[JudgedPage, ...]:
-    served: dict[Clue, dict[str, float]] = {clue: {} for clue in study.clues}
-    for finding in findings.by_aspect:
-        for clue, support in finding.supports.items():
-            served[clue][finding.aspect.name] = support
-    levels = {clue: max([whole.supports[clue], *supports.values()]) for clue, supports in served.items()}
-    covered = [one.aspect.name for one in findings.by_aspect if max(one.supports.values(), default=0) >= COVERS]
-    quoted = {piece.passage for piece in findings.answer} if covered else set()
-    floor = 0.0
-    for clue in reversed(study.clues):
-        levels[clue] = max(levels[clue], COVERS * (clue.passage in quoted))
-        if not study.shape.parsed.broad:  # one order serves a narrow question: no page falls behind a weaker one
-            floor = levels[clue] = max(levels[clue], floor)
-    by_page: dict[str, list[Clue]] = {}
-    for clue in sorted(levels, key=lambda clue: -levels[clue]):
-        by_page.setdefault(clue.passage.doc_id, []).append(clue)
-    pages = []
-    for doc_id, clues in by_page.items():
-        level, supports = levels[clues[0]], dict[str, float]()
-        for name, support in (entry for clue in clues for entry in served[clue].items()):
-            supports[name] = max(support, supports.get(name, 0))
-        if covered:  # what a page gives the question as a whole, it gives to the aspect that it is nearest to
-            supports[max(covered, key=lambda name: supports.get(name, 0))] = level
-        passages = tuple(clue.passage for clue in clues)
-        pages.append(JudgedPage(doc_id, level, supports, passages, _reason(level, clues[0])))
-    return tuple(pages)
+def _direct_answer(study: Study, found: list[Candidate]) -> tuple[Piece, ...]:
+    if study.shape.parsed.broad:  # the lead is what speaks most directly to the question, not what is shortest
+        return tuple(one.piece for one in sorted(found[:SEVERAL], key=lambda one: -one.features["logit"]))
+    return tuple(one.piece for one in found[:_MOST_IN_ANSWER] if one.chance >= _RUNNER_UP * found[0].chance)
 
 
-def _reason(level: float, clue: Clue) -> str:
-    where = f"“{heading_of(clue.passage)}”"
-    if level < COVERS:
-        return f"Its nearest passage, under {where}, does not answer."
-    if arrival := clue.arrival:
-        return f"Reached by “{arrival.name}”, which another page names."
-    return f"A passage under {where} {'answers' if level >= 0.75 else 'bears on'} the question."
+def _notes(notebook: Notebook, unmet: list[str]) -> tuple[str, ...]:
+    typed = set(words(notebook.question))
+    corrected = ((word, meant) for word, meant in notebook.corrections.items() if word in typed)
+    return (
+        *(f"Searched for “{meant}” in place of “{word}”." for word, meant in corrected),
+        *(f"No page that was read mentions {name}." for name in unmet[:3]),
+    )

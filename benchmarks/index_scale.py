@@ -209,6 +209,8 @@ def measure(corpus, size, data, questions, repeats):
     print(f"  keyword query: {ms['index']:.1f} ms, tantivy {ms['bare']:.1f} ms, ratio {ms['index'] / ms['bare']:.2f}")
     print(f"    with spelling checked and hits built: {ms['hits']:.1f} ms, ratio {ms['hits'] / ms['bare']:.2f}")
     print(f"  hybrid search: {ms['hybrid']:.1f} ms, after {ms['opening']:.1f} s to open; {memory} MB")
+    _, memory = apart(ask, [corpus], [question["text"] for question in questions])
+    print(f"  asking {len(questions)} questions: {memory} MB")
     on_disk = sum(file.stat().st_size for file in corpus.with_suffix(".home").rglob("*") if file.is_file())
     print(f"  on disk, with vectors: {on_disk / 1e6:,.0f} MB")
     length = corpus.stat().st_size
@@ -232,9 +234,9 @@ def main():
         corpora = [Path(options.keep or folder) / f"{size}.jsonl" for size in options.sizes]
         for corpus, size in zip(corpora, options.sizes, strict=True):
             measure(corpus, size, options.data, questions, options.repeats)
-        medians, memory = apart(ask, corpora, [question["text"] for question in questions])
+        medians, _ = apart(ask, corpora, [question["text"] for question in questions])
     times = ", ".join(f"{seconds:.2f} s at {size:,}" for seconds, size in zip(medians, options.sizes, strict=True))
-    print(f"\nwarm ask: {times}, ratio {medians[-1] / medians[0]:.2f}; {memory} MB with all open at once")
+    print(f"\nwarm ask: {times}, ratio {medians[-1] / medians[0]:.2f}")
 
 
 if __name__ == "__main__":

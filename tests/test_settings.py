@@ -49,3 +49,10 @@ def test_a_named_file_must_exist(monkeypatch, tmp_path):
 
 def test_every_setting_says_what_it_does():
     assert [name for name, field in Settings.model_fields.items() if not field.description] == []
+
+
+def test_a_choice_may_be_written_in_any_case(home, monkeypatch):
+    (home / "siftwell.toml").write_text('stop = "Strict"\nllm_steps = ["Plan", "WRITE"]')
+    monkeypatch.setenv("SIFTWELL_SEARCH_FUSION", "Scores")
+    settings = load_settings()
+    assert (settings.stop, settings.llm_steps, settings.search_fusion) == ("strict", ("plan", "write"), "scores")

@@ -13,7 +13,19 @@ if TYPE_CHECKING:
     from siftwell.api.checking import check, check_async, check_report, check_report_async
     from siftwell.api.indexing import build_index, build_index_async
     from siftwell.api.reading import read, read_async
-    from siftwell.api.runs import history, load_report, verify, verify_async
+    from siftwell.api.runs import (
+        delete_run,
+        export_run,
+        history,
+        import_run,
+        load_report,
+        resume,
+        resume_async,
+        verify,
+        verify_async,
+        watch,
+        watch_async,
+    )
     from siftwell.api.searching import collect, collect_async, search, search_async
     from siftwell.records.report import Report
     from siftwell.report.formats import render
@@ -33,15 +45,22 @@ __all__ = [
     "check_report_async",
     "collect",
     "collect_async",
+    "delete_run",
+    "export_run",
     "history",
+    "import_run",
     "load_report",
     "read",
     "read_async",
     "render",
+    "resume",
+    "resume_async",
     "search",
     "search_async",
     "verify",
     "verify_async",
+    "watch",
+    "watch_async",
 ]
 
 _HOMES = {
@@ -49,13 +68,11 @@ _HOMES = {
     "build": "api.indexing",
     "check": "api.checking",
     "collect": "api.searching",
-    "history": "api.runs",
-    "load": "api.runs",
     "read": "api.reading",
     "render": "report.formats",
     "Report": "records.report",
     "search": "api.searching",
-    "verify": "api.runs",
+    **dict.fromkeys(("delete", "export", "history", "import", "load", "resume", "verify", "watch"), "api.runs"),
 }
 
 

@@ -1,6 +1,10 @@
 """Whole runs against a scripted model behind a real server."""
 
 import json
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -12,6 +16,7 @@ from siftwell.records.documents import Passage
 from siftwell.records.report import JudgedSource
 from tests.support.cli import siftwell
 from tests.support.server import Response, Server
+from tests.web.serving import started
 
 QUESTION = "How long is the Orla Bridge?"
 LENGTH, LANES, DESIGN = (
@@ -164,6 +169,23 @@ def test_a_wrong_name_ends_the_run_at_its_start(model, notes):
     model.replies["plan"] = Response({"error": "model 'tiny' not found"}, 404)
     with pytest.raises(InputError, match="ollama pull tiny"):
         model.ask(within=notes)
+
+
+def test_ctrl_c_does_not_wait_for_the_model_once_there_is_a_report(model, notes):
+    model.replies["write"] = Response("", delay=120)
+    flags = ["--in", notes, "--llm", "ollama:tiny", "--llm-url", model.server.url()]
+    command = [sys.executable, "-m", "siftwell", "ask", QUESTION, "-q", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        while "write" not in model.steps and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        output, _ = process.communicate(timeout=60)
+    assert process.returncode == 130 and LENGTH in output
+
+
+def test_a_server_s_runs_use_the_model_that_it_was_started_with(model, notes, home):
+    with started(home, "serve", "--in", notes, "--llm", "ollama:tiny", "--llm-url", model.server.url()) as client:
+        assert client.post("/api/ask", json={"question": QUESTION}).json()["answer"][0]["text"] == FLUENT
 
 
 def test_only_the_chosen_steps_call_the_model(model, notes):

@@ -7,6 +7,7 @@ import pytest
 
 import siftwell
 from tests.support import cli, town
+from tests.support.server import Server
 from tests.support.town import BRIDGE_QUESTION, said
 
 EASY = "How much does a return ticket on the Esk Valley Railway cost?"
@@ -15,6 +16,12 @@ EASY = "How much does a return ticket on the Esk Valley Railway cost?"
 @pytest.fixture
 def notes(tmp_path):
     return town.write_notes(tmp_path / "notes")
+
+
+@pytest.fixture
+def server():
+    with Server({}) as started:
+        yield started
 
 
 def test_an_easy_question_stops_after_one_round(notes):
@@ -59,6 +66,49 @@ def test_a_given_aspect_can_be_missing(notes):
     report = siftwell.ask("Esk Valley Railway", within=[notes], aspects=["ticket price", "wheelchair access"])
     assert (report.status, report.missing_aspects) == ("partial", ("wheelchair access",))
     assert "14 pounds" in said(report)
+
+
+def test_the_answer_is_given_even_if_every_given_aspect_is_missing(notes):
+    report = siftwell.ask(EASY, within=[notes], aspects=["wheelchair access"])
+    assert (report.status, report.missing_aspects) == ("partial", ("wheelchair access",))
+    assert "14 pounds" in report.answer[0].text
+
+
+def test_aspects_are_left_unjudged_once_the_time_budget_is_spent(notes):
+    report = siftwell.ask(EASY, within=[notes], aspects=["bicycles", "the timetable"], time_budget=0.001)
+    assert report.stop_reason == "time_budget"
+    assert report.missing_aspects == ("bicycles", "the timetable")
+    assert any("before every aspect was judged" in problem.cause for problem in report.problems)
+
+
+def test_languages_that_differ_by_a_sign_are_told_apart(tmp_path):
+    pages = {
+        "C": "C is a small systems language in which the programmer frees memory by hand with the free function.",
+        "C++": "C++ is a systems language in which destructors release memory when an object goes out of scope.",
+    }
+    report = siftwell.ask("C vs C++ vs C# for memory", within=[town.write_notes(tmp_path / "notes", pages)])
+    assert report.missing_aspects == ("C#",)
+    assert {"C memory", "C++ memory", "C# memory"} <= set(report.rounds[0].queries)
+
+
+def test_two_corpora_may_use_the_same_ids(tmp_path):
+    corpora = [tmp_path / "first.jsonl", tmp_path / "second.jsonl"]
+    for corpus, title in zip(corpora, ("Harlow Viaduct", "Ilse Brandvold"), strict=True):
+        corpus.write_text(json.dumps({"id": "1", "title": title, "text": town.PAGES[title]}) + "\n")
+    report = siftwell.ask(BRIDGE_QUESTION, within=corpora)
+    titles = {source.source_id: source.title for source in report.sources}
+    assert "Tromsø" in said(report) and len(titles) == 2
+    assert all(
+        cited.quote in town.PAGES[titles[cited.source_id]] for one in report.statements for cited in one.citations
+    )
+    assert siftwell.verify("last", live=True).ok
+
+
+def test_a_resumed_run_repeats_no_query(notes):
+    siftwell.ask(BRIDGE_QUESTION, within=[notes], max_rounds=1)
+    report = siftwell.resume("last", max_rounds=5)
+    queries = [query for done in report.rounds for query in done.queries]
+    assert "Tromsø" in said(report) and len(queries) == len(set(queries))
 
 
 def test_each_clause_of_a_question_is_an_aspect(notes):
@@ -129,11 +179,13 @@ def test_a_bad_file_is_listed_and_the_run_goes_on(notes):
     assert any("broken.pdf" in problem.where for problem in report.problems)
 
 
-def test_a_follow_up_knows_what_it_refers_to(notes):
+def test_a_follow_up_knows_what_it_refers_to_and_where_to_search(notes, server, monkeypatch):
+    monkeypatch.setenv("SIFTWELL_SOURCES", f"searxng={server.url()}")
     first = siftwell.ask("When was the Harlow Viaduct opened?", within=[notes])
-    second = siftwell.ask("How long is it?", within=[notes], follow=first.run_id)
+    second = siftwell.ask("How long is it?", follow=first.run_id)
     assert "412 metres" in second.answer[0].text
     assert (second.follows, second.question) == (first.run_id, "How long is it?")
+    assert not server.requests
 
 
 def test_the_plain_form_works_inside_a_running_loop(notes):

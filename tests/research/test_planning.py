@@ -36,8 +36,44 @@ def test_a_past_year_is_a_subject_and_sets_no_time_range():
 
 
 @pytest.mark.parametrize(
+    "question",
+    [
+        "Is a 2048-bit key enough?",
+        "What listens on port 2049?",
+        "What is the square root of 12026?",
+        "How do I get today's date?",
+        "How to select the latest row",
+    ],
+)
+def test_a_number_or_a_task_that_only_looks_recent_sets_no_time_range(question):
+    filters = plan(question).strategy.quality_filters
+    assert (filters.time_range, filters.timeless) == (None, True)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How do I debug Python in VS Code?",
+        "install vs code",
+        "What did Brown vs. Board of Education decide?",
+        "Who won Ali vs Frazier?",
+    ],
+)
+def test_a_name_with_vs_in_it_is_no_comparison(question):
+    assert plan(question).strategy.aspects == (question,)
+
+
+def test_aspects_past_the_limit_are_named_as_left_out():
+    made = plan(" vs ".join(f"tool{number}" for number in range(1, 23)))
+    assert len(made.aspects) == 20
+    assert made.problems[0].cause.endswith("tool21, tool22")
+
+
+@pytest.mark.parametrize(
     ("question", "aspects"),
     [
+        ("When should I use Redis vs Memcached?", ["Redis", "Memcached"]),
+        ("VS Code vs Vim", ["VS Code", "Vim"]),
         ("How tall is Ben Nevis?", ["How tall is Ben Nevis?"]),
         ("tea vs coffee vs cocoa for breakfast", ["tea", "coffee", "cocoa"]),
         ("What is the difference between a lease and a licence?", ["a lease", "a licence"]),

@@ -73,6 +73,14 @@ def test_no_word_from_a_private_file_reaches_the_search_server(web, tmp_path, qu
     assert sent and not any(word in sent for word in ("quillon", "zarbeck", "vault", "ledger", "drawings"))
 
 
+def test_a_spelling_learnt_from_a_private_file_stays_private(web, tmp_path):
+    notes = town.write_notes(tmp_path / "notes", {"Diary": "The codeword of our family firm is zarbeckian, as ever."})
+    report = siftwell.ask(BRIDGE_QUESTION.replace("?", ", zarbekcian?"), within=[notes], **web.settings)
+    assert any("“zarbeckian”" in note for note in report.notes)
+    assert any("Brandvold" in query for query in web.queries)
+    assert not any("zarbeckian" in query for query in web.queries)
+
+
 def test_private_words_are_sent_once_the_user_allows_it(web, tmp_path):
     notes = town.write_notes(tmp_path / "notes", PRIVATE)
     siftwell.ask(BRIDGE_QUESTION, within=[notes], share_private_terms=True, **web.settings)

@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import typer
 
@@ -10,26 +11,41 @@ import siftwell
 import siftwell.fusion
 import siftwell.results
 from siftwell.cli import app
+from siftwell.records import results
 from siftwell.settings.loading import Settings
+from siftwell.sources import base, web
+from siftwell.web.app import create_app
 
 ROOT = Path(__file__).parents[2]
 SURFACE = ROOT / "tests" / "public_surface.txt"
 SETTINGS_PAGE = ROOT / "docs" / "settings.md"
 REFERENCE = "## Reference\n"
+# What another package needs to add a source, as CONTRIBUTING.md shows.
+FOR_SOURCES = {
+    results: ("Hit", "Query", "Reply"),
+    base: ("Rate", "SourceError"),
+    web: ("WebSource", "entries", "reply_of"),
+}
 
 
 def public_surface():
-    """Each public name with its parameters, each command with its options, and the settings."""
+    """Each public name with its parameters, each command with its options, the settings, the routes and their JSON."""
     entries = []
-    for module in (siftwell, siftwell.fusion, siftwell.results):
-        for name in module.__all__:
+    offered = {module: module.__all__ for module in (siftwell, siftwell.fusion, siftwell.results)} | FOR_SOURCES
+    for module, names in offered.items():
+        for name in names:
             value = getattr(module, name)
-            is_error = inspect.isclass(value) and issubclass(value, Exception)
-            entries.append([f"{module.__name__}.{name}:", *(() if is_error else inspect.signature(value).parameters)])
+            parameters = () if name.endswith("Error") else inspect.signature(value).parameters
+            entries.append([f"{module.__name__}.{name}:", *(one for one in parameters if not one.startswith("_"))])
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts if flag.startswith("-")]
         entries.append([f"siftwell {name}:", *flags])
     entries.append(["settings:", *sorted(Settings.model_fields)])
+    spec = create_app(SimpleNamespace(settings=Settings())).openapi()
+    for path, calls in spec["paths"].items():
+        for method, call in calls.items():
+            entries.append([f"{method.upper()} {path}:", *(one["name"] for one in call.get("parameters", ()))])
+    entries += [[f"JSON {name}:", *one.get("properties", ())] for name, one in spec["components"]["schemas"].items()]
     return "".join(
         textwrap.fill(" ".join(one), 120, subsequent_indent="    ", break_on_hyphens=False) + "\n" for one in entries
     )

@@ -82,9 +82,11 @@ def started(home, *arguments, **settings):
     command = [sys.executable, "-m", "siftwell", *map(str, arguments), "--port=0"]
     with subprocess.Popen(command, env=environment(home, **settings), stderr=subprocess.PIPE, text=True) as process:
         try:
-            greeting = process.stderr.readline()
-            address = re.search(r"http://[\d.:]+", greeting)
-            assert address, greeting + process.stderr.read()
+            greeting = ""  # a warning about a folder may come first
+            while not (address := re.search(r"http://[\d.:]+", greeting)):
+                line = process.stderr.readline()
+                assert line, greeting
+                greeting += line
             with httpx2.Client(base_url=address[0], timeout=120, trust_env=False) as client:
                 client.address, client.process, client.greeting = address[0], process, greeting
                 yield client

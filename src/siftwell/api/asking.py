@@ -10,20 +10,17 @@ from typing import Any
 
 from siftwell.api.blocking import run_blocking
 from siftwell.api.engine import Engine
+from siftwell.api.runs import starting_point
 from siftwell.errors import InputError
 from siftwell.records.events import Event, Finished, Planned
 from siftwell.records.report import Report
-from siftwell.records.request import Request
+from siftwell.records.request import MAX_ASPECTS, MAX_QUESTION_CHARACTERS, Request
 from siftwell.research.embedded.steps import embedded_steps
 from siftwell.research.loop import Loop, Tools
 from siftwell.saved.setups import setup_of
-from siftwell.settings.loading import load_settings
 from siftwell.sources.base import Library
 from siftwell.store.runs import Runs
 from siftwell.text.safe import one_line
-
-MAX_QUESTION_CHARACTERS = 2000
-MAX_ASPECTS = 20
 
 Paths = Sequence[str | Path] | str | Path
 
@@ -49,8 +46,8 @@ async def ask_events(
     question: str, *, within: Paths = (), aspects: Sequence[str] = (), follow: str | None = None, **settings: Any
 ) -> AsyncGenerator[Event, None]:
     """Yield the events of a run as they happen. The last has the `type` "finished" and the `report`."""
-    async with Engine(load_settings(within=within, **settings)) as engine:
-        follows = Runs(engine.store).earlier(follow) if follow else None
+    loaded, follows = starting_point(follow, within=within, **settings)
+    async with Engine(loaded) as engine:
         request = Request(question, (aspects,) if isinstance(aspects, str) else tuple(aspects), follows=follows)
         async with aclosing(research(engine, request)) as events:
             async for event in events:

@@ -12,10 +12,11 @@ from siftwell.api.revisiting import ask_again, finished_report, resume_request, 
 from siftwell.errors import InputError
 from siftwell.records.events import OnProgress, ignore_progress
 from siftwell.records.report import Report
+from siftwell.records.request import Earlier
 from siftwell.saved.changes import Changes
 from siftwell.saved.exports import export_bytes, import_file
 from siftwell.saved.files import write_file
-from siftwell.saved.setups import settings_for
+from siftwell.saved.setups import seen_from_here, settings_for, settings_to_search
 from siftwell.saved.verifying import Verification
 from siftwell.settings.loading import Settings, load_settings
 from siftwell.store.database import Store
@@ -98,14 +99,12 @@ def watch(run: str, *, on_progress: OnProgress = ignore_progress, **settings: An
     return run_blocking(watch_async(run, on_progress=on_progress, **settings))
 
 
-def settings_to_search(runs: Runs, run: str, **flags: Any) -> Settings:
-    setup = runs.setup(run)
-    if setup is None and not (flags.get("within") or flags.get("sources")):
-        raise InputError(
-            f"Run {runs.resolve(run)} was imported, so it does not say where to search. "
-            "Name the place with --in or --source; `--source default` is the web."
-        )
-    return settings_for(setup, **flags)
+def starting_point(follow: str | None, **flags: Any) -> tuple[Settings, Earlier | None]:
+    """A follow-up starts from the earlier run's pages, and searches where that run did unless told otherwise."""
+    if not follow:
+        return load_settings(**flags), None
+    with saved_runs(**flags) as runs:
+        return settings_to_search(runs, follow, **flags), seen_from_here(runs.earlier(follow), runs.setup(follow))
 
 
 @contextmanager

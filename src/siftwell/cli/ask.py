@@ -62,10 +62,9 @@ def ask(
     quiet: options.Quiet = False,
 ) -> None:
     """Research a question in your files or on the web, and print a cited report."""
-    from siftwell.api.runs import saved_runs, settings_to_search
+    from siftwell.api.runs import starting_point
     from siftwell.batches import read_questions
     from siftwell.records.request import Request
-    from siftwell.settings.loading import load_settings
 
     if question and questions:
         raise InputError("Give a question or --questions, not both.")
@@ -84,10 +83,7 @@ def ask(
         "archive": archive,
         "allow_private": allow_private,
     }
-    settings, earlier = load_settings(**flags), None
-    if follow:  # a follow-up searches where the earlier run did, unless told otherwise
-        with saved_runs() as runs:
-            settings, earlier = settings_to_search(runs, follow, **flags), runs.earlier(follow)
+    settings, earlier = starting_point(follow, **flags)
     asked = (
         [(one.id, one.text) for one in read_questions(questions)] if questions else [(None, " ".join(question or ()))]
     )

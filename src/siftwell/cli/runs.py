@@ -102,8 +102,9 @@ def resume(
 ) -> None:
     """Go on with a run that was cut short, after its last finished round."""
     from siftwell.api.revisiting import resume_request
-    from siftwell.api.runs import saved_runs, settings_to_search
+    from siftwell.api.runs import saved_runs
     from siftwell.cli.ask import run_and_print
+    from siftwell.saved.setups import settings_to_search
 
     limits = {"max_rounds": max_rounds, "time_budget": time_budget}
     with saved_runs() as runs:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from siftwell.records.documents import Document
 from siftwell.records.report import Report
 
+MAX_QUESTION_CHARACTERS = 2000
+MAX_ASPECTS = 20
+
 
 @dataclass(frozen=True)
 class Earlier:

@@ -13,14 +13,14 @@ from siftwell.fusion import fuse
 from siftwell.models.shelf import Models
 from siftwell.records.documents import Document
 from siftwell.records.events import Event, PageRead
-from siftwell.records.results import Dropped, Found, Match, Problem, Query, Result
+from siftwell.records.results import Dropped, Found, Hit, Match, Problem, Query, Result
 from siftwell.research.notebook import Catch, Notebook, Page, Probe
 from siftwell.research.skimming import Skimmer
 from siftwell.results.filters import SiteRules
 from siftwell.results.urls import url_key
 from siftwell.searching import Searcher
 from siftwell.settings.loading import Settings
-from siftwell.sources.base import Library
+from siftwell.sources.base import Library, own_id, qualified_id
 
 if TYPE_CHECKING:
     from siftwell.reading.reader import Reader
@@ -51,6 +51,7 @@ class Gatherer:
         self._skimmer = Skimmer(notebook, models)
         self._rules = SiteRules(settings)
         self._tried: set[str] = set()
+        self._urls: dict[str, str] = {}  # of the libraries' documents, by doc_id
         self._searched: list[tuple[Probe, Found, list[Match]]] = []
         self.any_source_answered = False
 
@@ -58,6 +59,7 @@ class Gatherer:
         """Take over the pages of an earlier run."""
         for page in pages:
             self._keep(page)
+            self._urls[page.document.doc_id] = page.document.url
             self._tried.add(url_key(page.document.url))
             self._skimmer.add([page.document])
 
@@ -87,13 +89,24 @@ class Gatherer:
         notebook = self._notebook
         if self._settings.within and not self._settings.sources:
             query = replace(query, limit=max(query.limit, _LIBRARY_DOCUMENTS))
+        elif self._libraries and not query.private and not self._settings.share_private_terms:
+            query = replace(query, text=notebook.as_typed(query.text))  # a correction is a word from the user's files
         found = await self._searcher.search(query, notebook.seconds_left)
         self.any_source_answered |= not found.all_failed
         notebook.corrections.update(found.corrections)
         notebook.dropped.update((dropped.url, dropped) for dropped in found.dropped)
         for problem in found.problems:
             notebook.add_problem(problem)
-        return found
+        results = (replace(result, hits=tuple(map(self._told_apart, result.hits))) for result in found.results)
+        return replace(found, results=tuple(results))
+
+    def _told_apart(self, hit: Hit) -> Hit:
+        """Two corpora may give one id to different documents. The one that is met first keeps it."""
+        if hit.doc_id is None or self._urls.setdefault(hit.doc_id, hit.url) == hit.url:
+            return hit
+        doc_id = qualified_id(hit.source, hit.doc_id)
+        matches = (replace(match, passage=replace(match.passage, doc_id=doc_id)) for match in hit.matches)
+        return replace(hit, doc_id=doc_id, matches=tuple(matches))
 
     def _own_matches(self, found: Found) -> list[Match]:
         """The libraries' best passages, over all of them; first those of documents that the query names."""
@@ -121,11 +134,11 @@ class Gatherer:
             hit = next((hit for hit in result.hits if hit.doc_id), None)
             if hit and hit.doc_id in doc_ids and hit.doc_id not in self._notebook.pages:
                 try:
-                    document = await self._libraries[hit.source].document(hit.doc_id)
+                    document = await self._libraries[hit.source].document(own_id(hit.doc_id, [hit.source]))
                 except ReadError as error:
                     self._notebook.add_problem(Problem(hit.doc_id, str(error)))
                 else:
-                    self._keep(Page(document, result, self._notebook.round, private=True))
+                    self._keep(Page(replace(document, doc_id=hit.doc_id), result, self._notebook.round, private=True))
 
     def _unread(self, founds: Sequence[Found]) -> list[Result]:
         """The queries take turns; within each, authority moves a result up."""

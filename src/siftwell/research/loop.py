@@ -83,15 +83,17 @@ class Loop:
         plan = await self._steps.planner.plan(question, request.aspects)
         self._emit(Planned(self._run_id, plan.strategy))
         budget = settings.time_budget or (_SECONDS_WITH_LLM if settings.llm else _SECONDS_WITHOUT_LLM)
-        deadline = self._started + budget - min(_MOST_KEPT_FOR_JUDGING, budget * _SHARE_KEPT_FOR_JUDGING)
-        notebook = Notebook(question, plan.strategy, plan.aspects, deadline, problems=[*problems, *plan.problems])
+        grace = min(_MOST_KEPT_FOR_JUDGING, budget * _SHARE_KEPT_FOR_JUDGING)
+        deadline, problems = self._started + budget - grace, [*problems, *plan.problems]
+        notebook = Notebook(question, plan.strategy, plan.aspects, deadline, grace, problems=problems)
         tools = self._tools
         gatherer = Gatherer(notebook, tools.searcher, tools.libraries, tools.reader, tools.models, settings, self._emit)
         if earlier := request.resumes or request.follows:
             gatherer.adopt(pages_of(earlier, same_run=request.resumes is not None))
 
         try:
-            reason = await self._make_rounds(notebook, gatherer, self._fresh(notebook, plan.probes))
+            probes = await self._catch_up(notebook, gatherer, self._fresh(notebook, plan.probes))
+            reason = await self._make_rounds(notebook, gatherer, probes)
         except _StoppedInAStep:
             reason = "interrupted"
         assert self._best is not None
@@ -100,19 +102,36 @@ class Loop:
         self._emit(Finished(report))
         return report
 
+    async def _catch_up(self, notebook: Notebook, gatherer: Gatherer, probes: Sequence[Probe]) -> Sequence[Probe]:
+        """A resumed run retraces its rounds, mostly from the cache, to learn which queries come next."""
+        settings = self._settings
+        for done in self._rounds:
+            notebook.round = done.number
+            judgement, standing = await self._gather_and_judge(notebook, gatherer, probes)
+            met = formulas.rule_met([standing.coverage], done.criteria, _all_searched(notebook, standing), settings)
+            if met or self._stop.is_set():
+                return ()
+            probes = self._fresh(notebook, await self._steps.refiner.refine(notebook, judgement, standing.missing))
+        return probes
+
+    async def _gather_and_judge(
+        self, notebook: Notebook, gatherer: Gatherer, probes: Sequence[Probe]
+    ) -> tuple[Judgement, Standing]:
+        with suppress(_StoppedInAStep):  # the pages read by then are still judged
+            await self._unless_stopped(gatherer.search_and_read(probes))
+        self._tell_problems(notebook)
+        await asyncio.to_thread(gatherer.note_catches)
+        judgement = await self._step(self._steps.judge.judge(notebook))
+        notebook.aspects = judgement.aspects
+        return judgement, take_stock(notebook, judgement, self._tools.clock().date(), self._settings)
+
     async def _make_rounds(self, notebook: Notebook, gatherer: Gatherer, probes: Sequence[Probe]) -> StopReason:
         steps, reason = self._steps, None
         while reason is None:
             notebook.round = len(self._rounds) + 1
             before = _evidence(notebook)
             self._emit(RoundStarted(notebook.round, tuple(probe.query.text for probe in probes)))
-            with suppress(_StoppedInAStep):  # the pages read by then are still judged
-                await self._unless_stopped(gatherer.search_and_read(probes))
-            self._tell_problems(notebook)
-            await asyncio.to_thread(gatherer.note_catches)
-            judgement = await self._step(steps.judge.judge(notebook))
-            notebook.aspects = judgement.aspects
-            standing = take_stock(notebook, judgement, self._tools.clock().date(), self._settings)
+            judgement, standing = await self._gather_and_judge(notebook, gatherer, probes)
             self._rounds.append(self._round(notebook, standing, probes))
             self._best = await self._report(notebook, judgement, standing, steps.quoter)
             self._tell_problems(notebook)

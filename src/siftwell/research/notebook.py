@@ -8,7 +8,6 @@ from typing import Literal
 from siftwell.records.documents import Document
 from siftwell.records.report import Strategy
 from siftwell.records.results import Dropped, Match, Problem, Query, Result
-from siftwell.text.words import words
 
 AspectKind = Literal["whole", "side", "part", "step", "topic"]
 """The question itself; one thing compared; a clause or given aspect; a link of a chain; a subject found in reading."""
@@ -54,7 +53,8 @@ class Notebook:
     question: str
     strategy: Strategy
     aspects: tuple[Aspect, ...]
-    deadline: float  # on the monotonic clock
+    deadline: float  # for searching and reading, on the monotonic clock
+    grace: float = 0.0  # seconds after it that are kept for judging
     round: int = 0
     pages: dict[str, Page] = field(default_factory=dict)  # by doc_id
     asked: list[Probe] = field(default_factory=list)
@@ -71,6 +71,10 @@ class Notebook:
     def seconds_left(self) -> float:
         return max(0.0, self.deadline - time.monotonic())
 
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() > self.deadline + self.grace
+
     def add_problem(self, problem: Problem) -> None:
         if problem not in self.problems:
             self.problems.append(problem)
@@ -78,5 +82,15 @@ class Notebook:
     def corrected(self, text: str) -> str:
         return re.sub(r"\w+", lambda word: self.corrections.get(word[0], word[0]), text)
 
+    def as_typed(self, text: str) -> str:
+        own = _tokens(self.question)
+        typed = {meant.casefold(): word for word, meant in self.corrections.items() if meant.casefold() not in own}
+        return re.sub(r"\w+", lambda word: typed.get(word[0].casefold(), word[0]), text)
+
     def has_asked(self, text: str) -> bool:
-        return any(words(probe.query.text) == words(text) for probe in self.asked)
+        return any(_tokens(probe.query.text) == _tokens(text) for probe in self.asked)
+
+
+def _tokens(text: str) -> list[str]:
+    """C, C++ and C# are three things."""
+    return re.findall(r"\w+[+#]*", text.casefold())

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
@@ -16,7 +17,7 @@ from siftwell.records.report import JudgedSource
 from siftwell.report.links import is_file, is_web
 from siftwell.saved.verifying import Unread
 from siftwell.settings.index import IndexSettings
-from siftwell.sources.base import Library
+from siftwell.sources.base import Library, own_id
 
 _REMOVED = re.compile(r"HTTP (404|410)\b|the page is gone")
 
@@ -34,7 +35,7 @@ class Originals:
 
     async def read(self, sources: Iterable[JudgedSource]) -> dict[str, Document | Unread]:
         """By `url`."""
-        distinct = {source.url: source for source in sources}
+        distinct = {one.url: replace(one, doc_id=own_id(one.doc_id, one.found_by)) for one in sources}
         self._wanted, self._corpora = {source.doc_id for source in distinct.values()}, {}
         return dict(zip(distinct, await asyncio.gather(*map(self._outcome, distinct.values())), strict=True))
 

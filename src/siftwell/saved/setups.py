@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from siftwell.errors import InputError
 from siftwell.records.request import Earlier
 from siftwell.report.links import is_file, is_record
 from siftwell.settings.base import BaseGroup
 from siftwell.settings.loading import Settings, load_settings
 from siftwell.settings.research import ResearchSettings
+from siftwell.store.runs import Runs
 
 # Named one by one, so that a setting added later cannot bring a key into the store.
 _KEPT = {
@@ -54,6 +56,16 @@ def settings_for(setup: Mapping[str, Any] | None, **flags: Any) -> Settings:
     settings = load_settings(**saved | where | given)
     # A run on the public defaults goes back to them, whatever folder the settings file names today.
     return settings if any(where.values()) else settings.model_copy(update={"within": (), "sources": ()})
+
+
+def settings_to_search(runs: Runs, run: str, **flags: Any) -> Settings:
+    setup = runs.setup(run)
+    if setup is None and not (flags.get("within") or flags.get("sources")):
+        raise InputError(
+            f"Run {runs.resolve(run)} was imported, so it does not say where to search. "
+            "Name the place with --in or --source; `--source default` is the web."
+        )
+    return settings_for(setup, **flags)
 
 
 def seen_from_here(run: Earlier, setup: Mapping[str, Any] | None) -> Earlier:

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import platformdirs
 from pydantic import ValidationError
@@ -53,7 +53,7 @@ def load_settings(**flags: Any) -> Settings:
         if layer.keys() & {"within", "sources"}:
             values.pop("within", None)
             values.pop("sources", None)
-        values |= {name: _listed(name, value) for name, value in layer.items()}
+        values |= {name: _tidied(name, value) for name, value in layer.items()}
         origins |= dict.fromkeys(layer, origin)
     try:
         return Settings(**values)
@@ -82,8 +82,19 @@ def _is_list(name: str) -> bool:
     return name in Settings.model_fields and get_origin(Settings.model_fields[name].annotation) is tuple
 
 
-def _listed(name: str, value: Any) -> Any:
-    return [value] if _is_list(name) and isinstance(value, str | Path) else value
+def _tidied(name: str, value: Any) -> Any:
+    """A lone value where a list is wanted is a list of one, and a choice may be written in any case."""
+    if name not in Settings.model_fields:
+        return value
+    kind = Settings.model_fields[name].annotation
+    if not _is_list(name):
+        return _chosen(kind, value)
+    items = [value] if isinstance(value, str | Path) else value
+    return [_chosen(get_args(kind)[0], item) for item in items] if isinstance(items, list | tuple) else value
+
+
+def _chosen(kind: Any, value: Any) -> Any:
+    return value.strip().lower() if get_origin(kind) is Literal and isinstance(value, str) else value
 
 
 def _explain(fault: Mapping[str, Any], origins: Mapping[str, str]) -> str:

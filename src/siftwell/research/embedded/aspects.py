@@ -121,7 +121,9 @@ def _names_side(clue: Clue, side: str) -> bool:
 
 
 def _names(text: str, side: str) -> bool:
-    """Spacing, hyphens and endings aside: "btree" is "B-trees"."""
+    """Spacing, hyphens and endings aside: "btree" is "B-trees". But C is not C++."""
+    if re.fullmatch(r"[A-Za-z][+#]*", side):
+        return bool(re.search(rf"(?<![\w+#]){re.escape(side)}(?![\w+#])", text, re.IGNORECASE))
     words = folded(bare_title(side)).split()
     letters = r"\ ?".join(map(re.escape, "".join(words).removesuffix("s")))
     held = set(terms(text))

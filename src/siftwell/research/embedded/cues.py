@@ -9,7 +9,9 @@ def _cue(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     return re.compile(f"{pattern}|{unspaced}" if unspaced else pattern, re.IGNORECASE)
 
 
-VERSUS = _cue(r"vs\.?|versus")
+VERSUS = _cue(r"vs(?!\.? ?code\b)\.?|versus")
+# In a question about the past, "A vs. B" is the name of a lawsuit, a match or a film.
+EVENT = re.compile(r"(?:who|(?:what|when|where|why|how)(?: \w+)? (?:did|was|were|happened))\b", re.IGNORECASE)
 COMPARISON = _cue(
     r"""differences? between|compare|comparison (?:of|between)|choose between|trade-?offs? between|
     differenz[ae] [tf]ra|confronto [tf]ra|confronta""",
@@ -75,7 +77,7 @@ WANTS_NUMBER = _cue(
 )
 
 TEMPORAL = _cue(
-    r"""(?:19|20)\d\d|today|yesterday|this (?:week|month|year)|(?:last|past) (?:week|month|year)|latest|newest|
+    r"""(?<![\d.:])(?:19|20)\d\d(?!\d|-bit)|today|yesterday|(?:this|last|past) (?:week|month|year)|latest|newest|
     recent(?:ly)?|current(?:ly)?|nowadays|news|oggi|ultim[ei] notizie|recent[ei]|quest'anno""",
     "오늘|최신|최근|올해|今天|最新|最近|今年",
 )

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from siftwell.models.shelf import Models
+from siftwell.records.results import Problem
 from siftwell.research.embedded import aspects, chains
 from siftwell.research.embedded.answerable import SEVERAL, best_support, signs_of_an_answer, unmet_names
 from siftwell.research.embedded.answers import Candidate, candidates
@@ -79,12 +80,22 @@ class EmbeddedJudge:
 
     def _for_the_parts(self, whole: Finding, level: float, unmet: list[str]) -> list[Finding]:
         study, planned = self.study, self._planned
-        by_aspect = [aspects.part_finding(aspect, study, unmet, level < COVERS) for aspect in planned]
-        if not study.shape.parsed.broad or planned != own_aspects(study.notebook.question, study.shape):
-            return by_aspect  # aspects that the user or a language model chose are not added to
+        by_aspect = [self._for_a_part(aspect, unmet, level < COVERS) for aspect in planned]
+        if planned != own_aspects(study.notebook.question, study.shape)[: len(planned)]:
+            # Aspects that the user or a language model chose are not added to, unless that would hide the answer.
+            return [*by_aspect, whole] if level >= COVERS and not any(one.quotes for one in by_aspect) else by_aspect
+        if not study.shape.parsed.broad:
+            return by_aspect
         taken = {piece for finding in by_aspect for piece in finding.quotes[:_MOST_IN_ANSWER]}
         rest = [one for one in self.candidates if one.piece not in taken]
         return by_aspect + topic_findings(study, rest, whole.supports, MOST_ASPECTS - len(planned))
+
+    def _for_a_part(self, aspect: Aspect, unmet: list[str], wary: bool) -> Finding:
+        notebook = self.study.notebook
+        if not notebook.is_overdue:
+            return aspects.part_finding(aspect, self.study, unmet, wary)
+        notebook.add_problem(Problem("judge", "the time budget ran out before every aspect was judged"))
+        return next((one for one in self.findings.by_aspect if one.aspect == aspect), Finding(aspect))
 
     def _find(self, whole: Finding, level: float) -> Findings:
         study, found, kind = self.study, self.candidates, self._planned[0].kind

@@ -7,8 +7,6 @@ from siftwell.research.embedded.names import identifiers, proper_names
 from siftwell.text.sentences import sentences
 from siftwell.text.words import content_words
 
-MOST_PARTS = 8
-
 _LIST_SEPARATOR = re.compile(r"\s*,\s*(?:(?:and|or)\s+)?|\s+(?:and|or|with|to|e|o)\s+|[、，]|和|与|跟|[와과]\s+")
 _END_OF_SIDE = re.compile(r"[,:;?(]|\.\s|\s(?:for|in|when|which|what|on|as|to|-|–|—|per|nel)\s", re.IGNORECASE)
 _WH = r"(?:who|what|when|where|which|why|how|whether|chi|cosa|qual[ei]?|quando|dove|quant[oaie]|come|perché)"
@@ -26,7 +24,7 @@ def sides_of(question: str) -> list[str]:
     """The things compared, or none."""
     sides = _around_versus(question) or _after_comparison_cue(question) or _alternatives(question) or _paired(question)
     sides = list(dict.fromkeys(side.strip(" ,.?!\"“”'？") for side in sides))
-    return sides[:MOST_PARTS] if len(sides) > 1 and all(sides) else []
+    return sides if len(sides) > 1 and all(sides) else []
 
 
 def clauses_of(question: str, language: str) -> list[str]:
@@ -37,7 +35,7 @@ def clauses_of(question: str, language: str) -> list[str]:
         asking = [question]
     clauses = [part for sentence in asking for clause in _NEXT_QUESTION.split(sentence) for part in _tasks(clause)]
     clauses = [clause.strip(" ,.?？") for clause in clauses if content_words(clause, language)]
-    return clauses[:MOST_PARTS] if len(clauses) > 1 else []
+    return clauses if len(clauses) > 1 else []
 
 
 def _asks(sentence: str) -> bool:
@@ -59,11 +57,17 @@ def _tasks(clause: str) -> list[str]:
 
 def _around_versus(question: str) -> list[str]:
     first, *others = cues.VERSUS.split(question)
-    if not others:
+    if not others or (cues.EVENT.match(question) and _is_one_name(question, first, others)):
         return []
     last = _END_OF_SIDE.split(others[-1].strip() + " ")[0]
     opening = re.split(r"[,:;?]|\.\s|\b(?:use|pick|choose|between|of|is|to|compare)\s", first, flags=re.IGNORECASE)[-1]
     return [opening, *others[:-1], last]
+
+
+def _is_one_name(question: str, first: str, others: list[str]) -> bool:
+    capitalised = re.search(r"[A-Z]\S* $", first) and re.match(r" [A-Z]", others[0])
+    compares = cues.COMPARISON.search(question) or re.search(r"[,:]|\bdiffer|\bbetter\b", question)
+    return bool(capitalised and len(others) == 1 and not compares)
 
 
 def _after_comparison_cue(question: str) -> list[str]:

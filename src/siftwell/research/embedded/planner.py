@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 
 from siftwell.records.report import QualityFilters, Strategy
-from siftwell.records.results import Query, TargetType, TimeRange
+from siftwell.records.request import MAX_ASPECTS
+from siftwell.records.results import Problem, Query, TargetType, TimeRange
 from siftwell.research.embedded import cues
 from siftwell.research.embedded.names import proper_names
 from siftwell.research.embedded.parsing import Shape, shape_of, subject_words
@@ -35,7 +36,8 @@ class EmbeddedPlanner:
     async def plan(self, question: str, given_aspects: tuple[str, ...]) -> Plan:
         shape = shape_of(question)
         parsed = shape.parsed
-        aspects = _given(given_aspects, question, shape) or own_aspects(question, shape)
+        wanted = _given(given_aspects, question, shape) or own_aspects(question, shape)
+        aspects, left_out = wanted[:MAX_ASPECTS], ", ".join(aspect.name for aspect in wanted[MAX_ASPECTS:])
         terms = parsed.concepts[:_MOST_TERMS]
         angles = _angles(shape, " ".join(subject_words(question, parsed.language)[:8])) if parsed.broad else ()
         strategy = Strategy(
@@ -53,12 +55,18 @@ class EmbeddedPlanner:
                 probes.append(Probe(Query(aspect.query, names=names), aspect.name))
         if len(probes) == 1:
             probes += [Probe(Query(text)) for text in (*_keywords(shape, terms), *angles)][:2]
-        return Plan(strategy, aspects, tuple(probes))
+        too_many = Problem("question", f"a run covers {MAX_ASPECTS} aspects; ask again for {left_out}")
+        return Plan(strategy, aspects, tuple(probes), (too_many,) if left_out else ())
 
     def _filters(self, question: str, shape: Shape) -> QualityFilters:
         year = self._clock().year
-        # An earlier year is the subject of a question, not a wish for fresh pages.
-        recent = " ".join(cue for cue in shape.parsed.modifiers.temporal if not cue.isdigit() or int(cue) >= year)
+        # Another year is the subject of a question, not a wish for fresh pages. So is "today" in a how-to.
+        is_task = bool(cues.HOW_TO.search(question))
+        recent = " ".join(
+            cue
+            for cue in shape.parsed.modifiers.temporal
+            if (0 <= int(cue) - year <= 1 if cue.isdigit() else not is_task)
+        )
         time_range: TimeRange | None = "year" if recent else None
         if cues.TODAY.search(recent):
             time_range = "day"

@@ -49,7 +49,7 @@ class Study:
                 self._absorb_direct(catch)
             elif link := self.links.get(catch.probe.query.text):
                 self._absorb_linked(catch, link)
-            else:
+            elif not self.notebook.is_overdue:
                 self._absorb_aimed(catch)
         holders = Counter(term for clue in self._clues.values() for term in clue.terms)
         self.rarity = {

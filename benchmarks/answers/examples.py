@@ -67,14 +67,17 @@ class Hiding:
         return replace(found, results=tuple(one for one in found.results if one.hits[0].doc_id not in self.hidden))
 
 
-async def collect(chosen: QuestionSet, more_absent: bool = True) -> tuple[list[dict], list[dict]]:
-    """The examples, and the reports. In a set with unanswerable questions, hiding an answer's page makes another."""
+async def collect(chosen: QuestionSet) -> tuple[list[dict], list[dict]]:
+    """The examples, and the reports. Hiding the pages that answer a question makes an unanswerable twin of it."""
     examples, reports, relevant = [], [], chosen.relevant()
-    more_absent = more_absent and any(question.get("kind") == "absent" for question in chosen.questions)
+    # Sets of long questions get some twins too, or length would pass for a sign of an answer. These weigh little,
+    # since a hard question whose answer is there looks much like them.
+    every, twin_weight = (1, 1.0) if any(one.get("kind") == "absent" for one in chosen.questions) else (3, 0.15)
+    twinned = chosen.questions[::every]
     settings = load_settings(within=chosen.within)
     async with Engine(settings) as engine:
 
-        async def run(question: dict, searcher) -> dict:
+        async def run(question: dict, searcher, weight: float = 1.0) -> dict:
             tools = Tools(searcher, engine.sources, lambda: engine.reader, engine.models, engine.clock, settings)
             steps = embedded_steps(engine.models, settings, engine.clock)
             recorder = Recorder(steps.judge, question, relevant.get(question["id"], set()))
@@ -82,14 +85,14 @@ async def collect(chosen: QuestionSet, more_absent: bool = True) -> tuple[list[d
             report = await Loop(
                 "", request, replace(steps, judge=recorder), tools, lambda _: None, asyncio.Event()
             ).run()
-            examples.extend(example | {"set": chosen.name} for example in recorder.examples)
+            examples.extend(example | {"set": chosen.name, "weight": weight} for example in recorder.examples)
             return report.to_dict()
 
         for library in engine.sources:
             await library.prepare()
         for question in chosen.questions:
             reports.append(await run(question, engine.searcher))
-            if more_absent and question["id"] in relevant:
+            if question in twinned and question.get("answers") and question["id"] in relevant:
                 twin = question | {"id": f"{question['id']} hidden", "kind": "absent"}
-                await run(twin, Hiding(engine.searcher, relevant[question["id"]]))
+                await run(twin, Hiding(engine.searcher, relevant[question["id"]]), twin_weight)
     return examples, reports

@@ -16,25 +16,31 @@ from memo import remember_model_outputs
 WEIGHTS = Path(__file__).resolve().parents[2] / "src/siftwell/research/embedded/weights.json"
 
 FEW_SIGNS = ["logit", "logit_lead", "cover", "sentence_cover", "keyword_lead", "length"]
+# No such sign may count against an answer: a fit that says so has learnt a quirk of the sets.
+GOOD_SIGNS = [
+    "chance", "logit", "joint_logit", "sentence_logit", "margin", "simple_margin", "sure_margin",
+    "involved_strength", "involved_title_named", "involved_joint_cover",
+]  # fmt: skip
 # For each model: its hidden units, its weight decay, and its features where it does not take them all.
 MODELS = {
     "fact_passage": (8, 2e-3, None),
     "fact_sentence": (6, 6e-3, None),
-    "fact_answerable": (0, 3e-3, None),
+    "fact_answerable": (0, 1e-2, [*GOOD_SIGNS, "simple", "followed", "unmet_names"]),
     "fact_answerable_without_spans": (0, 1e-2, FEW_SIGNS),
     "topic_sentence": (0, 3e-2, None),
     "unfinished": (0, 3e-3, None),
 }
-# What a question with no answer weighs against one that has one. Half of the examples have none.
-CAUTION = {"fact_answerable": 0.6, "fact_answerable_without_spans": 0.27}
+# What a question with no answer weighs against one that has one.
+CAUTION = {"fact_answerable": 0.8, "fact_answerable_without_spans": 0.27}
 
 
 def fitted(all_examples: list[dict], name: str) -> dict:
     units, decay, features = MODELS[name]
     own = [example for example in all_examples if example["model"] == name]
     rows, labels = [example["features"] for example in own], [example["label"] for example in own]
-    weights = [1.0 if label else CAUTION.get(name, 1.0) for label in labels]
-    return learning.fit(rows, labels, weights, features or sorted({key for row in rows for key in row}), units, decay)
+    weights = [example["weight"] * (1.0 if example["label"] else CAUTION.get(name, 1.0)) for example in own]
+    features = features or sorted({key for row in rows for key in row})
+    return learning.fit(rows, labels, weights, features, units, decay, rising=GOOD_SIGNS * (name == "fact_answerable"))
 
 
 def write(all_examples: list[dict], names=MODELS) -> None:

@@ -8,12 +8,16 @@ STEPS = 300
 RATE = 0.03
 
 
-def fit(rows, labels, weights, names, units=0, decay=1e-3, repeats=3) -> dict:
-    """A logistic model over `names`. With `units`, the mean of `repeats` such models with a hidden layer each."""
+def fit(rows, labels, weights, names, units=0, decay=1e-3, repeats=3, rising=()) -> dict:
+    """A logistic model over `names`. With `units`, the mean of `repeats` such models with a hidden layer each.
+
+    The slopes of the features in `rising` stay at or above zero.
+    """
     values = np.array([[row.get(name, 0.0) for name in names] for row in rows], np.float32)
     centre, spread = values.mean(axis=0), np.where(values.std(axis=0) > 1e-6, values.std(axis=0), np.inf)
     data = ((values - centre) / spread).astype(np.float32), np.array(labels, np.float32), np.array(weights, np.float32)
-    fits = [_descend(*data, units, decay, seed) for seed in range(repeats if units else 1)]
+    floors = np.array([0 if name in rising else -np.inf for name in names], np.float32)
+    fits = [_descend(*data, floors, units, decay, seed) for seed in range(repeats if units else 1)]
 
     def unscaled(slopes, bias):
         return [_short(slope) for slope in slopes / spread], _short(bias - (slopes / spread) @ centre)
@@ -27,7 +31,7 @@ def fit(rows, labels, weights, names, units=0, decay=1e-3, repeats=3) -> dict:
     return model
 
 
-def _descend(values, labels, weights, units, decay, seed):
+def _descend(values, labels, weights, floors, units, decay, seed):
     """Adam on the weighted log loss, with all examples in each step."""
     random, width, weights = np.random.default_rng(seed), values.shape[1], weights / weights.sum()
     start = (
@@ -55,6 +59,7 @@ def _descend(values, labels, weights, units, decay, seed):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             part -= RATE * (mean / (1 - 0.9**step)) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+        np.maximum(slopes, floors, out=slopes)
     return parameters
 
 

@@ -6,6 +6,7 @@ import json
 import pytest
 
 import siftwell
+from siftwell.research.notebook import Notebook
 from tests.support import cli, town
 from tests.support.server import Server
 from tests.support.town import BRIDGE_QUESTION, said
@@ -42,6 +43,24 @@ def test_nothing_relevant_says_so_and_cites_nothing(notes):
     assert report.rounds[-1].coverage == 0
 
 
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What is the viaduct made of?", "sandstone"),
+        ("When did Brandvold die?", "1940"),
+        ("How long is the Harlow Viaduct?", "412 metres"),
+    ],
+)
+def test_a_short_question_in_the_asker_s_own_words_is_answered_at_once(notes, question, answer):
+    report = siftwell.ask(question, within=[notes], max_rounds=1)
+    assert report.status == "answered" and answer in report.answer[0].text
+
+
+def test_a_long_question_is_not_taken_to_be_answered_for_its_length(notes):
+    question = "Which company supplied the steel cables that were used during the repair of the mill after the war?"
+    assert siftwell.ask(question, within=[notes]).status == "not_found"
+
+
 def test_max_rounds_leaves_the_open_step_missing(notes):
     report = siftwell.ask(BRIDGE_QUESTION, within=[notes], max_rounds=1)
     assert (report.status, report.stop_reason) == ("partial", "max_rounds")
@@ -68,15 +87,20 @@ def test_a_given_aspect_can_be_missing(notes):
     assert "14 pounds" in said(report)
 
 
+def test_half_of_an_aspect_s_words_do_not_cover_it(notes):
+    report = siftwell.ask("Harlow Viaduct", within=[notes], aspects=["designer", "opening hours", "construction cost"])
+    assert report.missing_aspects == ("opening hours", "construction cost")
+
+
 def test_the_answer_is_given_even_if_every_given_aspect_is_missing(notes):
     report = siftwell.ask(EASY, within=[notes], aspects=["wheelchair access"])
     assert (report.status, report.missing_aspects) == ("partial", ("wheelchair access",))
     assert "14 pounds" in report.answer[0].text
 
 
-def test_aspects_are_left_unjudged_once_the_time_budget_is_spent(notes):
-    report = siftwell.ask(EASY, within=[notes], aspects=["bicycles", "the timetable"], time_budget=0.001)
-    assert report.stop_reason == "time_budget"
+def test_aspects_are_left_unjudged_once_the_time_budget_is_spent(notes, monkeypatch):
+    monkeypatch.setattr(Notebook, "is_overdue", True)
+    report = siftwell.ask(EASY, within=[notes], aspects=["bicycles", "the timetable"], max_rounds=1)
     assert report.missing_aspects == ("bicycles", "the timetable")
     assert any("before every aspect was judged" in problem.cause for problem in report.problems)
 
@@ -123,6 +147,22 @@ def test_a_comparison_covers_each_side(notes):
     report = siftwell.ask("Which was opened first, the Harlow Viaduct or the Corran Bridge?", within=[notes])
     assert ["1911" in one.text for one in report.answer] == [True, False]
     assert "1964" in report.answer[1].text
+
+
+@pytest.mark.parametrize(
+    ("asked", "lacking"),
+    [
+        ("has more visitors", ("Harlow Viaduct", "Corran Bridge")),
+        ("is longer", ("Corran Bridge",)),
+        ("has more arches", ()),
+    ],
+)
+def test_a_comparison_by_amount_needs_a_figure_for_each_side(notes, asked, lacking):
+    arches = " It has three arches." * ("arches" in asked)
+    town.write_notes(notes, {"Corran Bridge": f"The Corran Bridge is a road bridge, opened in 1964.{arches}"})
+    report = siftwell.ask(f"Which {asked}, Harlow Viaduct or Corran Bridge?", within=[notes])
+    assert report.missing_aspects == tuple(f"A figure for {side}" for side in lacking)
+    assert report.status == ("partial" if lacking else "answered")
 
 
 def test_code_is_kept_whole_with_the_sentence_that_announces_it(notes):

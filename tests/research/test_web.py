@@ -74,7 +74,8 @@ def test_no_word_from_a_private_file_reaches_the_search_server(web, tmp_path, qu
 
 
 def test_a_spelling_learnt_from_a_private_file_stays_private(web, tmp_path):
-    notes = town.write_notes(tmp_path / "notes", {"Diary": "The codeword of our family firm is zarbeckian, as ever."})
+    diary = {day: f"On {day} the codeword of our firm was zarbeckian." for day in ("Monday", "Tuesday", "Friday")}
+    notes = town.write_notes(tmp_path / "notes", diary)
     report = siftwell.ask(BRIDGE_QUESTION.replace("?", ", zarbekcian?"), within=[notes], **web.settings)
     assert any("“zarbeckian”" in note for note in report.notes)
     assert any("Brandvold" in query for query in web.queries)

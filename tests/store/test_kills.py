@@ -51,11 +51,11 @@ def run(search, kill_after=None):
 def test_every_finished_round_outlives_kills_and_a_second_process(home, models):
     models.reranker("en"), models.embedder("en")
     chance = random.Random(6)
-    kills = [(number % 3, chance.random() ** 3) for number in range(int(os.environ.get("SIFTWELL_TEST_KILLS", "3")))]
+    kills = [(number % 3, chance.random() ** 3) for number in range(int(os.environ.get("SIFTWELL_TEST_KILLS", "2")))]
     with Server({"/robots.txt": b"", "*": lambda request: article(f"rock {request.path[1:]}")}) as site:
         pages_for = lambda query: [site.url(f"/{zlib.crc32(query.encode()) + rank}") for rank in range(2)]  # noqa: E731
         with search_server(pages_for) as search, ThreadPoolExecutor(2) as two_at_once:
-            whole, *killed = two_at_once.map(lambda kill: run(search, kill), [None, *kills])
+            whole, *killed = two_at_once.map(lambda kill: run(search, kill), [None, (1, 0), *kills])
 
     assert whole[-1][0] == "finished" and whole[-1][2] >= 2
     assert any(announced and announced[-1][0] != "finished" for announced in killed)

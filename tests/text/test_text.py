@@ -44,6 +44,19 @@ def test_sentences_end_at_chinese_stops_but_not_at_abbreviations():
     assert sentences("你好。世界！", "zh") == ["你好。", "世界！"]
 
 
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Pass it to a concurrent.futures.ThreadPoolExecutor to run.",
+        "It calls number.__round__ for you.",
+        "Open https://example.org/find?Q=1 first.",
+        "(So f(2) gives 3.)",
+    ],
+)
+def test_a_sentence_ends_neither_within_a_name_nor_before_its_bracket(first):
+    assert sentences(f"It is so. {first} Then wait.") == ["It is so.", first, "Then wait."]
+
+
 @given(st.text(st.sampled_from('aB .!?\n。中é😀"()')))
 def test_sentences_are_in_order_and_lose_nothing(text):
     spans = sentence_spans(text)

@@ -8,6 +8,7 @@ from siftwell.text.words import words
 _SAMPLE = 4000
 _LATIN = regex.compile(r"\p{Latin}")
 _LETTER = regex.compile(r"\p{L}")
+_INITIAL = regex.compile(r"\b[B-HJ-Z]\b(?!['’])")  # C and R are names here, and function words elsewhere
 _ENGLISH_QUESTION = regex.compile(r"(?:Who|What|When|Where|Which|Why|How) [^\n]{0,300}$")  # whatever titles it holds
 _SCRIPTS = {
     "ko": regex.compile(r"\p{Hangul}"),
@@ -20,7 +21,7 @@ def language_of(text: str) -> str:
     """An ISO 639-1 code. A few bare keywords in Latin letters count as English."""
     text = text[:_SAMPLE]
     letters = len(_LETTER.findall(text))
-    found = words(text)
+    found = words(_INITIAL.sub(" ", text))
     counts = {language: sum(word in stopwords for word in found) for language, stopwords in STOPWORDS.items()}
     for language, script in _SCRIPTS.items():
         # One such character says about as much as a word, and technical text mixes in Latin names.

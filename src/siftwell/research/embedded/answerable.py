@@ -14,6 +14,7 @@ SEVERAL = 6
 """Sentences of advice, of which any may be the one needed."""
 
 _ANSWERABLE = 0.5
+_SIMPLE = 6  # terms in a question
 _OFF_TOPIC = 0.39  # the support at which a page is still irrelevant, whatever its standing
 _JUST_COVERS, _BEST = 0.52, 0.98
 _OWN_DOING = re.compile(r"(?:^|[.?] )(?:I|We) (?!want|need|would|can)[^.?,]*$")  # "I dropped old_orders, and now ..."
@@ -48,7 +49,7 @@ def signs_of_an_answer(study: Study, found: list[Candidate]) -> dict[str, float]
     logits = sorted((clue.features["logit"] for clue in clues), reverse=True)
     margins = [one.features["margin"] for one in found if one.features.get("read_closely")]
     everything = frozenset().union(*(clue.terms for clue in clues))
-    return {
+    signs: dict[str, float] = {
         "logit": logits[0],
         "logit_lead": logits[0] - logits[min(3, len(logits) - 1)],
         "similarity": max(clue.features["similarity"] for clue in clues),
@@ -72,6 +73,21 @@ def signs_of_an_answer(study: Study, found: list[Candidate]) -> dict[str, float]
         "followed": bool(study.links),
         "step_logit": max(clue.features.get("step_logit", UNRELATED) for clue in clues[:3]),
         "joint_logit": max(logits[0], *(clue.features.get("joint_logit", UNRELATED) for clue in clues[:3])),
+    }
+    return signs | _by_kind_of_question(signs, len(study.rarity))
+
+
+def _by_kind_of_question(signs: dict[str, float], length: int) -> dict[str, float]:
+    """A short question is often put in other words than its answer, so the reading model's verdict counts for more.
+
+    That model cannot follow the steps of a long one, for which shared words and titles have to speak.
+    """
+    simple = length <= _SIMPLE and not signs["indirect"] and not signs["compares"]
+    return {
+        "simple": simple,
+        "simple_margin": simple * signs["margin"],
+        "sure_margin": max(0.0, signs["margin"]),
+        **{f"involved_{name}": (not simple) * signs[name] for name in ("strength", "title_named", "joint_cover")},
     }
 
 

@@ -6,6 +6,7 @@ import re
 from siftwell.research.embedded import chains, cues
 from siftwell.research.embedded.answers import Candidate, candidates_for
 from siftwell.research.embedded.clues import Clue, Link
+from siftwell.research.embedded.descriptions import STEM
 from siftwell.research.embedded.findings import Finding
 from siftwell.research.embedded.fitted import sigmoid
 from siftwell.research.embedded.names import bare_title, folded, mentions
@@ -18,7 +19,9 @@ from siftwell.text.words import terms
 _PULL_OF_THE_QUESTION = 0.5
 _SHARED_WITH_EVERY_ASPECT = 10  # of the question's best passages
 _PASSAGES_AN_ASPECT = 4
-_ON_ITS_SUBJECT = 0.3  # cosine between a sentence and an aspect that share no word
+_TERMS_OF_A_LABEL = 2
+_NEAR, _NEAR_IN_OTHER_WORDS = 0.3, 0.36  # cosine between a sentence and an aspect
+_RELATED = -7.5  # the reranker's logit for the two
 _DOUBTFUL, _BEYOND_DOUBT = 0.35, 0.85
 
 
@@ -68,7 +71,15 @@ def side_findings(aspect: Aspect, study: Study, level: float, pending: list[Link
         bridge = chains.bridge_of(study, head, arrival.name)
         return [Finding(aspect, {head: level}, bridge), Finding(step, {reached: level}, quotes[:1])]
     quotes = tuple(one.piece for one in candidates_for(study, aspect.query, {head: level}))
-    return [Finding(aspect, {head: level}, quotes[:1])]
+    measure = cues.BY_AMOUNT.search(study.question)
+    if measure is None:
+        return [Finding(aspect, {head: level}, quotes[:1])]
+    counted = {term[:STEM] for term in terms(measure["counted"] or "")}
+    for quote in quotes:
+        if cues.AMOUNT.search(quote.text) and counted <= {term[:STEM] for term in terms(quote.text)}:
+            return [Finding(aspect, {head: level}, (quote,))]
+    figure = Aspect(f"A figure for {aspect.name}", f"{aspect.name} {measure['counted'] or measure[0]}", "step")
+    return [Finding(aspect, {head: level}, quotes[:1]), Finding(figure)]
 
 
 def part_finding(aspect: Aspect, study: Study, unmet: list[str], wary: bool) -> Finding:
@@ -94,26 +105,34 @@ def part_finding(aspect: Aspect, study: Study, unmet: list[str], wary: bool) -> 
         supports[clue] = float(sigmoid(odds))
     best = dict(sorted(supports.items(), key=lambda entry: -entry[1])[:_PASSAGES_AN_ASPECT])
     found = candidates_for(study, aspect.query, {clue: value for clue, value in best.items() if value >= COVERS})
+    found = _on_its_subject(aspect, study, found)
     is_unmet = any(mentions(aspect.query, name) for name in unmet)
     is_weak = wary and max(best.values(), default=0) < _BEYOND_DOUBT
-    if is_unmet or is_weak or not _has_its_subject(aspect, study, found):
+    if is_unmet or is_weak or not found:
         return Finding(aspect, {clue: min(value, _DOUBTFUL) for clue, value in supports.items()})
     return Finding(aspect, supports, tuple(one.piece for one in found), tuple(found))
 
 
-def _has_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> bool:
-    """The aspect's query holds the question's subject too, and a passage on that alone does not cover it."""
-    if aspect.kind == "side" or not found:
-        return bool(found)
-    own = set(terms(" ".join(subject_words(study.notebook.corrected(aspect.name), study.language)), study.language))
-    if cues.DRAWBACKS.search(aspect.name) or cues.BENEFITS.search(aspect.name):
-        return True  # what is good or bad about a thing is said in any words at all
-    others = {term for other in study.notebook.aspects if other != aspect for term in terms(other.name, study.language)}
+def _on_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> list[Candidate]:
+    """The aspect's query holds the question's subject too, and a sentence on that alone does not cover it."""
+    if aspect.kind == "side" or cues.DRAWBACKS.search(aspect.name) or cues.BENEFITS.search(aspect.name):
+        return found  # what is good or bad about a thing is said in any words at all
+    name, language = study.notebook.corrected(aspect.name), study.language
+    own = set(terms(" ".join(subject_words(name, language)), language))
+    others = {term for other in study.notebook.aspects if other != aspect for term in terms(other.name, language)}
     own = own - others or own
-    if not own or any(2 * len(own & one.clue.terms) >= len(own) for one in found):
-        return True
-    wanted, *vectors = study.scorer.vectors([aspect.name, *(one.piece.text for one in found)])
-    return any(vector @ wanted >= _ON_ITS_SUBJECT for vector in vectors)
+    is_clause = name.endswith("?") or len(own) > _TERMS_OF_A_LABEL
+    if not own or (is_clause and any(2 * len(own & one.clue.terms) >= len(own) for one in found)):
+        return found
+    texts = [one.piece.text for one in found]
+    wanted, *vectors = study.scorer.vectors([name, *texts])
+    if is_clause:
+        return found if any(vector @ wanted >= _NEAR for vector in vectors) else []
+    return [
+        one
+        for one, vector, logit in zip(found, vectors, study.scorer.logits(name, texts), strict=True)
+        if logit > _RELATED or vector @ wanted >= (_NEAR if own <= one.clue.terms else _NEAR_IN_OTHER_WORDS)
+    ]
 
 
 def _names_side(clue: Clue, side: str) -> bool:

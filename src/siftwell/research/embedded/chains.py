@@ -34,6 +34,8 @@ def links_to_follow(study: Study, signs: dict[str, float]) -> list[Link]:
 
 
 def _seems_unfinished(study: Study, signs: dict[str, float]) -> bool:
+    if signs["simple_margin"] > _SURE_MARGIN:
+        return False
     settled = signs["margin"] > _SURE_MARGIN and signs["cover"] > _MOST_OF_THE_QUESTION
     if study.shape.indirect and study.shape.names and not study.links and not settled:
         return True  # its grammar says that there is a step

@@ -66,6 +66,16 @@ RELATION = re.compile(
     r"|\b(?!same)([a-z]+) of (?:the |both )?(?:[a-z]+ )?[\"“A-Z]"
 )
 
+# A comparison that only figures settle, and such a figure: a number that is no year.
+BY_AMOUNT = re.compile(
+    r"\b(?:more|most|fewer|fewest) (?P<counted>[a-z]{3,}[^su\W]s)\b|\bcosts? (?:more|less)\b"
+    r"|\b(?:is|are|was|were) (?:the )?(?:long|short|tall|high|deep|wid|heavi|light|larg|bigg|small|cheap|fast)e(?:r|st)\b"
+)
+AMOUNT = re.compile(
+    r"(?<![\d,.])(?!(?:1\d|20)\d\d\b)\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)\b"
+)
+
 WANTS_NAME = _cue(r"who|whose|when (?:was|did)|where (?:was|did)|(?:in|at|on|from) (?:what|which)")
 WANTS_DATE = _cue(
     r"when|(?:what|which) (?:year|date|month|day|century)|date of|birthday|quando|anno", "언제|时候|哪一?年|何时"

@@ -106,7 +106,8 @@ class EmbeddedJudge:
         elif kind == "side" and shape.factual:
             sides = [aspects.side_findings(one, study, max(level, _NAMED_SIDE), pending) for one in self._planned]
             by_aspect = [finding for side in sides for finding in side]
-            answer = tuple(side[-1].quotes[0] for side in sides if side[-1].quotes) or answer
+            quoted = ([finding.quotes[0] for finding in side if finding.quotes] for side in sides)
+            answer = tuple(quotes[-1] for quotes in quoted if quotes) or answer
         else:
             by_aspect = self._for_the_parts(whole, level, unmet)
             if not shape.parsed.broad or level < COVERS:

@@ -69,7 +69,8 @@ RELATION = re.compile(
 # A comparison that only figures settle, and such a figure: a number that is no year.
 BY_AMOUNT = re.compile(
     r"\b(?:more|most|fewer|fewest) (?P<counted>[a-z]{3,}[^su\W]s)\b|\bcosts? (?:more|less)\b"
-    r"|\b(?:is|are|was|were) (?:the )?(?:long|short|tall|high|deep|wid|heavi|light|larg|bigg|small|cheap|fast)e(?:r|st)\b"
+    r"|\b(?:is|are|was|were) (?:the )?"
+    r"(?:long|short|tall|high|deep|wid|heavi|light|larg|bigg|small|cheap|fast)e(?:r|st)\b"
 )
 AMOUNT = re.compile(
     r"(?<![\d,.])(?!(?:1\d|20)\d\d\b)\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"

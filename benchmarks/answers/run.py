@@ -129,7 +129,7 @@ def show(measured: list[dict]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sets", nargs="*", default=[*sets.CORPORA, "manuals", "manuals-extra"])
+    parser.add_argument("sets", nargs="*", default=[*sets.CORPORA, *sets.ON_THE_MANUALS])
     parser.add_argument("--half", choices=("held-out", "fitted", "all"), default="held-out")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask only every Nth question")
     parser.add_argument("--shared", type=Path, default=sets.SHARED, help="the folder with score.py and data/")

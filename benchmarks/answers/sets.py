@@ -15,6 +15,8 @@ MODELS = platformdirs.user_cache_path("siftwell") / "models"
 CORPORA = (
     "2wikimultihopqa", "hotpotqa", "musique", "scifact", "cranfield", "xquad-en", "xquad-zh", "squad-it",
 )  # fmt: skip
+_OWN_QUESTIONS = Path(__file__).with_name("questions")
+ON_THE_MANUALS = {"manuals": None, "manuals-extra": _OWN_QUESTIONS, "manuals-held-out": _OWN_QUESTIONS / "held-out"}
 MANUALS = {
     "postgresql-doc-15": "postgresql-doc-15/html",
     "python3.11-doc": "python3.11/html",
@@ -49,9 +51,9 @@ def rows(path: Path) -> tuple[dict, ...]:
 
 
 def load(name: str, shared: Path, manuals: Path) -> QuestionSet:
-    """`name` is one of the usual sets, `manuals`, `manuals-extra`, or any folder in the same layout."""
-    if name.startswith("manuals"):
-        folder = shared / "data" / "manuals" if name == "manuals" else Path(__file__).with_name("questions")
+    """`name` is one of the usual sets, one of `ON_THE_MANUALS`, or any folder in the same layout."""
+    if name in ON_THE_MANUALS:
+        folder = ON_THE_MANUALS[name] or shared / "data" / "manuals"
         questions = tuple(question for file in sorted(folder.glob("*.jsonl")) for question in rows(file))
         return QuestionSet(name, unpacked_manuals(manuals), questions)
     folder = Path(name) if Path(name).is_dir() else shared / "data" / name

@@ -165,6 +165,15 @@ def test_a_comparison_by_amount_needs_a_figure_for_each_side(notes, asked, lacki
     assert report.status == ("partial" if lacking else "answered")
 
 
+def test_a_broad_comparison_opens_by_saying_what_each_side_is(tmp_path):
+    pages = {
+        "Raku": "Raku is a firing in which the pot leaves the kiln red hot. Raku pots are lifted out with long tongs.",
+        "Stoneware": "Stoneware is a dense pottery fired at 1,250 degrees. Stoneware pots cool for two days.",
+    }
+    report = siftwell.ask("raku vs stoneware for pots", within=[town.write_notes(tmp_path / "notes", pages)])
+    assert [one.text.split(" is a ")[0] for one in report.answer] == ["Raku", "Stoneware"]
+
+
 def test_code_is_kept_whole_with_the_sentence_that_announces_it(notes):
     code = "kiln start --hot\nkiln wait --until 900"
     (notes / "kiln.md").write_text(

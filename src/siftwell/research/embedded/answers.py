@@ -22,6 +22,7 @@ _PASSAGES_FOR_A_FACT, _PASSAGES_FOR_ADVICE, _PASSAGES_FOR_A_SURVEY = 5, 12, 20
 _READ_CLOSELY = 4  # by the answer finder, which costs three times what the reranker does
 _PIECES_A_PASSAGE = 8
 _NO_SPAN = -15.0
+_MAIN_POINT = 0.88  # a power, which raises a chance
 _UNLIKE = 0.5  # the distance, in 1 - cosine, from which a sentence says something else
 _DATE = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _NUMBER = re.compile(
@@ -98,6 +99,8 @@ def _scored(study: Study, strengths: Mapping[Clue, float], query: str | None) ->
     for one, chance in zip(found, chances, strict=True):
         one.chance = chance
     if shape.parsed.broad:
+        for one in found:  # authors put a main point first in its paragraph, or word it as a definition
+            one.chance **= _MAIN_POINT ** (one.features["opens_block"] + one.features["defines"])
         return _spread(found, np.array(vectors))
     return sorted(found, key=lambda one: -one.chance * one.clarity**0.3 if shape.factual else -one.worth)
 

@@ -11,15 +11,18 @@ from siftwell.research.embedded.findings import Finding
 from siftwell.research.embedded.fitted import sigmoid
 from siftwell.research.embedded.names import bare_title, folded, mentions
 from siftwell.research.embedded.parsing import subject_words
+from siftwell.research.embedded.quotes import Piece
 from siftwell.research.embedded.study import Study
+from siftwell.research.embedded.topics import heading_of
 from siftwell.research.notebook import Aspect
 from siftwell.research.steps import COVERS
 from siftwell.text.words import terms
 
-_PULL_OF_THE_QUESTION = 0.5
+_PULL_OF_THE_QUESTION, _PULL_ON_A_SIDE = 0.5, 0.25
 _SHARED_WITH_EVERY_ASPECT = 10  # of the question's best passages
 _PASSAGES_AN_ASPECT = 4
 _TERMS_OF_A_LABEL = 2
+_FAIR_SHARE = 0.15  # of the strength of the best passage on a side
 _NEAR, _NEAR_IN_OTHER_WORDS = 0.3, 0.36  # cosine between a sentence and an aspect
 _RELATED = -7.5  # the reranker's logit for the two
 _DOUBTFUL, _BEYOND_DOUBT = 0.35, 0.85
@@ -96,21 +99,48 @@ def part_finding(aspect: Aspect, study: Study, unmet: list[str], wary: bool) -> 
     supports = {}
     for clue, vector in zip(scored, vectors, strict=True):
         odds = 0.25 * clue.aspect_logits[aspect.name] + 5 * (vector @ wanted if vector.any() else 0.3) - 1
+        is_about_a_side = aspect.kind == "side" and _names(clue.passage.label, aspect.name)
         if study.shape.parsed.broad:  # an aspect's words also fit pages that have nothing to do with the question
-            odds += _PULL_OF_THE_QUESTION * math.log(
-                max(1e-4, best_on_page[clue.passage.doc_id] / study.clues[0].strength)
-            )
-        if aspect.kind == "side" and not _names(clue.passage.label, aspect.name):  # it only mentions the side
+            pull = _PULL_ON_A_SIDE if is_about_a_side else _PULL_OF_THE_QUESTION
+            odds += pull * math.log(max(1e-4, best_on_page[clue.passage.doc_id] / study.clues[0].strength))
+        if aspect.kind == "side" and not is_about_a_side:
             odds -= 0.5
         supports[clue] = float(sigmoid(odds))
     best = dict(sorted(supports.items(), key=lambda entry: -entry[1])[:_PASSAGES_AN_ASPECT])
-    found = candidates_for(study, aspect.query, {clue: value for clue, value in best.items() if value >= COVERS})
-    found = _on_its_subject(aspect, study, found)
+    serving = {clue: value for clue, value in best.items() if value >= COVERS}
+    if study.shape.parsed.broad:
+        serving = {clue: value * clue.strength / study.clues[0].strength for clue, value in serving.items()}
+    found = _on_its_subject(aspect, study, candidates_for(study, aspect.query, serving))
+    if aspect.kind == "side":
+        found.sort(key=lambda one: not _introduces(one, aspect.name))
     is_unmet = any(mentions(aspect.query, name) for name in unmet)
     is_weak = wary and max(best.values(), default=0) < _BEYOND_DOUBT
     if is_unmet or is_weak or not found:
         return Finding(aspect, {clue: min(value, _DOUBTFUL) for clue, value in supports.items()})
     return Finding(aspect, supports, tuple(one.piece for one in found), tuple(found))
+
+
+def lead_of_comparison(found: list[Candidate], by_aspect: list[Finding]) -> tuple[Piece, ...]:
+    """The sentences that weigh one side against another or, lacking those, the first word on each."""
+    sides = [finding for finding in by_aspect if finding.aspect.kind == "side"]
+    names = [re.sub(r"s$", "", side.aspect.name) for side in sides]
+    weighing = [
+        one.piece
+        for one in found
+        if one.features["weighs"]
+        and one.chance >= found[0].chance / 3
+        and sum(mentions(one.piece.text, name) or mentions(one.piece.text, f"{name}s") for name in names) > 1
+    ]
+    return tuple(weighing or (side.quotes[0] for side in sides if side.quotes))
+
+
+def _introduces(one: Candidate, side: str) -> bool:
+    """Whether the sentence says what the thing is."""
+    passage, opening = one.piece.passage, " ".join(one.piece.text.split()[: len(side.split()) + 2])
+    entry = heading_of(passage).rpartition(".")[2]  # dataclasses.fields is about fields
+    opens_its_entry = one.features["opens_section"] and _names(entry, side.rpartition(".")[2] or side)
+    is_sound = one.clarity == 1 and one.features["strength_share"] >= _FAIR_SHARE
+    return is_sound and bool(opens_its_entry or (one.features["defines"] and _names(opening, side)))
 
 
 def _on_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> list[Candidate]:
@@ -144,6 +174,8 @@ def _names(text: str, side: str) -> bool:
     if re.fullmatch(r"[A-Za-z][+#]*", side):
         return bool(re.search(rf"(?<![\w+#]){re.escape(side)}(?![\w+#])", text, re.IGNORECASE))
     words = folded(bare_title(side)).split()
+    if not words:  # an operator
+        return f" {side} " in f" {text} "
     letters = r"\ ?".join(map(re.escape, "".join(words).removesuffix("s")))
     held = set(terms(text))
     return (

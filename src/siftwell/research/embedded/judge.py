@@ -1,6 +1,7 @@
 """Judges pages by their best passages, with small models that run in the process."""
 
 import asyncio
+import math
 from dataclasses import replace
 
 from siftwell.models.shelf import Models
@@ -112,15 +113,16 @@ class EmbeddedJudge:
             by_aspect = self._for_the_parts(whole, level, unmet)
             if not shape.parsed.broad or level < COVERS:
                 answer = tuple(finding.quotes[0] for finding in by_aspect if finding.quotes)
+            elif kind == "side":
+                answer = aspects.lead_of_comparison(found, by_aspect) or answer
         first_of_name = {finding.aspect.name: finding for finding in reversed(by_aspect)}
-        weighed = (*found, *(one for finding in by_aspect for one in finding.weighed))
         return Findings(
             by_aspect=tuple(one for one in by_aspect if first_of_name[one.aspect.name] is one),
             answer=answer,
             rivals=tuple(one.piece for one in found[:_RIVALS] if whole.supports[one.clue] >= COVERS),
             open_links=tuple(pending),
             notes=_notes(study.notebook, unmet),
-            worths={one.piece: one.worth for one in sorted(weighed, key=lambda one: one.worth)},
+            worths=_worths(study, found, by_aspect),
         )
 
 
@@ -128,6 +130,14 @@ def _direct_answer(study: Study, found: list[Candidate]) -> tuple[Piece, ...]:
     if study.shape.parsed.broad:  # the lead is what speaks most directly to the question, not what is shortest
         return tuple(one.piece for one in sorted(found[:SEVERAL], key=lambda one: -one.features["logit"]))
     return tuple(one.piece for one in found[:_MOST_IN_ANSWER] if one.chance >= _RUNNER_UP * found[0].chance)
+
+
+def _worths(study: Study, found: list[Candidate], by_aspect: list[Finding]) -> dict[Piece, float]:
+    """What a sentence is worth to the question. One that was weighed for an aspect alone had weaker rivals."""
+    best = study.clues[0].strength or 1
+    weighed = (one for finding in by_aspect for one in finding.weighed)
+    for_aspects = {one.piece: one.worth * math.sqrt(one.clue.strength / best) / 2 for one in weighed}
+    return for_aspects | {one.piece: one.worth for one in found}
 
 
 def _notes(notebook: Notebook, unmet: list[str]) -> tuple[str, ...]:

@@ -28,7 +28,8 @@ def rank(study: Study) -> None:
             _add_gap(clues, name)
     else:
         _add_page_features(study, clues)
-    strengths = predict("fact_passage" if study.shape.factual else "topic_passage", [clue.features for clue in clues])
+    model = "fact_passage" if study.shape.factual else "survey_passage" if study.shape.parsed.broad else "topic_passage"
+    strengths = predict(model, [clue.features for clue in clues])
     if not study.scorer.reranks:
         clues.sort(key=lambda clue: math.inf if clue.rank is None else clue.rank)
         strengths.sort(reverse=True)

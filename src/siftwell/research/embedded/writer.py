@@ -18,8 +18,9 @@ from siftwell.text.words import terms
 Runs = list[list[Piece]]
 
 # Lengths in bytes past which no further sentence is taken: a broad question's lead, an answer, and whole reports.
-_LEAD_BYTES, _ANSWER_BYTES, _REPORT_BYTES, _SURVEY_BYTES = 250, 400, 1100, 2500
-_MOST_AN_ASPECT, _FURTHER_QUOTES = 8, 3
+_LEAD_BYTES, _ANSWER_BYTES = 250, 400
+_FACT_BYTES, _ADVICE_BYTES, _SURVEY_BYTES = 1100, 2000, 2500
+_MOST_AN_ASPECT, _MOST_FOR_A_FACT = 8, 3
 _SPREAD = 0.9  # each further quote on one aspect counts this much less, so that the evidence spreads
 _REPEATS = 0.75  # the share of a sentence's terms that one already quoted holds
 
@@ -38,7 +39,8 @@ class EmbeddedWriter:
         by_aspect = [known.get(aspect.name) or _as_judged(aspect, study, judgement) for aspect in covered]
         sheet = _Sheet(study, sources)
         shape = study.shape
-        one_for_each = (shape.sides and shape.factual) or (
+        firsts = {finding.quotes[0] for finding in by_aspect if finding.quotes}
+        one_for_each = (shape.sides and (shape.factual or firsts.issuperset(findings.answer))) or (
             len(by_aspect) > 1 and not shape.factual and not shape.parsed.broad
         )
         answer: Runs = []
@@ -55,9 +57,10 @@ class EmbeddedWriter:
             for at, finding in enumerate(by_aspect)
             for place, piece in enumerate(finding.quotes)
         ]
+        most = _MOST_FOR_A_FACT if shape.factual else _MOST_AN_ASPECT
+        size = _FACT_BYTES if shape.factual else _SURVEY_BYTES if shape.parsed.broad else _ADVICE_BYTES
         for _, at, piece in sorted(further, key=lambda entry: -entry[0]):
-            has_room = len(by_section[at]) < (_MOST_AN_ASPECT if shape.parsed.broad else _FURTHER_QUOTES)
-            if has_room and sheet.size < (_SURVEY_BYTES if shape.parsed.broad else _REPORT_BYTES):
+            if len(by_section[at]) < most and sheet.size < size:
                 sheet.add(piece, by_section[at])
         sections = [
             Section(_heading(finding.aspect), sheet.statements(runs))

@@ -1,6 +1,6 @@
 """Fits src/siftwell/research/embedded/weights.json on every other question of the corpora, and on `manuals`.
 
-`topic_passage`, `survey_passage` and `topic_answerable` are set by trial: there are too few questions to fit them.
+The models that are not in `MODELS` are set by trial: there are too few questions to fit them.
 The loop's follow-up queries depend on the weights, so run it twice after changing a feature.
 """
 

@@ -215,6 +215,22 @@ def test_other_languages_are_answered_and_followed_up_in_their_own_words(tmp_pat
     assert len(report.rounds) > 1 and all(set(query.lower()) <= known for query in report.rounds[1].queries)
 
 
+@pytest.mark.parametrize(
+    ("page", "near", "far"),
+    [
+        ("Per accendere il forno, apri la valvola del gas e premi il pulsante rosso per dieci secondi.",
+         "Come si accende il forno?", "Come si cambia una gomma della bici?"),
+        ("가마에 불을 붙이려면 가스 밸브를 열고 빨간 단추를 10초 동안 누릅니다.",
+         "가마에 불은 어떻게 붙이나요?", "주식 투자는 어떻게 시작하나요?"),
+        ("要点燃窑炉，先打开燃气阀门，再按住红色按钮十秒钟。", "如何点燃窑炉？", "怎么申请护照？"),
+    ],
+    ids=["it", "ko", "zh"],
+)  # fmt: skip
+def test_advice_in_other_languages_is_declined_when_the_files_are_about_something_else(tmp_path, page, near, far):
+    notes = town.write_notes(tmp_path / "notes", {"1": page})
+    assert [siftwell.ask(question, within=[notes]).status for question in (near, far)] == ["answered", "not_found"]
+
+
 def test_without_the_reranker_the_fused_order_stands_with_a_warning(notes, tmp_path):
     report = siftwell.ask(EASY, within=[notes], reranker=str(tmp_path / "absent"))
     assert "14 pounds" in said(report)

@@ -14,6 +14,7 @@ SEVERAL = 6
 """Sentences of advice, of which any may be the one needed."""
 
 _ANSWERABLE = 0.5
+_ON_TOPIC = 0.45  # cosine between the question and a passage
 _SIMPLE = 6  # terms in a question
 _OFF_TOPIC = 0.39  # the support at which a page is still irrelevant, whatever its standing
 _JUST_COVERS, _BEST = 0.52, 0.98
@@ -39,7 +40,8 @@ def best_support(study: Study, found: list[Candidate], signs: dict[str, float]) 
 
 def answerable_model(study: Study, signs: dict[str, float]) -> str:
     if not study.shape.factual:
-        return "topic_answerable"
+        # The multilingual reranker gives an unrelated text about -4, where the English one gives -10.
+        return "topic_answerable" if study.language == "en" else "topic_answerable_multilingual"
     return "fact_answerable" if signs["read_closely"] else "fact_answerable_without_spans"
 
 
@@ -48,11 +50,13 @@ def signs_of_an_answer(study: Study, found: list[Candidate]) -> dict[str, float]
     best, second = clues[0], clues[min(1, len(clues) - 1)]
     logits = sorted((clue.features["logit"] for clue in clues), reverse=True)
     margins = [one.features["margin"] for one in found if one.features.get("read_closely")]
+    similarity = max(clue.features["similarity"] for clue in clues)
     everything = frozenset().union(*(clue.terms for clue in clues))
     signs: dict[str, float] = {
         "logit": logits[0],
         "logit_lead": logits[0] - logits[min(3, len(logits) - 1)],
-        "similarity": max(clue.features["similarity"] for clue in clues),
+        "similarity": similarity,
+        "remoteness": max(0.0, _ON_TOPIC - similarity) if similarity else 0.0,  # it is 0 with no embedder
         "strength": best.strength,
         "second_strength": second.strength,
         "cover": study.cover(best.terms),

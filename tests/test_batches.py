@@ -34,3 +34,27 @@ def test_json_lines_keep_their_ids_as_given(tmp_path):
 def test_a_bad_line_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("topics.tsv", "q1\tWhy, then?\nq2\tWho?\n"),
+        ("topics.txt", "q1\tWhy, then?\r\n\r\nq2\tWho?"),
+        ("topics.csv", 'q1,"Why, then?"\nq2,Who?\n'),
+        ("topics.csv", 'id,text\nq1,"Why, then?"\n,\nq2,Who?\n'),
+        ("topics.CSV", "Our questions;;\n\nQuestion;Note;Query ID\nWhy, then?;;q1\nWho?;later;q2\n"),
+    ],
+)
+def test_a_table_gives_ids_and_texts(tmp_path, name, content):
+    assert read(tmp_path, content, name) == [Question("q1", "Why, then?"), Question("q2", "Who?")]
+
+
+def test_a_sheet_of_one_column_keeps_its_commas(tmp_path):
+    questions = read(tmp_path, 'Well, why?\n"Then, who?"\n', "questions.csv")
+    assert questions == [Question("1", "Well, why?"), Question("2", "Then, who?")]
+
+
+def test_a_comma_that_may_part_cells_is_named(tmp_path):
+    with pytest.raises(InputError, match="line 2 has more cells"):
+        read(tmp_path, "id,text\nq1,Why, then?\n", "questions.csv")

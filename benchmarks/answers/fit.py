@@ -32,7 +32,7 @@ MODELS = {
     "unfinished": (0, 3e-3, None),
 }
 # What a question with no answer weighs against one that has one.
-CAUTION = {"fact_answerable": 0.8, "fact_answerable_without_spans": 0.27}
+CAUTION = {"fact_answerable": 0.9, "fact_answerable_without_spans": 0.27}
 
 
 def fitted(all_examples: list[dict], name: str) -> dict:

@@ -1,11 +1,21 @@
 """Files of questions."""
 
+import csv
+import io
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from siftwell.errors import InputError
 from siftwell.text.files import read_text
+
+_TEXT_COLUMNS = ("text", "question", "query")
+_ID_COLUMNS = ("id", "qid", "queryid", "questionid")
+_LINES_ABOVE_A_HEADER = 10
+_ID_AND_TAB = re.compile(r"^([\w:-][\w.:-]*)\t\s*")
+_ID_IN_A_SHEET = re.compile(r'^"?(?=[\w.:-]*[\d\t])([\w.:-]+)"?[\t,;]\s*(?=\S)')  # "Well, why?" has no id
 
 
 @dataclass(frozen=True)
@@ -15,17 +25,77 @@ class Question:
 
 
 def read_questions(path: Path) -> list[Question]:
-    """JSON Lines of `{id, text}`, or one question a line. A question without an id is numbered by its place."""
-    lines = [(number, line.strip()) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
-    if not lines:
-        raise InputError(f"{path} holds no questions.")
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or any(line.startswith('{"') for _, line in lines)
+    """JSON Lines of `{id, text}`, a table of ids and texts, or one question a line, numbered by its place."""
     questions: dict[str | int, Question] = {}
-    for place, (number, line) in enumerate(lines, 1):
-        question = _from_json(line, place, f"{path}, line {number}") if is_json else Question(str(place), line)
+    for number, question in _numbered(path, read_text(path)):
         if questions.setdefault(question.id, question) is not question:
             raise InputError(f"{path}, line {number}: the id {question.id!r} is used twice.")
+    if not questions:
+        raise InputError(f"{path} holds no questions.")
     return list(questions.values())
+
+
+def _numbered(path: Path, text: str) -> Iterator[tuple[int, Question]]:
+    """Each question with the number of its line."""
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or any(line.startswith('{"') for _, line in lines)
+    is_sheet = path.suffix.lower() in (".csv", ".tsv")
+    if is_json:
+        for place, (number, line) in enumerate(lines, 1):
+            yield number, _from_json(line, place, f"{path}, line {number}")
+    elif header := _header(lines, "\t,;" if is_sheet else "\t"):
+        yield from _under_header(path, text, *header)
+    else:
+        id_first = _ID_IN_A_SHEET if is_sheet else _ID_AND_TAB
+        has_ids = all(id_first.match(line) for _, line in lines)
+        for place, (number, line) in enumerate(lines, 1):
+            _, given_id, question = id_first.split(line) if has_ids else ("", str(place), line)
+            yield number, Question(given_id, _unquoted(question) if is_sheet else question)
+
+
+def _header(lines: list[tuple[int, str]], separators: str) -> tuple[int, str] | None:
+    """The number of the line that names the columns, and what parts them."""
+    for number, line in lines[:_LINES_ABOVE_A_HEADER]:
+        separator = max(separators, key=line.count)
+        names = set(map(_column, line.split(separator)))
+        if names.intersection(_TEXT_COLUMNS) and (len(names) > 1 or len(separators) > 1):
+            return number, separator
+    return None
+
+
+def _under_header(path: Path, text: str, header: int, separator: str) -> Iterator[tuple[int, Question]]:
+    rows = csv.reader(
+        io.StringIO(text.split("\n", header - 1)[-1]),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=separator != "\t",
+    )
+    try:
+        names = list(map(_column, next(rows)))
+        for place, cells in enumerate((cells for cells in rows if "".join(cells).strip()), 1):
+            number = header - 1 + rows.line_num
+            if "".join(cells[len(names) :]).strip():
+                raise InputError(
+                    f"{path}, line {number} has more cells than the header. "
+                    f"Put a question that holds `{separator}` in double quotes."
+                )
+            row = {name: " ".join(cell.split()) for name, cell in zip(names, cells, strict=False)}
+            question, given_id = (
+                next(filter(None, map(row.get, wanted)), None) for wanted in (_TEXT_COLUMNS, _ID_COLUMNS)
+            )
+            if question is None:
+                raise InputError(f"{path}, line {number} has no question.")
+            yield number, Question(given_id or str(place), question)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {header - 1 + rows.line_num}: {error}.") from None
+
+
+def _column(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell
 
 
 def _from_json(line: str, place: int, where: str) -> Question:

@@ -101,3 +101,14 @@ def test_a_sample_of_the_benchmark_keeps_its_rates(models):
         for field in passed:
             passed[field] += Checker(models).check(case[field], evidence).verdict == "supported"
     assert passed["paraphrase"] >= 34 and passed["altered"] <= 2
+
+
+@pytest.mark.parametrize(("claimed", "written"), [("1,500", "1500"), ("1200", "1,200"), ("25,000", "25000")])
+def test_a_thousands_separator_changes_nothing(check, claimed, written):
+    assert check(f"The ticket costs {claimed} euros.", f"The ticket costs {written} euros.").verdict == "supported"
+
+
+@pytest.mark.parametrize("sentence", ["The kernel is written in {}.", "{} has classes and templates."])
+@pytest.mark.parametrize(("claimed", "written"), [("C", "C++"), ("C++", "C"), ("C#", "C++")])
+def test_names_that_differ_by_a_sign_are_other_names(check, sentence, claimed, written):
+    assert check(sentence.format(claimed), sentence.format(written)).verdict != "supported"

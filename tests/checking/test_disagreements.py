@@ -92,6 +92,7 @@ NO_CONFLICTS = [
     ("What is the pool size?", "The minimum pool size is 2.", "The maximum pool size is 50."),
     ("How many people does Quillon employ?", "Quillon employs over 1,000 people.", "Quillon employs 1,450 people."),
     ("Is Quillon safe?", "Quillon is safe.", "Quillon is not dangerous."),
+    ("C vs C++", ("It has no classes or templates.", "C"), ("C++ has classes and templates.", "C++")),
 ]
 
 

@@ -126,6 +126,9 @@ def test_two_corpora_may_use_the_same_ids(tmp_path):
         cited.quote in town.PAGES[titles[cited.source_id]] for one in report.statements for cited in one.citations
     )
     assert siftwell.verify("last", live=True).ok
+    assert "first.jsonl, id 1" in siftwell.render(report) and "second.jsonl, id 1" in siftwell.render(report)
+    run = cli.siftwell("search", "Brandvold", "--in", corpora[0], "--in", corpora[1], "--format", "trec").stdout
+    assert len({line.split()[2] for line in run.splitlines()}) == 2
 
 
 def test_a_resumed_run_repeats_no_query(notes):
@@ -139,6 +142,28 @@ def test_each_clause_of_a_question_is_an_aspect(notes):
     report = siftwell.ask("When was the Harlow Viaduct opened, and how long is sourdough baked?", within=[notes])
     assert len(report.strategy.aspects) == 2
     assert "1911" in said(report) and "forty minutes" in said(report)
+
+
+@pytest.mark.parametrize(("tree", "lacking"), [("pine", ()), ("birch", ("How long does the birch live?",))])
+def test_one_thing_asked_of_two_subjects_is_answered_for_each_alone(tmp_path, tree, lacking):
+    pages = {
+        "Oak": "The oak is a broadleaved tree. The oak lives for 500 years.",
+        "Pine": "The pine lives for 200 years.",
+    }
+    question = f"How long does the oak live, and how long does the {tree} live?"
+    report = siftwell.ask(question, within=[town.write_notes(tmp_path / "notes", pages)])
+    assert report.missing_aspects == lacking
+    assert "500" in report.answer[0].text and ("200" in said(report)) == (tree == "pine")
+
+
+def test_the_direct_answer_has_each_part_however_short(tmp_path):
+    pages = {
+        f"{name} Bridge": f"The {name} Bridge crosses the Tane. It opened in {year}."
+        for name, year in (("Alder", 1932), ("Birch", 1968))
+    }
+    question = "When did the Alder Bridge open, and when did the Birch Bridge open?"
+    report = siftwell.ask(question, within=[town.write_notes(tmp_path / "notes", pages)])
+    assert [one.text[-5:-1] for one in report.answer] == ["1932", "1968"]
 
 
 def test_a_comparison_covers_each_side(notes):
@@ -159,7 +184,9 @@ def test_a_comparison_covers_each_side(notes):
 )
 def test_a_comparison_by_amount_needs_a_figure_for_each_side(notes, asked, lacking):
     arches = " It has three arches." * ("arches" in asked)
-    town.write_notes(notes, {"Corran Bridge": f"The Corran Bridge is a road bridge, opened in 1964.{arches}"})
+    town.write_notes(
+        notes, {"Corran Bridge": f"The Corran Bridge is one of our road bridges, opened 5 May 1964.{arches}"}
+    )
     report = siftwell.ask(f"Which {asked}, Harlow Viaduct or Corran Bridge?", within=[notes])
     assert report.missing_aspects == tuple(f"A figure for {side}" for side in lacking)
     assert report.status == ("partial" if lacking else "answered")

@@ -73,6 +73,8 @@ def test_aspects_past_the_limit_are_named_as_left_out():
     ("question", "aspects"),
     [
         ("When should I use Redis vs Memcached?", ["Redis", "Memcached"]),
+        ("tests vs code", ["tests", "code"]),
+        ("Why was Postgres vs MySQL slower?", ["Postgres", "MySQL"]),
         ("VS Code vs Vim", ["VS Code", "Vim"]),
         ("How tall is Ben Nevis?", ["How tall is Ben Nevis?"]),
         ("tea vs coffee vs cocoa for breakfast", ["tea", "coffee", "cocoa"]),

@@ -183,3 +183,8 @@ def test_addresses_as_people_copy_them(written, url):
 
 def test_a_source_may_be_an_object_with_a_name():
     assert convert_results([{"source": {"id": None, "name": "BBC"}}])[0].source == "BBC"
+
+
+def test_nan_is_a_missing_value():
+    (hit,) = convert_results([{"title": "A", "url": "https://a.example/", "snippet": float("nan")}])
+    assert hit.snippet == ""

@@ -31,6 +31,7 @@ _PARTLY = 0.5
 _UNRELATED = 0.2
 _SWAPS_TRIED = 3
 _MOST_SENTENCES, _FEWEST_WORDS = 20, 5  # for a claim to be checked by the sentence
+_WHOLE_NUMBER = regex.compile(r"\b\d+(?:,\d{3})*\b")
 _DIGITS = regex.compile(r"\d+(?:[.,\u202f\u00a0]\d+)*")
 
 
@@ -149,6 +150,9 @@ class Checker:
         return list(readings.values())
 
     def _entailment(self, premise: str, claim: str) -> tuple[float, float]:
+        # The model takes 1,500 and 1500 for different numbers.
+        spelt = {figure.replace(",", ""): figure for figure in _WHOLE_NUMBER.findall(premise)}
+        claim = _WHOLE_NUMBER.sub(lambda figure: spelt.get(figure[0].replace(",", ""), figure[0]), claim)
         contradiction, entailment, neither = self._models.entailer().judge([(premise, claim)])[0].astype(float) + 1e-9
         return float(np.log(entailment / (contradiction + neither))), float(contradiction)
 

@@ -9,7 +9,8 @@ import regex
 from siftwell.checking.values import Value, values_in
 from siftwell.text.words import terms
 
-_TOKEN = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:['’]t\b)?")
+_SIGNED = regex.compile(r"\b(\p{Latin})(?:(\+\+)|#)")  # C++ is not C
+_TOKEN = regex.compile(r"\p{Latin}(?:\+\+|#)|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:['’]t\b)?")
 _CODE_LIKE = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{Latin}\d")
 _LITERAL = regex.compile(r"`[^`]{1,80}`|(?<!\S)--\w+|\b\w{2,40}(?:\.[a-z]\w+)+")  # code, an option, a file's name
 _OPENING = regex.compile(r"(?:^|[.!?:]\s|\n)[\W_]*$")
@@ -57,6 +58,7 @@ class Token:
 
 
 def fold(text: str) -> str:
+    text = _SIGNED.sub(lambda name: name[1] + ("plusplus" if name[2] else "sharp"), text)
     return regex.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 

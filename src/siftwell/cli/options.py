@@ -24,7 +24,7 @@ Exclude = Annotated[
     list[str] | None, Option("--exclude", metavar="GLOB", help="Leave out these files.", rich_help_panel=_WHERE)
 ]
 Questions = Annotated[
-    Path | None, Option("--questions", metavar="FILE", help="JSON Lines of {id, text}, or one question a line.")
+    Path | None, Option("--questions", metavar="FILE", help="JSON Lines or a table of id and text, or one a line.")
 ]
 Refresh = Annotated[bool | None, Option("--refresh", help="Pass over the cache.", rich_help_panel=_WEB)]
 Archive = Annotated[

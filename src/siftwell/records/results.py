@@ -1,7 +1,7 @@
 """What is asked of a source, what it returns, and the merged results."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -154,3 +154,15 @@ class Found:
     all_failed: bool = False  # sources were asked, and none answered
     outcomes: tuple[Outcome, ...] = ()  # one for each source that was asked
     after_dedup: int = 0  # results before the filters
+
+
+def qualified_id(library: str, doc_id: str) -> str:
+    """For a document whose id another library in the same run has used."""
+    return f"{library}#{doc_id}"
+
+
+def own_id(doc_id: str, libraries: Iterable[str]) -> str:
+    """The id by which its library knows a document."""
+    for library in libraries:
+        doc_id = doc_id.removeprefix(qualified_id(library, ""))
+    return doc_id

@@ -33,7 +33,8 @@ def address_of(source: JudgedSource, citation: Citation | None = None) -> str:
         place = _place(citation) if citation else ""
         return f"{source.url.partition('#')[0]}#{place}" if place else source.url
     if is_record(source.url):
-        return f"{unquote(source.url.partition('?')[0].rpartition('/')[2])}, id {source.doc_id}"
+        file, _, record = source.url.partition("?id=")
+        return f"{unquote(file.rpartition('/')[2])}, id {unquote(record)}"
     return f"{source.doc_id}#{citation.anchor}" if citation and citation.anchor else source.doc_id
 
 

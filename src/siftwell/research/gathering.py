@@ -13,14 +13,14 @@ from siftwell.fusion import fuse
 from siftwell.models.shelf import Models
 from siftwell.records.documents import Document
 from siftwell.records.events import Event, PageRead
-from siftwell.records.results import Dropped, Found, Hit, Match, Problem, Query, Result
+from siftwell.records.results import Dropped, Found, Hit, Match, Problem, Query, Result, own_id, qualified_id
 from siftwell.research.notebook import Catch, Notebook, Page, Probe
 from siftwell.research.skimming import Skimmer
 from siftwell.results.filters import SiteRules
 from siftwell.results.urls import url_key
 from siftwell.searching import Searcher
 from siftwell.settings.loading import Settings
-from siftwell.sources.base import Library, own_id, qualified_id
+from siftwell.sources.base import Library
 
 if TYPE_CHECKING:
     from siftwell.reading.reader import Reader

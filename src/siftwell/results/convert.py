@@ -77,6 +77,7 @@ def standard_fields(entry: object, place: str) -> dict[str, Any]:
     if not isinstance(entry, Mapping):
         raise InputError(f"{place} is not an object with fields such as `title`, `url` and `snippet`.")
     given = {"".join(filter(str.isalnum, str(name).lower())): value for name, value in entry.items()}
+    given |= {name: None for name, value in given.items() if isinstance(value, float) and math.isnan(value)}  # pandas
     if given and not any(name in given for names in _NAMES.values() for name in names):
         raise InputError(f"{place} has none of the fields `source`, `title`, `url`, `snippet` and `published_date`.")
     fields = {}

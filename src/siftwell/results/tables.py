@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from siftwell.records.results import TRUST_PARTS
+from siftwell.records.results import TRUST_PARTS, qualified_id
 from siftwell.results.listing import Data
 from siftwell.text.safe import one_line
 
@@ -34,18 +34,29 @@ def _inert(text: str) -> str:
 
 
 def fused_run(question_id: str | int, listing: Data) -> str:
-    return _run_lines(question_id, (result["doc_id"] for result in listing["results"]), "fused")
+    return _run_lines(question_id, _doc_ids(listing), "fused")
 
 
 def source_run(question_id: str | int, listing: Data, source: str) -> str:
     """One source's order. A document has the id of its merged result, so that the runs can be compared."""
     ranked = sorted(
-        (hit["rank"], result["doc_id"])
-        for result in listing["results"]
+        (hit["rank"], doc_id)
+        for result, doc_id in zip(listing["results"], _doc_ids(listing), strict=True)
         for hit in result["sources"]
         if hit["source"] == source
     )
     return _run_lines(question_id, (doc_id for _, doc_id in ranked), source)
+
+
+def _doc_ids(listing: Data) -> list[str]:
+    """Two corpora may give one id to different documents. The better result keeps it."""
+    ids: dict[str, None] = {}
+    for result in listing["results"]:
+        doc_id = result["doc_id"]
+        while doc_id in ids:
+            doc_id = qualified_id(result["sources"][0]["source"], doc_id)
+        ids[doc_id] = None
+    return list(ids)
 
 
 def _run_lines(question_id: str | int, doc_ids: Iterable[str], tag: str) -> str:

@@ -14,10 +14,11 @@ from siftwell.index.corpus import is_corpus, read_corpus
 from siftwell.reading.reader import Reader
 from siftwell.records.documents import Document
 from siftwell.records.report import JudgedSource
+from siftwell.records.results import own_id
 from siftwell.report.links import is_file, is_web
 from siftwell.saved.verifying import Unread
 from siftwell.settings.index import IndexSettings
-from siftwell.sources.base import Library, own_id
+from siftwell.sources.base import Library
 
 _REMOVED = re.compile(r"HTTP (404|410)\b|the page is gone")
 

@@ -1,6 +1,5 @@
 """What every source offers, and how it fails."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -65,15 +64,3 @@ class Library(Source, Protocol):
 
     async def document(self, doc_id: str) -> Document:
         """Return the whole document, or raise `ReadError`."""
-
-
-def qualified_id(library: str, doc_id: str) -> str:
-    """For a document whose id another library in the same run has used."""
-    return f"{library}#{doc_id}"
-
-
-def own_id(doc_id: str, libraries: Iterable[str]) -> str:
-    """The id by which its library knows a document."""
-    for library in libraries:
-        doc_id = doc_id.removeprefix(qualified_id(library, ""))
-    return doc_id

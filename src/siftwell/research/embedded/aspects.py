@@ -3,6 +3,7 @@
 import math
 import re
 
+from siftwell.checking.values import values_in
 from siftwell.research.embedded import chains, cues
 from siftwell.research.embedded.answers import Candidate, candidates_for
 from siftwell.research.embedded.clues import Clue, Link
@@ -11,6 +12,7 @@ from siftwell.research.embedded.findings import Finding
 from siftwell.research.embedded.fitted import sigmoid
 from siftwell.research.embedded.names import bare_title, folded, mentions
 from siftwell.research.embedded.parsing import subject_words
+from siftwell.research.embedded.parts import is_parallel
 from siftwell.research.embedded.quotes import Piece
 from siftwell.research.embedded.study import Study
 from siftwell.research.embedded.topics import heading_of
@@ -77,12 +79,24 @@ def side_findings(aspect: Aspect, study: Study, level: float, pending: list[Link
     measure = cues.BY_AMOUNT.search(study.question)
     if measure is None:
         return [Finding(aspect, {head: level}, quotes[:1])]
-    counted = {term[:STEM] for term in terms(measure["counted"] or "")}
-    for quote in quotes:
-        if cues.AMOUNT.search(quote.text) and counted <= {term[:STEM] for term in terms(quote.text)}:
-            return [Finding(aspect, {head: level}, (quote,))]
+    if quote := next((one for one in quotes if _gives_amount(one.text, measure["counted"])), None):
+        return [Finding(aspect, {head: level}, (quote,))]
     figure = Aspect(f"A figure for {aspect.name}", f"{aspect.name} {measure['counted'] or measure[0]}", "step")
     return [Finding(aspect, {head: level}, quotes[:1]), Finding(figure)]
+
+
+def _gives_amount(text: str, counted: str | None) -> bool:
+    """Of the things `counted`, or else in any unit."""
+    values = [value for value in values_in(text, "en") if value.amount is not None]
+    if counted is None:
+        return any(value.unit and not value.weak and not value.date for value in values)
+    stem = counted[: min(STEM, len(counted) - 2)]
+    # "1500 visitors" reads as a year, but for the word after it.
+    return stem in text.lower() and any(
+        not value.date or text[value.end :].lstrip().startswith(stem)
+        for value in values
+        if value.unit or not value.weak
+    )
 
 
 def part_finding(aspect: Aspect, study: Study, unmet: list[str], wary: bool) -> Finding:
@@ -151,6 +165,8 @@ def _on_its_subject(aspect: Aspect, study: Study, found: list[Candidate]) -> lis
     own = set(terms(" ".join(subject_words(name, language)), language))
     others = {term for other in study.notebook.aspects if other != aspect for term in terms(other.name, language)}
     own = own - others or own
+    if study.shape.factual and any(is_parallel(name, other, language) for other in study.shape.clauses):
+        return [one for one in found if own & one.clue.terms]
     is_clause = name.endswith("?") or len(own) > _TERMS_OF_A_LABEL
     if not own or (is_clause and any(2 * len(own & one.clue.terms) >= len(own) for one in found)):
         return found

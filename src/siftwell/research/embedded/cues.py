@@ -9,7 +9,11 @@ def _cue(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     return re.compile(f"{pattern}|{unspaced}" if unspaced else pattern, re.IGNORECASE)
 
 
-VERSUS = _cue(r"vs(?!\.? ?code\b)\.?|versus")
+VERSUS = _cue(r"vs\.?|versus")
+# The editor, as against "tests vs code".
+VS_CODE = re.compile(
+    r"\bVS (?=[Cc]ode\b)|(?i:(?:^|\b(?:in|for|with|on|of|to|from|is|does|install|open|use) )vs (?=code\b))"
+)
 # In a question about the past, "A vs. B" is the name of a lawsuit, a match or a film.
 EVENT = re.compile(r"(?:who|(?:what|when|where|why|how)(?: \w+)? (?:did|was|were|happened))\b", re.IGNORECASE)
 COMPARISON = _cue(
@@ -66,15 +70,11 @@ RELATION = re.compile(
     r"|\b(?!same)([a-z]+) of (?:the |both )?(?:[a-z]+ )?[\"“A-Z]"
 )
 
-# A comparison that only figures settle, and such a figure: a number that is no year.
+# A comparison that only figures settle.
 BY_AMOUNT = re.compile(
     r"\b(?:more|most|fewer|fewest) (?P<counted>[a-z]{3,}[^su\W]s)\b|\bcosts? (?:more|less)\b"
     r"|\b(?:is|are|was|were) (?:the )?"
     r"(?:long|short|tall|high|deep|wid|heavi|light|larg|bigg|small|cheap|fast)e(?:r|st)\b"
-)
-AMOUNT = re.compile(
-    r"(?<![\d,.])(?!(?:1\d|20)\d\d\b)\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
-    r"|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)\b"
 )
 
 WANTS_NAME = _cue(r"who|whose|when (?:was|did)|where (?:was|did)|(?:in|at|on|from) (?:what|which)")

@@ -8,13 +8,16 @@ from siftwell.text.sentences import sentences
 from siftwell.text.words import content_words
 
 _LIST_SEPARATOR = re.compile(r"\s*,\s*(?:(?:and|or)\s+)?|\s+(?:and|or|with|to|e|o)\s+|[、，]|和|与|跟|[와과]\s+")
-_END_OF_SIDE = re.compile(r"[,:;?(]|\.\s|\s(?:for|in|when|which|what|on|as|to|-|–|—|per|nel)\s", re.IGNORECASE)
+_END_OF_SIDE = re.compile(
+    r"[,:;?(]|\.\s|\s(?:for|in|when|which|what|on|as|to|-|–|—|per|nel)\s|\s(?:better|faster|slower)\b", re.IGNORECASE
+)
 _WH = r"(?:who|what|when|where|which|why|how|whether|chi|cosa|qual[ei]?|quando|dove|quant[oaie]|come|perché)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|should|will)"
 _NEXT_QUESTION = re.compile(
     rf",\s+(?={_WH}\s[^,]*,?\s+and\s+{_WH}\s)|"
     rf",?\s+(?:and|e)\s+(?={_WH}\s)|,\s+and\s+(?={_AUXILIARY}\b)|;\s+|，(?:以及|并且|另外)|\s그리고\s"
 )
+_PRONOUN = re.compile(r"\b(?:its?|they|them|their|he|she|his|her|that|this|there|one)\b")
 _NEXT_TASK = re.compile(
     r",\s+(?:and\s+|then\s+)*|\s+and\s+(?:then\s+)?(?=\w+\s+(?:it|its|them|the|a|an|my|if|which|\w+\s\w+\s(?:it|them))\b)"
 )
@@ -38,6 +41,12 @@ def clauses_of(question: str, language: str) -> list[str]:
     return clauses if len(clauses) > 1 else []
 
 
+def is_parallel(clause: str, other: str, language: str) -> bool:
+    """Whether it asks the same of another subject: "how long do oaks live, and how long do pines live"."""
+    own, theirs = set(content_words(clause, language)), set(content_words(other, language))
+    return bool(own & theirs and own - theirs and theirs - own) and not _PRONOUN.search(clause)
+
+
 def _asks(sentence: str) -> bool:
     return sentence.endswith(("?", "？")) or bool(cues.ASKING.match(sentence))
 
@@ -56,17 +65,25 @@ def _tasks(clause: str) -> list[str]:
 
 
 def _around_versus(question: str) -> list[str]:
-    first, *others = cues.VERSUS.split(question)
+    # A mark within the editor's "VS" keeps the question from being cut there.
+    marked = cues.VS_CODE.sub(lambda editor: f"{editor[0][:-2]}\0{editor[0][-2:]}", question)
+    first, *others = (part.replace("\0", "") for part in cues.VERSUS.split(marked))
     if not others or (cues.EVENT.match(question) and _is_one_name(question, first, others)):
         return []
     last = _END_OF_SIDE.split(others[-1].strip() + " ")[0]
-    opening = re.split(r"[,:;?]|\.\s|\b(?:use|pick|choose|between|of|is|to|compare)\s", first, flags=re.IGNORECASE)[-1]
+    opening = re.split(
+        r"[,:;?]|\.\s|\b(?:use|pick|choose|between|of|is|was|to|compare|(?:better|faster|slower) in)\s",
+        first,
+        flags=re.IGNORECASE,
+    )[-1]
     return [opening, *others[:-1], last]
 
 
 def _is_one_name(question: str, first: str, others: list[str]) -> bool:
     capitalised = re.search(r"[A-Z]\S* $", first) and re.match(r" [A-Z]", others[0])
-    compares = cues.COMPARISON.search(question) or re.search(r"[,:]|\bdiffer|\bbetter\b", question)
+    compares = cues.COMPARISON.search(question) or re.search(
+        r"[,:]|\bdiffer|\b(?:better|worse|more|less|(?:fast|slow|cheap|saf|easi)er)\b", question
+    )
     return bool(capitalised and len(others) == 1 and not compares)
 
 

@@ -10,6 +10,7 @@ from siftwell.records.results import Problem, Query, TargetType, TimeRange
 from siftwell.research.embedded import cues
 from siftwell.research.embedded.names import proper_names
 from siftwell.research.embedded.parsing import Shape, shape_of, subject_words
+from siftwell.research.embedded.parts import is_parallel
 from siftwell.research.notebook import Aspect, Probe
 from siftwell.research.steps import Plan
 
@@ -113,9 +114,9 @@ def _given(names: tuple[str, ...], question: str, shape: Shape) -> tuple[Aspect,
 def _in_context(clause: str, question: str, shape: Shape) -> str:
     """ "What does it cost" cannot be searched for without the subject that the question set before it."""
     language = shape.parsed.language
-    if not shape.parsed.broad and proper_names(clause):
-        return f"{clause}?"
     first = shape.clauses[0]
+    if not shape.parsed.broad and (proper_names(clause) or (shape.factual and is_parallel(clause, first, language))):
+        return f"{clause}?"
     opening = question[: question.find(first) + len(first)]
     subject = shape.names[:2] if shape.names and not shape.parsed.broad else subject_words(opening, language)[:6]
     lacking = [word for word in subject if word.lower() not in clause.lower()]

@@ -46,7 +46,7 @@ class EmbeddedWriter:
         answer: Runs = []
         for piece in findings.answer:
             if one_for_each or shape.clauses or sheet.size < (_LEAD_BYTES if shape.parsed.broad else _ANSWER_BYTES):
-                sheet.add(piece, answer)
+                sheet.add(piece, answer, however_short=bool(one_for_each or shape.clauses))
         for piece in (piece for finding in by_aspect for piece in finding.quotes if not answer):
             sheet.add(piece, answer)
         by_section: list[Runs] = [[] for _ in by_aspect]
@@ -98,9 +98,10 @@ class _Sheet:
         source = self._sources.get(piece.passage.doc_id)
         return source is not None and source.relevance >= RELEVANT
 
-    def add(self, piece: Piece, runs: Runs) -> bool:
+    def add(self, piece: Piece, runs: Runs, however_short: bool = False) -> bool:
         """Quote a piece with its context, unless it is a repeat. Pieces of one passage keep their order there."""
-        if piece in self._used or not self.may_cite(piece) or self._repeats(piece) or (runs and piece.says_little):
+        is_filler = runs and piece.says_little and not however_short
+        if piece in self._used or not self.may_cite(piece) or self._repeats(piece) or is_filler:
             return False
         whole = standing_alone(piece, pieces_of(piece.passage, self._language))
         run = [one for one in whole if one not in self._used]

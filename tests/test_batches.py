@@ -58,3 +58,9 @@ def test_a_sheet_of_one_column_keeps_its_commas(tmp_path):
 def test_a_comma_that_may_part_cells_is_named(tmp_path):
     with pytest.raises(InputError, match="line 2 has more cells"):
         read(tmp_path, "id,text\nq1,Why, then?\n", "questions.csv")
+
+
+@pytest.mark.parametrize("content", ["Our topics\nq1\tWhy?", "Why not?\tq1", "q1\tWhy?\ta note"])
+def test_tabs_that_do_not_follow_an_id_are_named(tmp_path, content):
+    with pytest.raises(InputError, match="line 1 is not an id, a tab and a question"):
+        read(tmp_path, content, "topics.tsv")

@@ -14,8 +14,8 @@ from siftwell.text.files import read_text
 _TEXT_COLUMNS = ("text", "question", "query")
 _ID_COLUMNS = ("id", "qid", "queryid", "questionid")
 _LINES_ABOVE_A_HEADER = 10
-_ID_AND_TAB = re.compile(r"^([\w:-][\w.:-]*)\t\s*")
-_ID_IN_A_SHEET = re.compile(r'^"?(?=[\w.:-]*[\d\t])([\w.:-]+)"?[\t,;]\s*(?=\S)')  # "Well, why?" has no id
+_ID_AND_TAB = re.compile(r'^"?([^\s"]+)"? *\t *(?=[^\t]+$)')
+_ID_IN_A_SHEET = re.compile(r'^"?(?=[\w.:-]*\d)([\w.:-]+)"?[,;]\s*(?=\S)')  # "Well, why?" has no id
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,14 @@ def _numbered(path: Path, text: str) -> Iterator[tuple[int, Question]]:
     elif header := _header(lines, "\t,;" if is_sheet else "\t"):
         yield from _under_header(path, text, *header)
     else:
-        id_first = _ID_IN_A_SHEET if is_sheet else _ID_AND_TAB
-        has_ids = all(id_first.match(line) for _, line in lines)
+        has_tabs = any("\t" in line for _, line in lines)
+        id_first = _ID_AND_TAB if has_tabs else _ID_IN_A_SHEET
+        odd = [number for number, line in lines if not id_first.match(line)]
+        if has_tabs and odd:
+            raise InputError(
+                f"{path}, line {odd[0]} is not an id, a tab and a question. Mend it, or add the header `id`, `text`."
+            )
+        has_ids = (has_tabs or is_sheet) and not odd
         for place, (number, line) in enumerate(lines, 1):
             _, given_id, question = id_first.split(line) if has_ids else ("", str(place), line)
             yield number, Question(given_id, _unquoted(question) if is_sheet else question)

@@ -127,7 +127,8 @@ def test_two_corpora_may_use_the_same_ids(tmp_path):
     )
     assert siftwell.verify("last", live=True).ok
     assert "first.jsonl, id 1" in siftwell.render(report) and "second.jsonl, id 1" in siftwell.render(report)
-    run = cli.siftwell("search", "Brandvold", "--in", corpora[0], "--in", corpora[1], "--format", "trec").stdout
+    both = ("--in", corpora[0], "--in", corpora[1])
+    run = cli.siftwell("search", "Brandvold", *both, "--format", "trec", cwd=tmp_path).stdout
     assert len({line.split()[2] for line in run.splitlines()}) == 2
 
 

@@ -192,8 +192,6 @@ class MigratingAnIndex:
         await siftwell.build_index_async(NOTES)
 
     async def check(self, said):
-        [vectors] = HOME.glob("cache/indexes/*/vectors-all-MiniLM-L6-v2-????????????")
-        assert vectors.stat().st_size >= (FIXTURES / "index-1" / "index" / vectors.name).stat().st_size
         assert "vinegar" in str(await siftwell.search_async("descaling", within=NOTES))
         [indexed] = await siftwell.build_index_async(NOTES)
         assert (indexed.passages, indexed.embedded, indexed.problems) == (4, 4, ())
@@ -273,7 +271,7 @@ def load_everything():
     for name in siftwell.__all__:
         getattr(siftwell, name)
     models = Engine(load_settings()).models
-    models.embedder(), models.embedder(has_former_vectors=True), models.reranker(), models.answer_finder()
+    models.embedder(), models.reranker(), models.answer_finder()
     models.rescorer()
 
 

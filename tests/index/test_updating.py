@@ -180,13 +180,12 @@ def test_an_index_of_format_2_opens_with_no_work(opened, tmp_path):
     assert [block.kind for block in document.blocks] == ["heading", "field", "heading", "item", "header", "row"]
 
 
-def test_an_index_of_format_1_is_rebuilt_and_keeps_its_embeddings(opened, tmp_path):
+def test_an_index_of_format_1_is_rebuilt(opened, tmp_path):
     shutil.copytree(FIXTURES / "index-1" / "notes", tmp_path / "notes")
     notes = opened("notes")
     shutil.copytree(FIXTURES / "index-1" / "index", notes.library.home)
     assert notes.prepare().problems == ()
     assert notes.contents.next_number == len(notes.contents) == 4
-    assert not notes.done("Embedding")
     assert not list(notes.library.home.glob("keywords-1-*/"))
     match = notes.search("descaling").hits[0].matches[0]
     assert (match.passage.headings, match.passage.text) == (("Descaling",), "Boil vinegar in it once a month.")

@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 
 from siftwell.errors import ModelError
 from siftwell.models.registry import Models
-from siftwell.settings.models import FORMER_EMBEDDER, ModelSettings
+from siftwell.settings.models import ModelSettings
 from tests.conftest import MODEL_FOLDER
 
 QUESTION = "How many people live in Berlin?"
@@ -95,8 +95,9 @@ def test_onnx_runtime_leaves_no_trace_of_telemetry(models, tmp_path, monkeypatch
 
 def test_a_ready_onnx_file_gives_the_vectors_of_the_converted_model(models):
     ready = Models(ModelSettings(embedder="Xenova/all-MiniLM-L6-v2", model_folder=MODEL_FOLDER)).embedder()
-    converted = models.embedder(has_former_vectors=True)
-    assert converted.name == FORMER_EMBEDDER
+    converted = Models(
+        ModelSettings(embedder="sentence-transformers/all-MiniLM-L6-v2", model_folder=MODEL_FOLDER)
+    ).embedder()
     assert (ready.embed(TEXTS) * converted.embed(TEXTS)).sum(axis=1) == pytest.approx(1, abs=0.03)
 
 

@@ -22,9 +22,11 @@ _RIDGE = 0.15
 
 
 class CrossLanguageEmbedder:
-    def __init__(self, multilingual: "Embedder", file: VectorFile, snapshot: Snapshot, vectors: Vectors) -> None:
+    def __init__(
+        self, own: "Embedder", multilingual: "Embedder", file: VectorFile, snapshot: Snapshot, vectors: Vectors
+    ) -> None:
         """`file` keeps the sample's multilingual vectors. `vectors` are the index's own, and at least one is there."""
-        self._multilingual = multilingual
+        self._own, self._multilingual = own, multilingual
         keys = snapshot.contents.rows["text"]
         embedded = np.setdiff1d(np.arange(len(keys)), vectors.missing)
         places = embedded[np.argsort(keys[embedded])[:_SAMPLE]]  # by hash, so a small change keeps most of the sample
@@ -39,12 +41,13 @@ class CrossLanguageEmbedder:
         inputs, targets = inputs - self._centres[0], targets - self._centres[1]
         self._map = np.linalg.solve(inputs.T @ inputs + _RIDGE * np.eye(inputs.shape[1]), inputs.T @ targets)
 
-    def knows(self, word: str) -> bool:
-        """No foreign word is a misspelling of the index's."""
-        return True
-
-    def embed(self, texts: Sequence[str]) -> Floats:
-        mapped = (self._multilingual.embed(texts) - self._centres[0]) @ self._map
+    def embed_queries(self, texts: Sequence[str]) -> Floats:
+        mapped = (self._multilingual.embed_queries(texts) - self._centres[0]) @ self._map
         # The mean is left nearly out, or the passages that are like all others would win.
         mapped += 0.1 * self._centres[1]
         return np.asarray(mapped / np.linalg.norm(mapped, axis=1, keepdims=True), np.float32)
+
+    def calibrated(self, cosines: Floats) -> Floats:
+        """With the mean put back, which every query of the index's own language shares with its passages."""
+        shared = float(self._centres[1] @ self._centres[1])
+        return self._own.calibrated(shared + max(0, 1 - shared) ** 0.5 * (cosines - 0.1 * shared))

@@ -35,7 +35,6 @@ from siftwell.records.documents import Document
 from siftwell.records.events import OnProgress
 from siftwell.records.results import Query, Reply, TargetType
 from siftwell.settings.index import IndexSettings
-from siftwell.settings.models import FORMER_DIMENSIONS, FORMER_EMBEDDER
 from siftwell.sources.base import Readiness, SourceError
 from siftwell.text.safe import printable
 
@@ -159,8 +158,7 @@ class FolderLibrary:
         return self.home / file_name(f"vectors-{Path(model).name}", f"{model} {dimensions}")
 
     def _embedder(self, snapshot: Snapshot) -> "Embedder":
-        has_former = self._vectors_at(FORMER_EMBEDDER, FORMER_DIMENSIONS).exists()
-        return self._models.embedder(snapshot.languages[0], has_former_vectors=has_former)
+        return self._models.embedder(snapshot.languages[0])
 
     async def _among(self, paths: frozenset[str] | None) -> tuple[Snapshot, Vectors | None]:
         state = await self.current()
@@ -191,15 +189,16 @@ class FolderLibrary:
         if not model_suits(query.language, snapshot.languages):
             return snapshot.search(self.name, query, self._settings)
         try:
-            embedder: Embedder | CrossLanguageEmbedder = self._embedder(snapshot)
+            own = self._embedder(snapshot)
+            embedder: Embedder | CrossLanguageEmbedder = own
             if snapshot.languages[0] == "en" != query.language and vectors and vectors.share:
                 multilingual = self._models.embedder(query.language)
-                embedder = CrossLanguageEmbedder(multilingual, self.vector_file(multilingual), snapshot, vectors)
+                embedder = CrossLanguageEmbedder(own, multilingual, self.vector_file(multilingual), snapshot, vectors)
+            return snapshot.search(self.name, query, self._settings, embedder, vectors)
         except ModelError as error:
             return replace(
                 snapshot.search(self.name, query, self._settings), warnings=(f"Searched by keywords alone. {error}",)
             )
-        return snapshot.search(self.name, query, self._settings, embedder, vectors)
 
     def _prepare(self, job: Job, thorough: bool = False, is_told: bool = True) -> Readiness:
         with self._preparing:
@@ -228,8 +227,6 @@ class FolderLibrary:
     def _complete(self, job: Job, embed: bool, rebuild: bool) -> Readiness:
         with self._preparing:
             listing = self._list()
-            if rebuild and embed:
-                self._vectors_at(FORMER_EMBEDDER, FORMER_DIMENSIONS).unlink(missing_ok=True)
             snapshot = self._updated(listing, job, retry=True, rebuild=rebuild, thorough=True)
             vectors = self._embedded(snapshot, None, None, job, thorough=True) if embed else None
             if vectors and not self._narrowed:

@@ -30,9 +30,9 @@ _DOCUMENTS_KEPT = 64
 
 
 class QueryEmbedder(Protocol):
-    def knows(self, word: str) -> bool: ...
+    def embed_queries(self, texts: Sequence[str]) -> Floats: ...
 
-    def embed(self, texts: Sequence[str]) -> Floats: ...
+    def calibrated(self, cosines: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Snapshot:
         if query.browse:
             return self._browse(source, query.limit)
         languages = languages_for(query.language, self.languages)
-        mended = self._corrections(suspects(query, languages, embedder.knows if embedder else None))
+        mended = self._corrections(suspects(query, languages))
         query = corrected(query, mended)
         keywords = any_of(
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
@@ -69,10 +69,12 @@ class Snapshot:
         places, openings, stored = list(best), list(named), best | named
         similarities: dict[int, float] = {}
         if embedder and vectors and vectors.share:
-            vector = embedder.embed([query.text])[0]
+            vector = embedder.embed_queries([query.text])[0]
             weight = meaning_weight(settings, query, self.languages[0])
             places = fused(places, vectors.nearest(vector, depth), vectors.share, weight)
-            similarities = vectors.similarities(vector, places + openings)
+            cosines = vectors.similarities(vector, places + openings)
+            common = embedder.calibrated(np.array(list(cosines.values()), np.float32))
+            similarities = dict(zip(cosines, common.tolist(), strict=True))
         stored |= self.stored([place for place in places if place not in stored], keywords)
         entries = {place: self.entry(place, stored[place]) for place in places + openings if place in stored}
         found = [(entry, Match(entry.passage, stored[at].score, similarities.get(at))) for at, entry in entries.items()]

@@ -5,7 +5,7 @@ An index knows only stems. So it is asked for those near a word, and then for pa
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, pairwise
 
@@ -14,6 +14,7 @@ from rapidfuzz.distance import OSA
 from siftwell.index.analysis import word_terms
 from siftwell.records.documents import Passage
 from siftwell.records.results import Query
+from siftwell.text.rarity import is_known
 from siftwell.text.words import content_words, words
 
 PASSAGES_READ = 30  # for each stem
@@ -33,13 +34,15 @@ _CONFUSED = {
 }
 
 
-def suspects(query: Query, languages: Sequence[str], is_word: Callable[[str], bool] | None) -> dict[str, list[str]]:
+def suspects(query: Query, languages: Sequence[str]) -> dict[str, list[str]]:
     """The plain words that are slips if no passage holds them, each with its terms."""
+    if query.language not in languages:  # no foreign word is a misspelling of the index's
+        return {}
     names = set(words(" ".join(query.names)))
     found = {
         word: terms
         for word in dict.fromkeys(_PLAIN_WORD.findall(_QUOTED.sub(" ", query.text)))
-        if word.islower() and word not in names and not (is_word and is_word(word))
+        if word.islower() and word not in names and not is_known(word, query.language)
         if content_words(word, query.language) and (terms := word_terms(word, languages))
     }
     return dict(islice(found.items(), _MOST_WORDS))

@@ -8,8 +8,6 @@ import numpy as np
 from siftwell.errors import ModelError
 from siftwell.models.encoder import Encoder, Floats
 
-_FIRST_WORD = 2000  # of BERT's vocabulary; special tokens and single characters come before it
-
 
 class Embedder:
     def __init__(self, encoder: Encoder, name: str) -> None:
@@ -17,9 +15,16 @@ class Embedder:
         self.name = name
         self.dimensions: int = encoder.config["hidden_size"]
 
-    def knows(self, word: str) -> bool:
-        """Whether the word is common enough to be a single token."""
-        return len(self._encoder.tokenizer.encode(f" {word}", add_special_tokens=False)) == 1
+    def embed_queries(self, texts: Sequence[str]) -> Floats:
+        return self.embed(texts)
+
+    def calibrated(self, cosines: Floats) -> Floats:
+        """This model's cosines on the common scale."""
+        return cosines
+
+    def similarities(self, query_vector: Floats, vectors: Floats) -> Floats:
+        """On the common scale."""
+        return self.calibrated(np.einsum("ij,j->i", vectors, query_vector))
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One row of unit length for each text."""
@@ -38,16 +43,6 @@ class Reranker:
         """Logits, from about -11 for an unrelated text to about 10 for one that answers."""
         outputs = self._encoder.run([self._encoder.encode(query, text) for text in texts])
         return np.array([output[0, -1] for output in outputs], np.float32)
-
-    def rarity(self, word: str) -> float:
-        """From 0 to 1, how rare the word is in general text. A vocabulary lists its words by frequency."""
-        tokenizer = self._encoder.tokenizer
-        ids = tokenizer.encode(word, add_special_tokens=False).ids
-        if len(ids) != 1:
-            return 1.0
-        return 0.9 * float(
-            np.log1p(max(0, ids[0] - _FIRST_WORD) / 100) / np.log1p(self._encoder.config["vocab_size"] / 100)
-        )
 
 
 class Entailer:

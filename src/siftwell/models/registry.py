@@ -13,7 +13,7 @@ from siftwell.models.encoder import Encoder
 from siftwell.models.hub import converted, is_converted
 from siftwell.models.jobs import AnswerFinder, Embedder, Entailer, Reranker
 from siftwell.records.events import OnProgress, ignore_progress
-from siftwell.settings.models import FORMER_EMBEDDER, ModelSettings
+from siftwell.settings.models import ModelSettings
 
 if TYPE_CHECKING:
     from siftwell.models.graph import Head
@@ -41,14 +41,11 @@ class Models:
         self._folders: dict[tuple[str, str], Path] = {}
         self._failures: dict[tuple[str, str], str] = {}  # so that a batch waits only once for a dead hub
 
-    def embedder(self, language: str = "en", *, has_former_vectors: bool = False) -> Embedder:
-        """An index that has vectors of `FORMER_EMBEDDER` goes on with it, unless the user chose a model."""
+    def embedder(self, language: str = "en") -> Embedder:
         setting = "embedder" if language == "en" else "multilingual_embedder"
         name = getattr(self._settings, setting)
-        if has_former_vectors and name == ModelSettings.model_fields["embedder"].default:
-            name = FORMER_EMBEDDER
         tokens = self._settings.embed_tokens if language == "en" else _MULTILINGUAL_TOKENS
-        return self._load(setting, "embedding", tokens, lambda encoder: Embedder(encoder, name), name)
+        return self._load(setting, "embedding", tokens, lambda encoder: Embedder(encoder, name))
 
     def rescorer(self) -> Embedder:
         """A larger embedder, for the few best passages."""
@@ -64,8 +61,8 @@ class Models:
         setting = "entailer" if language == "en" else "multilingual_entailer"
         return self._load(setting, "classes", 510, lambda encoder: Entailer(encoder, getattr(self._settings, setting)))
 
-    def _load(self, setting: str, head: "Head", max_tokens: int, job: Callable[[Encoder], Job], name: str = "") -> Job:
-        name = name or getattr(self._settings, setting)
+    def _load(self, setting: str, head: "Head", max_tokens: int, job: Callable[[Encoder], Job]) -> Job:
+        name = getattr(self._settings, setting)
         with _loading:
             if (setting, name) not in self._failures:
                 try:
@@ -83,10 +80,10 @@ class Models:
 
 
 class _ModelsAtHand(Models):
-    def _load(self, setting: str, head: "Head", max_tokens: int, job: Callable[[Encoder], Job], name: str = "") -> Job:
-        if not is_converted(name or getattr(self._settings, setting), head, self._folder):
+    def _load(self, setting: str, head: "Head", max_tokens: int, job: Callable[[Encoder], Job]) -> Job:
+        if not is_converted(getattr(self._settings, setting), head, self._folder):
             raise ModelError("it would have to be downloaded")
-        return super()._load(setting, head, max_tokens, job, name)
+        return super()._load(setting, head, max_tokens, job)
 
 
 def load_ahead(settings: ModelSettings, language: str) -> threading.Thread:

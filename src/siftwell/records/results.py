@@ -34,7 +34,7 @@ class Match:
 
     passage: Passage
     keyword_score: float = 0.0  # BM25, or 0 if only the embedding found it
-    similarity: float | None = None  # cosine to the query, or None while the passage has no embedding
+    similarity: float | None = None  # to the query, on the common scale, or None while the passage has no embedding
     rank: int = 0  # among all the passages of its reply, from 1
 
 

@@ -84,9 +84,8 @@ class PageSearch:
     def corrections(self, question: str) -> dict[str, str]:
         """For each plain word that no page holds, the word of the pages that was likely meant."""
         language = self._state.language
-        embedder = self._embedder() if self._pages and language == "en" else None
         mended = {}
-        for word in suspects(Query(question), [language], embedder.knows) if embedder else ():
+        for word in suspects(Query(question), [language]) if self._pages and language == "en" else ():
             if not any(self._holding[term] for term in terms(word, language)):
                 stems = likely_stems(word, self._holding.items())
                 holders = (

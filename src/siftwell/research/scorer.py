@@ -10,6 +10,7 @@ from siftwell.models.encoder import Floats
 from siftwell.models.jobs import Span
 from siftwell.models.registry import Models
 from siftwell.records.results import Problem
+from siftwell.text.rarity import rarity
 
 Model = TypeVar("Model")
 Value = TypeVar("Value")
@@ -62,10 +63,7 @@ class Scorer:
 
     @property
     def rarity(self) -> Callable[[str], float] | None:
-        model = (
-            self._loaded("reranker", self.models.reranker, "The fused order stands.") if self.language == "en" else None
-        )
-        return model.rarity if model else None
+        return rarity if self.language == "en" else None
 
     def _loaded(self, name: str, load: Callable[[], Model], consequence: str) -> Model | None:
         try:

@@ -6,9 +6,6 @@ from pydantic import Field
 
 from siftwell.settings.net import NetSettings
 
-FORMER_EMBEDDER, FORMER_DIMENSIONS = "sentence-transformers/all-MiniLM-L6-v2", 384
-"""The default of version 0.1. An index that holds its vectors keeps them."""
-
 
 class ModelSettings(NetSettings):
     embedder: str = Field("ibm-granite/granite-embedding-30m-english", description="Embeds English text.")

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from siftwell.errors import ModelError, ReadError
 from siftwell.index.analysis import languages_for, model_suits, plain_name, query_terms
 from siftwell.index.entries import unpack_document
@@ -19,7 +17,6 @@ from siftwell.models.registry import Models
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
 from siftwell.settings.index import IndexSettings
-from siftwell.settings.models import FORMER_EMBEDDER
 
 _SHORTLIST = 8  # passages that the signs choose, for each one wanted
 _PAGE = 1000
@@ -34,23 +31,22 @@ class OwnIndex:
     embedders: Mapping[str, int]  # passages embedded by each
 
     async def search(self, source: str, query: Query) -> Reply:
-        warnings: list[str] = []
-        try:
-            model = await asyncio.to_thread(self._model, query)
-        except ModelError as error:
-            model = None
-            warnings.append(f"Searched by keywords alone. {error}")
         languages = languages_for(query.language, list(self.languages))
-        suspected = suspects(query, languages, model.knows if model else None)
+        suspected = suspects(query, languages)
         meant = await asyncio.gather(*(self._meant(word, terms) for word, terms in suspected.items()))
         mended = {word: spelling for word, spelling in zip(suspected, meant, strict=True) if spelling}
         query, depth = corrected(query, mended), max(self.settings.index_depth, query.limit)
         keywords = layout.by_keywords(
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
         )
-        embedder, vector = (
-            (model.name, (await asyncio.to_thread(model.embed, [query.text]))[0]) if model else ("", None)
-        )
+        warnings: list[str] = []
+        try:
+            model = await asyncio.to_thread(self._model, query)
+            vector = (await asyncio.to_thread(model.embed_queries, [query.text]))[0] if model else None
+        except ModelError as error:
+            model = vector = None
+            warnings.append(f"Searched by keywords alone. {error}")
+        embedder = model.name if model else ""
         names = dict.fromkeys(layout.name_key(name) for name in query.names if plain_name(name))
         best, near, *namesakes = await asyncio.gather(
             self.client.search({"query": keywords, "size": depth, "_source": False}),
@@ -58,7 +54,7 @@ class OwnIndex:
             *(self._namesakes(name, keywords) for name in names),
         )
         order = [hit["_id"] for hit in best.hits]
-        if cosines := _cosines(near.hits, vector):
+        if cosines := _similarities(near.hits, model, vector):
             nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:depth]
             share = self.embedders[embedder] / sum(self.languages.values())
             order = fused(order, nearest, share, meaning_weight(self.settings, query, languages[0]))
@@ -72,7 +68,8 @@ class OwnIndex:
             }
         )
         hits = {hit["_id"]: hit for hit in whole.hits}
-        cosines = _cosines([hit for hit in whole.hits if hit["_source"].get(layout.EMBEDDER_FIELD) == embedder], vector)
+        embedded = [hit for hit in whole.hits if hit["_source"].get(layout.EMBEDDER_FIELD) == embedder]
+        cosines = _similarities(embedded, model, vector)
         entries = {at: layout.entry_in(hits[at]) for at in order if at in hits}
         found = [(entry, Match(entry.passage, hits[at]["_score"], cosines.get(at))) for at, entry in entries.items()]
         named = [entries[at].passage.doc_id for at in openings if at in entries]
@@ -97,9 +94,10 @@ class OwnIndex:
         languages = list(self.languages)
         if not self.embedders or not model_suits(query.language, languages):
             return None
-        embedder = self.models.embedder(languages[0], has_former_vectors=FORMER_EMBEDDER in self.embedders)
+        embedder = self.models.embedder(languages[0])
         if embedder.name not in self.embedders:
-            raise ModelError(f"The index was embedded with {next(iter(self.embedders))}, not with {embedder.name}.")
+            used = next(iter(self.embedders))
+            raise ModelError(f"The index was embedded with {used}, not with {embedder.name}: set `embedder` to it.")
         return embedder
 
     async def _meant(self, word: str, terms: list[str]) -> str | None:
@@ -127,8 +125,8 @@ class OwnIndex:
         return await self.client.search({"query": query, "size": MOST_NAMESAKES, "_source": False})
 
 
-def _cosines(hits: list[Json], vector: Floats | None) -> dict[str, float]:
-    if vector is None or not hits:
+def _similarities(hits: list[Json], model: Embedder | None, vector: Floats | None) -> dict[str, float]:
+    if model is None or vector is None or not hits:
         return {}
-    cosines = np.einsum("ij,j->i", unit(layout.vectors_in(hits)), vector).tolist()
+    cosines = model.similarities(vector, unit(layout.vectors_in(hits))).tolist()
     return {hit["_id"]: cosine for hit, cosine in zip(hits, cosines, strict=True)}

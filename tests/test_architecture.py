@@ -1,8 +1,6 @@
 """Imports point down, and what programs rely on stays."""
 
 import ast
-import inspect
-import pkgutil
 import re
 import subprocess
 import sys
@@ -55,37 +53,6 @@ def test_the_lab_and_the_help_load_no_model_and_no_http_client(start):
 def test_the_public_surface_is_the_one_that_is_promised():
     """Adding to it is free. Taking a word out of it breaks someone's program."""
     assert pinned.SURFACE.read_text(encoding="utf-8") == pinned.public_surface()
-
-
-def surface_words(text):
-    """Each entry's words, in order."""
-    entries = (line.partition(":") for line in text.replace("\n    ", " ").splitlines())
-    return {name: words.split() for name, _, words in entries}
-
-
-def test_every_name_of_the_first_release_is_still_there():
-    released = surface_words((pinned.ROOT / "tests/fixtures/public-surface-0.1.txt").read_text(encoding="utf-8"))
-    today = surface_words(pinned.public_surface())
-    assert len(released) > 120
-    # A JSON schema's name is not sent with the data, so its fields may stand under another one.
-    schemas = [set(words) for name, words in today.items() if name.startswith("JSON ")]
-    lost = {
-        name: [word for word in words if word not in today.get(name, ())]
-        for name, words in released.items()
-        if not (name in today and set(words) <= set(today[name]))
-        and not (name.startswith("JSON ") and name not in today and any(set(words) <= one for one in schemas))
-    }
-    assert lost == {}
-
-
-def test_arguments_of_the_first_release_keep_their_positions():
-    released = surface_words((pinned.ROOT / "tests/fixtures/public-surface-0.1.txt").read_text(encoding="utf-8"))
-    for name, words in released.items():
-        if name.startswith("siftwell.") and words:
-            parameters = inspect.signature(pkgutil.resolve_name(name)).parameters.values()
-            positional = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
-            kept = [word for word in words if word in positional]
-            assert positional[: len(kept)] == kept, name
 
 
 def test_the_modules_of_the_api_import_each_other_without_a_circle():

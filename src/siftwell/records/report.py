@@ -25,6 +25,7 @@ StopReason = Literal[
 Band = Literal["low", "medium", "good", "high", "excellent"]
 Confidence = Literal["high", "medium", "low"]
 Mode = Literal["answer", "briefing"]
+CellStatus = Literal["found", "unsure", "not_stated", "unread"]
 Basis = Literal["stated", "derived", "gap"]
 """What a model's sentence claims: that its passages say so, that it follows from them, or that they are silent."""
 
@@ -66,6 +67,20 @@ class Strategy:
 
 
 @dataclass(frozen=True)
+class Computation:
+    """A query over a table of the cited document, and what it gave. A join has one for each of its tables."""
+
+    query: str  # SQL
+    table: str  # what the query calls the table
+    position: int  # the table's place among those of its document, from 0
+    rows: int  # how many of the table's rows the query took in
+    total: int  # how many the table has
+    result: tuple[tuple[str, ...], ...] = ()  # the rows of the result that are cited
+    first_rows: tuple[str, ...] = ()  # the first of those that it took in, word for word
+    words: str = ""  # the query in plain words
+
+
+@dataclass(frozen=True)
 class Citation:
     source_id: int
     quote: str  # stands word for word in the source's extracted text
@@ -76,6 +91,7 @@ class Citation:
     line: int | None = None
     offset: int | None = None  # of the quote in the source's extracted text
     ocr: bool = False
+    computed: Computation | None = None  # it rests on this query, and `quote` is the table's header
 
 
 @dataclass(frozen=True)
@@ -112,6 +128,38 @@ class ShortAnswer:
     kind: Literal["yes", "no", "value"]
     text: str
     citations: tuple[Citation, ...]
+    query: str | None = None  # the SQL that gave it
+    rows: int | None = None  # how many rows that took in
+
+
+@dataclass(frozen=True)
+class TableCell:
+    status: CellStatus
+    text: str = ""
+    citations: tuple[Citation, ...] = ()
+
+
+@dataclass(frozen=True)
+class TableRow:
+    source_id: int
+    doc_id: str
+    cells: tuple[TableCell, ...]  # one for each column
+
+
+@dataclass(frozen=True)
+class ReportTable:
+    columns: tuple[str, ...]
+    rows: tuple[TableRow, ...]
+    per: Literal["document", "row", "group"] = "document"  # what a row stands for. A document's is shown with its title
+
+
+@dataclass(frozen=True)
+class Covered:
+    """How much of the whole a report went through, as in "12 of 12 documents"."""
+
+    unit: Literal["document", "row"]
+    seen: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -248,11 +296,17 @@ class Report:
     not_found: tuple[str, ...] = ()  # the question's own words that the sources do not support
     skipped: tuple[SkippedFile, ...] = ()  # in the folders that were searched: the first 200 of each
     history: tuple[str, ...] = ()  # the user's earlier questions, oldest first
+    table: ReportTable | None = None
+    covered: tuple[Covered, ...] = ()  # set where it lists, counts or totals
 
     @property
     def statements(self) -> tuple[Statement, ...]:
         """The answer, then each section's statements."""
         return self.answer + tuple(statement for section in self.sections for statement in section.statements)
+
+    @property
+    def cells(self) -> tuple[TableCell, ...]:
+        return tuple(cell for row in self.table.rows for cell in row.cells) if self.table else ()
 
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = _REPORT.dump_python(self, mode="json")

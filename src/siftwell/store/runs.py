@@ -183,9 +183,10 @@ def all_statements(report: Report) -> list[Statement]:
 
 
 def all_citations(report: Report) -> list[Citation]:
-    """Each once, with those of the short answer."""
+    """Each once, with those of the short answer and the table."""
     short = report.short_answer.citations if report.short_answer else ()
-    return list(dict.fromkeys([*short, *(one for statement in all_statements(report) for one in statement.citations)]))
+    cited = (citation for part in (*all_statements(report), *report.cells) for citation in part.citations)
+    return list(dict.fromkeys([*short, *cited]))
 
 
 def _cited(report: Report) -> list[str]:

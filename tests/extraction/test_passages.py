@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from siftwell.extraction.documents import from_text
+from siftwell.extraction.documents import extract, from_text
 from siftwell.extraction.draft import Piece, lay_out
 from siftwell.extraction.passages import split_passages, word_count
+from siftwell.index.entries import pack_passages, unpack_passage
 from siftwell.records.documents import Document
 
 TEN_WORDS = "The old kiln by the river is fired every week."
@@ -73,3 +74,11 @@ def test_passages_are_slices_that_hold_all_the_body_and_no_heading(document):
         assert {block.page for block in passage.blocks} == {passage.page}
     body = "".join(document.text[block.start : block.end] for block in document.blocks if block.kind != "heading")
     assert "".join("".join(passage.text for passage in passages).split()) == "".join(body.split())
+
+
+def test_quoted_mail_has_passages_of_its_own_that_keep_their_mark_in_an_index():
+    document = extract(b"Subject: Re: Fee\n\nMake it 30.\n\n> The fee is 20.\n\nThanks.", url="a.eml")
+    packed = pack_passages(document, split_passages(document))
+    passages = [unpack_passage(entry, "a", "a").passage for entry in packed]
+    assert [passage.quoted for passage in passages] == [False, True, False]
+    assert passages[1].text == "> The fee is 20."

@@ -40,6 +40,7 @@ class Piece:
     depth: int = 0
     line: int | None = None
     ocr: bool = False
+    quoted: bool = False
     mark: str = ""  # what is shown before the text: an item's number, or the label of a warning
     links: Sequence[Mention] = ()
     is_bold: bool = False
@@ -97,9 +98,8 @@ def lay_out(pieces: list[Piece]) -> tuple[str, tuple[Block, ...]]:
         start = end + len(gap)
         end = start + len(text)
         parts += gap, text
-        blocks.append(
-            Block(piece.kind, start, end, piece.level, piece.anchor, piece.page, piece.depth, piece.line, piece.ocr)
-        )
+        place = piece.level, piece.anchor, piece.page, piece.depth, piece.line
+        blocks.append(Block(piece.kind, start, end, *place, piece.ocr, piece.quoted))
     return "".join(parts), tuple(blocks)
 
 

@@ -110,7 +110,7 @@ def _body(part: EmailMessage) -> list[Piece]:
         plain = read_plain("\n".join(_QUOTE_MARKS.sub("", line, count=1) if is_quoted else line for line in lines))
         for piece in plain.pieces:
             piece.mark = ">" if is_quoted and piece.kind == "paragraph" else piece.mark  # they are another's words
-            piece.line = None
+            piece.line, piece.quoted = None, is_quoted
         pieces += plain.pieces
     return pieces
 

@@ -63,7 +63,9 @@ def split_passages(document: Document) -> list[Passage]:
         for group in _pack(text, section):
             start, end = group[0].start, group[-1].end
             inner = tuple(
-                Block(b.kind, b.start - start, b.end - start, b.level, b.anchor, b.page, b.depth, b.line, b.ocr)
+                Block(
+                    b.kind, b.start - start, b.end - start, b.level, b.anchor, b.page, b.depth, b.line, b.ocr, b.quoted
+                )
                 for b in group
             )
             head = heads[bisect_right(heads, start, key=itemgetter(0)) - 1][1]
@@ -109,13 +111,15 @@ def _is_bare_lead_in(text: str, block: Block) -> bool:
 
 
 def _sections(blocks: tuple[Block, ...]) -> Iterator[tuple[list[Block], list[Block]]]:
-    """Each run of blocks on one page, with the headings above it."""
+    """Each run of blocks on one page and by one writer, with the headings above it."""
     above: list[Block] = []
     run: list[Block] = []
     for block in blocks:
         deepest = block.level - 1 if block.kind == "heading" else max(block.level, DEEPEST_SECTION)
         leaves_term = bool(above) and above[-1].level > deepest
-        if run and (block.kind == "heading" or leaves_term or block.page != run[-1].page):
+        if run and (
+            block.kind == "heading" or leaves_term or block.page != run[-1].page or block.quoted != run[-1].quoted
+        ):
             yield above, run
             run = []
         if leaves_term:

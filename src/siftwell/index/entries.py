@@ -97,7 +97,7 @@ def _pack_blocks(blocks: Iterable[Block]) -> list[list[Any]]:
     """Without the fields at the end that have their defaults."""
     packed = []
     for b in blocks:
-        fields = [b.kind, b.start, b.end, b.level, b.anchor, b.page, b.depth, b.line, b.ocr]
+        fields = [b.kind, b.start, b.end, b.level, b.anchor, b.page, b.depth, b.line, b.ocr, b.quoted]
         while len(fields) > 3 and not fields[-1]:
             fields.pop()
         packed.append(fields)

@@ -60,6 +60,7 @@ class Block:
     depth: int = 0  # the lists that hold it: 1 for a plain item, and for a paragraph or code within that item
     line: int | None = None  # where it begins in a file that is read by lines
     ocr: bool = False
+    quoted: bool = False  # an earlier message that a mail repeats, and that its own words may overrule
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +109,11 @@ class Passage:
     page: int | None = None
     names: tuple[str, ...] = ()  # those of its document that the title does not give
     table_head: str = ""  # the caption and header of a table that began in an earlier passage
+
+    @property
+    def quoted(self) -> bool:
+        """Whether it is a mail's quoted history, which never shares a passage with the sender's own words."""
+        return bool(self.blocks) and self.blocks[0].quoted
 
     @property
     def label(self) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from siftwell.errors import ReadError
+from siftwell.extraction.registry import registered
 
 
 class Format(NamedTuple):
@@ -11,6 +12,11 @@ class Format(NamedTuple):
     reader: str  # a module of this package and its function. Each is loaded on first use, as most folders need few
     endings: str
     is_text: bool = True  # whether the reader takes decoded text
+
+    @property
+    def target(self) -> str:
+        """The reader as an entry point names it."""
+        return "siftwell.extraction.{}:{}".format(*self.reader.rsplit(".", 1))
 
 
 HTML = Format("HTML", "html.read_html", "html htm xhtml shtml")
@@ -84,9 +90,18 @@ def format_named(name: str) -> Format | None:
         return CODE
     if dot and ending in _BY_ENDING:
         return _BY_ENDING[ending]
+    if dot and ending in registered():
+        return Format(f"a .{ending} file", "", ending, is_text=False)
     if _ROTATED_LOG.fullmatch(name):
         return LOG
     return TEXT if not dot or _TEXT_NAME.fullmatch(stem) else None  # as README.Debian
+
+
+def ending_of(kind: Format, name: str) -> str:
+    """The ending that chooses the reader: the name's own, unless the content is of another format."""
+    ending = name.lower().removesuffix(".gz").rpartition(".")[2]
+    endings = kind.endings.split()
+    return ending if ending in endings else endings[0] if kind in (PDF, HTML, EPUB) else ""
 
 
 def without_ending(path: str) -> str:
@@ -104,6 +119,8 @@ def format_of(data: bytes, name: str, media_type: str) -> Format:
     """The content decides where it can, since servers and names often lie."""
     head = data[:2048]
     named = format_named(name) if "." in name or _CODE_NAME.fullmatch(name.lower()) else None
+    if named and not named.reader and media_type != "text/html":  # only the package that added it knows its content
+        return named
     if head.lstrip().startswith(b"%PDF-") or (named in (PDF, None) and _PDF_START.search(head)):
         return PDF
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):

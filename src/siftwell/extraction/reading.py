@@ -4,11 +4,13 @@ import gzip
 import io
 import re
 import zlib
-from importlib import import_module
+from collections.abc import Iterable
+from dataclasses import replace
 
 from siftwell.errors import ReadError
-from siftwell.extraction.draft import Draft
-from siftwell.extraction.formats import HTML, Format, format_of
+from siftwell.extraction.draft import Draft, title_heading
+from siftwell.extraction.formats import HTML, Format, ending_of, format_of
+from siftwell.extraction.registry import load_reader, registered
 from siftwell.text.files import encoding_of
 
 MOST_UNPACKED_MEGABYTES = 200
@@ -26,9 +28,11 @@ def read_draft(data: bytes, name: str, url: str = "", content_type: str | None =
     """Raises ReadError with the cause."""
     data = unpacked(data)
     kind = format_of(data, name, (content_type or "").partition(";")[0].strip().lower())
-    module, _, function = kind.reader.rpartition(".")
-    reader = getattr(import_module(f"siftwell.extraction.{module}"), function)
+    plugged_in = registered().get(ending_of(kind, name))
+    reader = load_reader(plugged_in or [kind.target])
     try:
+        if plugged_in:
+            return kind, _draft_of_markdown(reader(data))
         if kind is HTML:
             return kind, reader(decode_page(data, content_type), url)
         return kind, reader(decode_text(data, content_type) if kind.is_text else data)
@@ -36,6 +40,21 @@ def read_draft(data: bytes, name: str, url: str = "", content_type: str | None =
         raise
     except Exception as error:  # parsers meet strangers' files, and each fails in ways of its own
         raise ReadError(f"it could not be read as {kind.name} ({type(error).__name__}: {str(error)[:200]})") from error
+
+
+def _draft_of_markdown(markdown: str | Iterable[str]) -> Draft:
+    """Another package's reader gives one text, or one for each page."""
+    from siftwell.extraction.markdown import markdown_draft
+
+    if isinstance(markdown, str):
+        return markdown_draft(_clean(markdown))
+    draft = Draft([])
+    for number, text in enumerate(markdown, 1):
+        page = markdown_draft(_clean(text))
+        draft.pieces += (replace(piece, page=number, anchor=None) for piece in page.pieces)
+        draft.notes += page.notes
+    draft.title = title_heading(draft.pieces)
+    return draft
 
 
 def unpacked(data: bytes) -> bytes:

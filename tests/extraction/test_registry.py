@@ -47,9 +47,9 @@ def test_another_package_adds_a_format_to_a_folder_that_was_indexed_before(insta
     (folder := tmp_path / "notes").mkdir()
     (folder / "ferry.txt").write_text("The ferry leaves at noon.")
     (folder / "port.tide").write_bytes(b"PK\x03\x04" + b"High water at Leith is at six."[::-1])
-    assert not siftwell.search("Leith", within=[folder]).results
+    assert not siftwell.search("Leith", within=[folder])["results"]
     install("tide = tides_reader:whole")
-    assert "High water at Leith" in siftwell.search("Leith", within=[folder]).results[0].snippet
+    assert "High water at Leith" in siftwell.search("Leith", within=[folder])["results"][0]["snippet"]
 
 
 @pytest.mark.parametrize(

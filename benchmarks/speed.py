@@ -10,6 +10,7 @@ import argparse
 import asyncio
 import json
 import os
+import secrets
 import socket
 import statistics
 import subprocess
@@ -24,11 +25,14 @@ import httpx2
 import lab_speed
 import platformdirs
 from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 
 ROOT = Path(__file__).resolve().parents[1]
 FIRST_RELEASE = "ad083d2"
 WARM_UP = "How do I make a backup?"
 OLD, NEW = "first release", "this checkout"
+TOKEN = secrets.token_urlsafe()
+HTTP = {"headers": {"Authorization": f"Bearer {TOKEN}"}, "timeout": 600, "trust_env": False}
 
 
 class Side:
@@ -39,6 +43,7 @@ class Side:
         kept = {name: value for name, value in os.environ.items() if not name.startswith(("SIFTWELL_", "PYTHON"))}
         self.environment = kept | {
             "SIFTWELL_HOME": str(home),
+            "SIFTWELL_TOKEN": TOKEN,
             "SIFTWELL_MODEL_FOLDER": str(platformdirs.user_cache_path("siftwell") / "models"),
             "SIFTWELL_ARCHIVE": "off",
             "SIFTWELL_RESIDENT": "off",
@@ -140,7 +145,11 @@ def ask_server(client, address, question):
 
 async def search_as_agent(addresses, questions):
     seconds = defaultdict(list)
-    async with Client(f"{addresses[OLD]}/mcp") as old, Client(f"{addresses[NEW]}/mcp") as new:
+    async with (
+        httpx2.AsyncClient(**HTTP) as http,
+        Client(streamable_http_client(f"{addresses[OLD]}/mcp", http_client=http)) as old,
+        Client(streamable_http_client(f"{addresses[NEW]}/mcp", http_client=http)) as new,
+    ):
         for question in [WARM_UP, *questions]:
             for name, client in ((OLD, old), (NEW, new)):
                 start = time.perf_counter()
@@ -152,7 +161,7 @@ async def search_as_agent(addresses, questions):
 
 
 def time_servers(sides, manual, questions):
-    with ExitStack() as running, httpx2.Client(timeout=600, trust_env=False) as client:
+    with ExitStack() as running, httpx2.Client(**HTTP) as client:
         addresses = [running.enter_context(sides[name].serving("serve", "--in", manual)) for name in (OLD, NEW)]
         _, *turns = ([ask_server(client, address, one) for address in addresses] for one in [WARM_UP, *questions])
     (old_first, old_whole), (new_first, new_whole) = (zip(*side, strict=True) for side in zip(*turns, strict=True))

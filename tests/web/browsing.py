@@ -21,7 +21,7 @@ def visit(browser, server, path="/", width=1440, **options):
         page.on("pageerror", faults.append)
         page.on("console", lambda line: re.search("Security Policy|Trusted", line.text) and faults.append(line.text))
         page.on("request", lambda request: server.address in request.url or faults.append(request.url))
-        page.goto(server.address + path)
+        page.goto(server.address + path + ("" if "#" in path else f"#token={server.token}"))
         yield page
     assert faults == []
 

@@ -1,4 +1,3 @@
-import re
 import shutil
 
 import pytest
@@ -19,8 +18,7 @@ def workspace(tmp_path_factory):
     """A server started with no folder or source. Ask it only within a collection: its other sources are public."""
     home = tmp_path_factory.mktemp("workspace")
     with started(home, "serve", "--allow-private", upload_megabytes=0.2, collection_megabytes=0.3) as client:
-        client.home, client.token = home, re.search(r"#token=(\S+)", client.greeting)[1]
-        client.owner = {"Authorization": f"Bearer {client.token}"}
+        client.home, client.owner = home, {}
         yield client
 
 

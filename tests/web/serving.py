@@ -115,7 +115,7 @@ def environment(home, **settings):
 
 @contextmanager
 def started(home, *arguments, port=0, **settings):
-    """Yields a client of the server, with its `address`, `process` and the `greeting` that it printed."""
+    """Yields a client of the server, which sends its `token`, and has its `address`, `process` and `greeting`."""
     command = [sys.executable, "-m", "siftwell", *map(str, arguments), f"--port={port}"]
     with subprocess.Popen(command, env=environment(home, **settings), stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -126,6 +126,8 @@ def started(home, *arguments, port=0, **settings):
                 greeting += line
             with httpx2.Client(base_url=address[0], timeout=120, trust_env=False) as client:
                 client.address, client.process, client.greeting = address[0], process, greeting
+                client.token = settings.get("token") or (home / "token").read_text()
+                client.headers["Authorization"] = f"Bearer {client.token}"
                 yield client
         finally:
             process.terminate()

@@ -146,9 +146,12 @@ def test_a_token_is_asked_for_and_a_failed_run_says_why(browser, home, tmp_path)
     token = "a-token-for-this-test"
     with started(home, "serve", "--in", tmp_path, token=token) as server, visit(browser, server, "/#token=no") as page:
         expect(page.get_by_role("alert")).to_contain_text("not this server's token")
-        expect(page.locator("main")).to_contain_text("If you set SIFTWELL_TOKEN, enter its value")
         assert "token" not in page.url
+        page.context.set_offline(True)
         page.keyboard.type(token + "\n")
+        expect(page.get_by_role("alert")).to_contain_text("does not answer")
+        page.context.set_offline(False)
+        page.keyboard.press("Enter")
         expect(page.get_by_placeholder("Ask a question")).to_be_visible()
         page.goto(f"{server.address}/docs")
         page.goto(f"{server.address}/#token=that-of-an-earlier-start")

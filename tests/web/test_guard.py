@@ -6,7 +6,8 @@ from starlette.datastructures import Headers
 
 from siftwell.api.serving.queueing import Busy, CallQueue
 from siftwell.settings.server import ServerSettings
-from siftwell.web.guard import needs_token, refusal
+from siftwell.web.guard import refusal
+from siftwell.web.tokens import token_of
 from tests.support.cli import siftwell
 from tests.web.serving import started
 
@@ -35,23 +36,34 @@ PROXIED = {"allow_hosts": ["Research.example"]}
     ],
 )
 def test_host_and_origin(settings, headers, status):
-    refused = refusal(ServerSettings(**settings), "/api/runs", Headers(headers))
+    refused = refusal(
+        ServerSettings(**settings), "word", "/api/runs", Headers(headers | {"authorization": "Bearer word"})
+    )
     assert (refused and refused.status) == status
 
 
-@pytest.mark.parametrize(
-    ("settings", "needed"),
-    [
-        ({}, False),
-        ({"host": "::1"}, False),
-        (OPEN, True),
-        ({"host": "::"}, True),
-        ({"host": "nas"}, True),
-        (PROXIED, True),
-    ],
-)
-def test_a_token_is_needed_wherever_others_can_connect(settings, needed):
-    assert needs_token(ServerSettings(**settings)) is needed
+def test_every_server_asks_for_one_token_that_only_its_user_can_read(home, notes, monkeypatch):
+    opened = home / "opened"
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo $0 > {opened}' %s")
+    with started(home, "serve", "--in", notes, "--open") as server:
+        assert f"#token={server.token}" in server.greeting
+        paths = server.get("/openapi.json").json()["paths"]
+        calls = [(method, path) for path in paths for method in paths[path]] + [("get", "/api/app/conversations")]
+        assert {server.request(*call, headers={"Authorization": ""}).status_code for call in calls} == {401}
+
+        ticket = {"Authorization": "Bearer " + opened.read_text().strip().partition("#ticket=")[2]}
+        assert server.token not in opened.read_text()
+        assert server.get("/api/server", headers=ticket).json() == {"token": server.token}
+        assert server.get("/api/server", headers=ticket).status_code == 401
+    assert (home / "token").stat().st_mode & 0o077 == 0
+    assert siftwell("token").stdout == f"{server.token}\n"
+    with started(home, "mcp", "--http", "--in", notes) as later:
+        assert (later.token, later.post("/mcp", headers={"Authorization": ""}).status_code) == (server.token, 401)
+
+
+def test_a_token_file_that_was_emptied_lets_nobody_in(home):
+    (home / "token").write_text("\n")
+    assert len(token_of(ServerSettings())) > 16
 
 
 def test_a_shared_server_keeps_its_rules(home, notes, web):

@@ -80,7 +80,7 @@ def test_over_http_it_stands_behind_the_guard(home, web):
             return await agent.call_tool("research", {"question": WEB_QUESTION}, progress_callback=note), progress
 
     with started(home, "mcp", "--http", web.option, "--allow-private", token=TOKEN) as server:
-        assert server.post("/mcp", json={}).status_code == 401
+        assert server.post("/mcp", json={}, headers={"Authorization": ""}).status_code == 401
         assert server.post("/mcp", json={}, headers={"Origin": "https://other.example"}).status_code == 403
         found, progress = asyncio.run(session(server.address))
     assert WEB_ANSWER in found.content[0].text

@@ -93,15 +93,9 @@ def test_from_an_empty_home_through_dropped_files_to_a_marked_page_and_a_follow_
         expect(page.locator(".verdict")).to_contain_text(re.compile(r"Of \d quotes? in .* gone.*no longer exists"))
 
 
-def test_the_owner_gives_the_token_and_chooses_tries_and_drops_a_model(browser, workspace):
+def test_the_owner_chooses_tries_and_drops_a_model(browser, workspace):
     with model_server(KEY) as model, visit(browser, workspace) as page:
         page.get_by_label("Language model").click()
-        page.get_by_label("Token").fill("guess")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("not this server's token")
-        page.get_by_label("Token").fill(f"{workspace.address}/#token={workspace.token}")
-        page.keyboard.press("Enter")
-
         page.get_by_label("Provider").select_option("openai")
         page.get_by_label("Address").fill(model.url(""))
         page.get_by_label("Key", exact=True).fill("wrong")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -11,12 +11,15 @@ from typer import Option
 from siftwell.cli import options
 from siftwell.errors import InputError
 
+if TYPE_CHECKING:
+    from siftwell.settings.loading import Settings
+
 commands = typer.Typer()
 
 _PANEL = "Listening"
 Host = Annotated[
     str | None,
-    Option(metavar="ADDRESS", help="Where to listen (127.0.0.1). Any other needs a token.", rich_help_panel=_PANEL),
+    Option(metavar="ADDRESS", help="Where to listen (127.0.0.1).", rich_help_panel=_PANEL),
 ]
 Port = Annotated[int | None, Option(metavar="N", help="The port (8765); 0 takes a free one.", rich_help_panel=_PANEL)]
 AllowHosts = Annotated[
@@ -43,29 +46,34 @@ def serve(
     allow_private: options.AllowPrivate = None,
 ) -> None:
     """Start the web app and the REST API."""
+    import secrets
     import webbrowser
 
     from siftwell.settings.loading import load_settings
     from siftwell.web.app import create_app
-    from siftwell.web.guard import needs_token
     from siftwell.web.listening import listen
 
     settings = load_settings(**_flags(context, "open_browser"))
+    # Other accounts can read a browser's command line, so it gets a ticket that works once, and not the token.
+    ticket = secrets.token_urlsafe(24) if open_browser else None
 
-    def announce(address: str, made_token: str | None) -> None:
-        link = f"{address}/#token={made_token}" if made_token else address
+    def announce(address: str, token: str) -> None:
+        link = address if settings.token else f"{address}/#token={token}"
         print(f"siftwell is at {link}\nThe API is described at {address}/docs. Ctrl-C stops it.", file=sys.stderr)
-        if settings.token:
-            print("The page asks for the token that you set: enter it once in each browser.", file=sys.stderr)
-        elif needs_token(settings):
-            print(
-                "Others can reach it, so it asks for the token in that link. SIFTWELL_TOKEN sets your own.",
-                file=sys.stderr,
-            )
-        if open_browser:
-            webbrowser.open(link)
+        print(_where_the_token_is(settings), file=sys.stderr)
+        if ticket:
+            webbrowser.open(f"{address}/#ticket={ticket}")
 
-    _until_stopped(listen(settings, create_app, announce, has_owner=not (settings.within or settings.sources)))
+    _until_stopped(listen(settings, create_app, announce, ticket))
+
+
+@commands.command("token")
+def print_token() -> None:
+    """Print the token that `serve` and `mcp --http` ask for."""
+    from siftwell.settings.loading import load_settings
+    from siftwell.web.tokens import token_of
+
+    print(token_of(load_settings()))
 
 
 @commands.command()
@@ -97,19 +105,21 @@ def mcp(
         raise InputError("--host, --port and --allow-host go with --http.")
     settings = load_settings(**_flags(context, "http"))
 
-    def announce(address: str, made_token: str | None) -> None:
-        print(f"siftwell's MCP server is at {address}/mcp", file=sys.stderr)
-        if made_token:
-            print(
-                f"Clients must send `Authorization: Bearer {made_token}`. SIFTWELL_TOKEN sets your own.",
-                file=sys.stderr,
-            )
+    def announce(address: str, token: str) -> None:
+        print(f"siftwell's MCP server is at {address}/mcp\n{_where_the_token_is(settings)}", file=sys.stderr)
 
     async def over_stdio() -> None:
         async with open_service(settings) as service:
             await create_server(service).run_stdio_async()
 
     _until_stopped(listen(settings, create_http_app, announce) if http else over_stdio())
+
+
+def _where_the_token_is(settings: "Settings") -> str:
+    from siftwell.web.tokens import token_file
+
+    which = "the one that you set" if settings.token else f"kept in {token_file(settings)}"
+    return f"Every call needs `Authorization: Bearer TOKEN`. The token is {which}; `siftwell token` prints it."
 
 
 def _flags(context: typer.Context, own: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from siftwell.settings.net import MEGABYTE
 class ServerSettings(BaseGroup):
     host: str = Field("127.0.0.1", min_length=1, description="The address that a server listens on.")
     port: int = Field(8765, ge=0, le=65535, description="Its port; 0 takes a free one.")
-    token: SecretStr | None = Field(None, description="What clients must send. Made for you where one is needed.")
+    token: SecretStr | None = Field(None, description="What clients must send; else one is made and kept for you.")
     allow_hosts: tuple[str, ...] = Field((), description="Other names that the server is reached by, as via a proxy.")
     runs_at_once: int = Field(2, ge=1, description="Runs that a server works on at once.")
     calls_at_once: int = Field(4, ge=1, description="Searches, reads, checks and the like that it works on at once.")

@@ -17,5 +17,5 @@ async def require_unconfined(service: Service) -> None:
 
 async def require_owner(request: Request, service: Service) -> None:
     await require_unconfined(service)
-    if not request.state.is_owner:
-        raise Forbidden("This needs the token in the link that the server printed, sent from its own machine.")
+    if not request.state.is_local:
+        raise Forbidden("This can be done only from the machine that the server runs on.")

@@ -43,7 +43,7 @@ async def server(request: Request, service: Service) -> shapes.Server:
         sources=offers,
         confined=catalog.is_confined,
         local=request.state.is_local,
-        owner=request.state.is_owner,
+        owner=request.state.is_local and not catalog.is_confined,
         upload_megabytes=service.settings.upload_megabytes,
         llm=service.settings.llm,
         running=len(service.in_state("running")),

@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from siftwell.settings.server import ServerSettings
-from siftwell.web.replies import Refusal, too_large
+from siftwell.web.replies import Refusal, SafeJson, too_large
 
 # With trusted types required and no policy allowed, a browser refuses to parse any string of ours as HTML.
 _POLICY = (
@@ -29,18 +29,16 @@ _OPEN_FOLDERS = ("/static/", "/runs/", "/collections/")
 _UPLOAD = re.compile(r"/api/collections/[^/]+/files")  # which has a limit of its own
 _OF_A_PROXY = ("forwarded", "x-forwarded-for", "x-real-ip")
 _FOREIGN_PAGE = Refusal(403, "forbidden", "Pages of another origin may not call this server.")
+_NO_TOKEN = Refusal(
+    401, "unauthorized", "Send this server's token, as `Authorization: Bearer TOKEN`. `siftwell token` prints it."
+)
 
 
 def is_loopback(host: str) -> bool:
     return host.lower() == "localhost" or (_is_address(host) and ip_address(host).is_loopback)
 
 
-def needs_token(settings: ServerSettings) -> bool:
-    """Whether other machines can reach the server, directly or through a proxy."""
-    return not is_loopback(settings.host) or bool(settings.allow_hosts)
-
-
-def refusal(settings: ServerSettings, path: str, headers: Headers) -> Refusal | None:
+def refusal(settings: ServerSettings, token: str, path: str, headers: Headers) -> Refusal | None:
     host, origin = headers.get("host", ""), headers.get("origin")
     if not _is_ours(_name_in(f"//{host}"), settings):
         return Refusal(403, "forbidden", "This server does not go by that name. Start it with --allow-host NAME.")
@@ -50,8 +48,8 @@ def refusal(settings: ServerSettings, path: str, headers: Headers) -> Refusal | 
         return None
     if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         return _FOREIGN_PAGE
-    if settings.token and not _bears(headers, settings.token.get_secret_value()):
-        return Refusal(401, "unauthorized", "Send this server's token, as `Authorization: Bearer TOKEN`.")
+    if not _bears(headers, token):
+        return _NO_TOKEN
     length = headers.get("content-length", "")
     is_too_long = length.isdecimal() and float(length) > settings.request_bytes
     return too_large(settings) if is_too_long and not _UPLOAD.fullmatch(path) else None
@@ -93,12 +91,13 @@ def _is_address(host: str) -> bool:
 
 
 class Guard:
-    """Stands before the whole of an ASGI app."""
+    """Stands before the whole of an ASGI app. A `ticket` buys the token, once."""
 
-    def __init__(self, app: ASGIApp, settings: ServerSettings, owner_token: str | None = None) -> None:
+    def __init__(self, app: ASGIApp, settings: ServerSettings, token: str, ticket: str | None = None) -> None:
         self._app = app
-        self._owner_token = owner_token
         self._settings = settings
+        self._token = token
+        self._ticket = ticket
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_confined(message: Message) -> None:
@@ -111,10 +110,10 @@ class Guard:
         app = self._app
         if scope["type"] == "http":
             headers, (client, _) = Headers(scope=scope), scope.get("client") or ("", 0)
-            local, token = is_local(self._settings, client, headers), self._owner_token
-            scope.setdefault("state", {}).update(
-                is_local=local, is_owner=bool(local and token and _bears(headers, token))
-            )
-            if refused := refusal(self._settings, scope["path"], headers):
+            scope.setdefault("state", {})["is_local"] = is_local(self._settings, client, headers)
+            refused = refusal(self._settings, self._token, scope["path"], headers)
+            if refused is _NO_TOKEN and self._ticket and _bears(headers, self._ticket):
+                app, self._ticket = SafeJson({"token": self._token}), None
+            elif refused:
                 app = refused.response({"WWW-Authenticate": "Bearer"} if refused.status == 401 else None)
         await app(scope, receive, send_confined)

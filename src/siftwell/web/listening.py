@@ -1,34 +1,29 @@
 """Puts an app on a port, behind the guard, until the process is told to stop."""
 
 import errno
-import secrets
 import socket
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 import uvicorn
-from pydantic import SecretStr
 from starlette.types import ASGIApp
 
 from siftwell.api.serving.service import RunService, open_service
 from siftwell.errors import InputError, SiftwellError
 from siftwell.settings.loading import Settings
-from siftwell.web.guard import Guard, needs_token
+from siftwell.web.guard import Guard
+from siftwell.web.tokens import token_of
 
-Announce = Callable[[str, str | None], None]
-"""Is given the server's address, and its token if one had to be made."""
+Announce = Callable[[str, str], None]
+"""Is given the server's address and its token."""
 
 _SECONDS_FOR_LAST_REPLIES = 3
 
 
 async def listen(
-    settings: Settings, make_app: Callable[[RunService], ASGIApp], announce: Announce, *, has_owner: bool = False
+    settings: Settings, make_app: Callable[[RunService], ASGIApp], announce: Announce, ticket: str | None = None
 ) -> None:
-    """With `has_owner` there is a token even on loopback, where only the owner's calls ask for it."""
-    made_token = secrets.token_urlsafe(24) if (has_owner or needs_token(settings)) and not settings.token else None
-    token = settings.token.get_secret_value() if settings.token else made_token
-    if made_token and needs_token(settings):
-        settings = settings.model_copy(update={"token": SecretStr(made_token)})
+    token = token_of(settings)
     async with AsyncExitStack() as opened:
         listener = opened.enter_context(_bound(settings.host, settings.port))
         service = await opened.enter_async_context(open_service(settings))
@@ -36,7 +31,7 @@ async def listen(
         class Server(uvicorn.Server):
             async def startup(self, sockets: list[socket.socket] | None = None) -> None:
                 await super().startup(sockets)
-                announce(_address(settings.host, listener.getsockname()[1]), made_token)
+                announce(_address(settings.host, listener.getsockname()[1]), token)
 
             async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
                 await service.wind_up()  # first, so that those who wait get what was found
@@ -44,7 +39,7 @@ async def listen(
                 await opened.aclose()  # uvicorn raises the signal again before it returns
 
         config = uvicorn.Config(
-            Guard(make_app(service), settings, token if has_owner else None),
+            Guard(make_app(service), settings, token, ticket),
             ws="none",
             log_config=None,
             access_log=False,

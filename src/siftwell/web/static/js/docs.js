@@ -67,7 +67,7 @@ function operation(path, method, { summary, description, parameters = [], reques
     description && h("p", {}, prose(description)),
     table([...parameters.filter((one) => one.in !== "path"), ...(body ? fieldsOf(body, true) : [])]),
     h("p", {}, `Answers ${status}`, jsonOf(reply) && [" with ", h("span.type", {}, typeOf(jsonOf(reply)))], "."),
-    h("pre", { tabindex: 0 }, `curl ${verb}${address}${data}`),
+    h("pre", { tabindex: 0 }, `curl ${verb}${address} \\\n  -H "Authorization: Bearer $TOKEN"${data}`),
   );
 }
 

@@ -56,6 +56,11 @@ class CollectionLibrary:
                 problems.append(Problem(str(place), str(error)))
         return members, problems
 
+    def wanted(self, doc_ids: Iterable[str]) -> set[str]:
+        """Those of its members' documents that were not taken out, and are among the chosen ones."""
+        removed = self.collection.removed
+        return {doc_id for doc_id in doc_ids if self._wants(doc_id, removed)}
+
     async def prepare(self) -> Readiness:
         members, problems = self.open_members()
         removed = self.collection.removed

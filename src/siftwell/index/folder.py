@@ -21,6 +21,7 @@ from siftwell.index.catalog import Catalog
 from siftwell.index.copies import without_copies
 from siftwell.index.cross_language import CrossLanguageEmbedder
 from siftwell.index.damage import DamageError, check_segments, drop_damaged_vectors, is_panic
+from siftwell.index.derived import drop_stale
 from siftwell.index.embedding import embed_missing
 from siftwell.index.files import Listing, list_file, list_folder, size_in
 from siftwell.index.job import Job
@@ -241,6 +242,7 @@ class FolderLibrary:
 
     def _list(self) -> Listing:
         listing = self.listing()
+        drop_stale(self.home, listing.stamps)
         if cause := listing.unreadable.get(""):
             raise InputError(f"Cannot read {self.name}: {cause}.")
         if not listing.stamps and not listing.unreadable:

@@ -20,6 +20,7 @@ from siftwell.sources.client import SourceClient
 from siftwell.sources.crossref import Crossref
 from siftwell.sources.doi_lookup import DoiLookup
 from siftwell.sources.fan_out import FanOut
+from siftwell.sources.gate import Gate
 from siftwell.sources.notice import notice_once
 from siftwell.sources.registry import DEFAULTS
 from siftwell.sources.replies import ReplyCache, Stragglers
@@ -64,6 +65,10 @@ class Searcher:
                 client.place = f"at {place}: "
                 self.labels[client.source.name] = f"{_kind(client.source)} ({place})"
 
+    @property
+    def gate(self) -> Gate:
+        return Gate([client.source for client in self._clients], self._settings.share_private_terms)
+
     async def search(
         self, query: Query, seconds: float | None = None, *, patient: bool = False, rerank: Rerank | None = None
     ) -> Found:
@@ -72,7 +77,8 @@ class Searcher:
         `seconds` shortens the deadline. A source whose rate limit would use up half of it is passed over, unless the
         caller is `patient`: then the source's time starts when its turn comes, and no straggler is left behind.
         """
-        clients = [client for client in self._clients if self._is_wanted(client.source, query)]
+        wanted = (client for client in self._clients if self._is_wanted(client.source, query))
+        clients = [client for client in wanted if self.gate.admits(client.source, query)]
         outcomes = await FanOut(query, seconds, patient, self._defaults, self._stragglers, self._settings).run(clients)
         self.retractions.note(hit for outcome in outcomes for hit in outcome.reply.hits)
         return self._pipeline.run(query, await rerank(outcomes) if rerank else outcomes, self._clock().date())
@@ -82,15 +88,8 @@ class Searcher:
     ) -> Document:
         """The best text of a result from the web, or ReadError. `on_problem` hears what else could not be had."""
         lookup = next((self._lookups[client] for client in self._clients if client in self._lookups), None)
-        document = await ResultReader(reader, self._rules, lookup, on_problem).read(result, seconds)
-        return self.retractions.marked(document)
-
-    def is_confidential(self, result: Result) -> bool:
-        """Whether it is a page of an internal wiki, whose words must not reach the other sources in a query."""
-        sources = [client.source for client in self._clients]
-        internal = {source.name for source in sources if getattr(source, "is_internal", False)}
-        has_outsider = any(source.public and source.name not in internal for source in sources)
-        return has_outsider and any(hit.source in internal for hit in result.hits)
+        reading = ResultReader(reader, self._rules, lookup, on_problem, self.gate.is_published(result))
+        return self.retractions.marked(self.gate.marked(await reading.read(result, seconds), result))
 
     def notice(self) -> str:
         """Who receives the queries, if this user has yet to be told. The caller must show it."""
@@ -118,8 +117,6 @@ class Searcher:
         return widened
 
     def _is_wanted(self, source: Source, query: Query) -> bool:
-        if source.public and query.private:
-            return False
         return _kind(source) in self._named or not source.types or not set(source.types).isdisjoint(query.types)
 
 

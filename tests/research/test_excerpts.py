@@ -43,7 +43,7 @@ def units(document):
 
 def quoter_of(document):
     source = JudgedSource(1, document.doc_id, document.url, document.title, 90, 1, True)
-    return Quoter({document.doc_id: Page(document, None, 1, True)}, {document.doc_id: source})
+    return Quoter({document.doc_id: Page(document, None, 1)}, {document.doc_id: source})
 
 
 def quoted(document, unit, question, size=400, profile="account", is_answer=True, quoter=None):

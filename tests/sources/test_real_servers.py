@@ -1,13 +1,9 @@
 """`mediawiki`, `wikipedia` and `searxng` against the real programs."""
 
-import asyncio
-
 import pytest
 
 import siftwell
-from siftwell.api.engine import Engine
 from siftwell.records.results import Query
-from siftwell.settings.loading import load_settings
 from tests.support import wiki as servers
 from tests.support.searching import run_searches
 
@@ -96,17 +92,6 @@ def test_a_question_is_answered_from_a_wiki_under_its_heading(wiki):
     citation = next(one for statement in report.answer for one in statement.citations if "23 nautical" in one.quote)
     assert (citation.anchor, report.problems) == ("Light", ())
     assert siftwell.verify(report.run_id, live=True).ok
-
-
-@pytest.mark.parametrize(("others", "confidential"), [([], False), (["searxng=http://127.0.0.1:9"], True)])
-def test_an_internal_wikis_words_are_kept_from_other_sources(wiki, others, confidential):
-    (result,) = found_by(f"mediawiki={wiki}", "tide tables").results
-
-    async def work():
-        async with Engine(load_settings(sources=[f"mediawiki={wiki}", *others])) as engine:  # which asks nothing
-            return engine.searcher.is_confidential(result)
-
-    assert asyncio.run(work()) is confidential
 
 
 def test_searx_is_asked_again_with_keywords_when_its_engine_wants_every_word(searx, wiki):

@@ -70,7 +70,9 @@ def search_server(urls, host="127.0.0.98"):
 
 
 def quick_settings(**settings):
-    return ReadingSettings(**{"archive": "off", "allow_private": True, "requests_per_second": 500, **settings})
+    return ReadingSettings(
+        **{"archive": "off", "archive_unlisted": True, "allow_private": True, "requests_per_second": 500, **settings}
+    )
 
 
 @asynccontextmanager

@@ -21,12 +21,14 @@ from siftwell.research.extractive import extractive_steps
 from siftwell.research.loop import Loop, Tools
 from siftwell.research.steps import Steps
 from siftwell.saved.setups import setup_of
+from siftwell.saved.standing import still_standing
 from siftwell.sources.base import Library
 from siftwell.store.runs import Runs
 from siftwell.text.safe import one_line
 
 if TYPE_CHECKING:
     from siftwell.assisted.steps import ModelSteps
+    from siftwell.llm.model import LanguageModel
 
 _COLOUR_CODE = re.compile("\x1b\\[[0-9;]*[A-Za-z]")  # as in a traceback that was pasted from a log
 
@@ -120,7 +122,8 @@ async def research(
 
     def emit(event: Event) -> None:
         if isinstance(event, Planned):
-            runs.start(run_id, request.question, setup_of(engine.settings, request))
+            private = bool(request.follows and request.follows.private)
+            runs.start(run_id, request.question, setup_of(engine.settings, request), private=private)
         runs.record(run_id, event)
         events.put_nowait(event)
 
@@ -144,8 +147,14 @@ async def _run(
     settings = engine.settings
     libraries = [source for source in engine.sources if isinstance(source, Library)]
     steps = extractive_steps(engine.models, settings, engine.clock)
-    with_model = await _model_steps(engine, request, steps, emit) if settings.llm else None
+    model = await _verified_model(engine) if settings.llm else None
     readiness = [await library.prepare() for library in libraries]
+    request = replace(
+        request,
+        follows=request.follows and await still_standing(request.follows, libraries),
+        resumes=request.resumes and await still_standing(request.resumes, libraries),
+    )
+    with_model = _model_steps(engine, model, request, steps, emit) if model else None
     ready = [*filter(None, [engine.searcher.notice()]), *(note for one in readiness for note in one.notes)]
     tools = Tools(engine.searcher, libraries, lambda: engine.reader, engine.models, engine.clock, settings)
 
@@ -159,19 +168,24 @@ async def _run(
     await (with_model.carry_out(run) if with_model else run(steps, []))
 
 
-async def _model_steps(
-    engine: Engine, request: Request, extractive: Steps, emit: Callable[[Event], None]
-) -> "ModelSteps":
+async def _verified_model(engine: Engine) -> "LanguageModel":
     """Raises `InputError` for a wrong model name or key."""
+    from siftwell.llm.model import LanguageModel
+
+    model = LanguageModel(engine.settings, engine.http)
+    await model.verify()
+    return model
+
+
+def _model_steps(
+    engine: Engine, model: "LanguageModel", request: Request, extractive: Steps, emit: Callable[[Event], None]
+) -> "ModelSteps":
     from siftwell.assisted.steps import ModelSteps
     from siftwell.assisted.tools import Reach
     from siftwell.assisted.workspace import Workspace
     from siftwell.checking.checker import Checker
-    from siftwell.llm.model import LanguageModel
 
-    settings, model = engine.settings, LanguageModel(engine.settings, engine.http)
-    await model.verify()
-    reach = Reach.of(engine.sources, settings.share_private_terms)
+    settings, reach = engine.settings, Reach.of(engine.searcher.gate)
     workspace = Workspace(model, Checker(engine.models, settings.support_threshold), request, emit)
     return ModelSteps(workspace, extractive, settings, reach, engine.models, engine.clock)
 

@@ -51,7 +51,11 @@ async def read_async(
     refresh: bool | None = None,
     **settings: Any,
 ) -> Document:
-    """Read a URL or a file. Raises ReadError with the cause. A `confidence` under 0.5 marks text not to be trusted."""
+    """Read a URL or a file. Raises ReadError with the cause. A `confidence` under 0.5 marks text not to be trusted.
+
+    The archive is told of the URL only if `archive` is given here.
+    """
+    settings.setdefault("archive_unlisted", True if archive else None)
     async with Engine(
         load_settings(archive=archive, allow_private=allow_private, refresh=refresh, **settings)
     ) as engine:

@@ -108,7 +108,7 @@ def _same_request(runs: Runs, report: Report) -> Request:
     try:
         # A follow-up may need the earlier question to make sense, but gets none of that run's old pages.
         # An imported run's word is not taken for it: it could name a private question.
-        follows = Earlier(runs.report(report.follows)) if report.follows and setup is not None else None
+        follows = replace(runs.earlier(report.follows), documents={}) if report.follows and setup is not None else None
     except UnknownRun:
         follows = None
     saved = setup or {}

@@ -18,7 +18,6 @@ from siftwell.llm.provider import NoTools, Unavailable
 from siftwell.models.registry import Models
 from siftwell.records.documents import Passage
 from siftwell.records.report import Mode
-from siftwell.research.earlier import pages_of
 from siftwell.research.question import QueryAnalysis
 from siftwell.research.scorer import Scorer
 from siftwell.research.state import Aspect, RunState, Subquery
@@ -166,9 +165,8 @@ class Agent:
         return [passages[at] for place, at in enumerate(order) if place < _ALWAYS_SHOWN or logits[at] >= least]
 
     def _follows_private_text(self) -> bool:
-        """An earlier answer may draw on the user's files without citing them, as may the answers before it."""
         earlier = self._workspace.request.follows
-        return bool(earlier and (self._reach.files or any(page.private for page in pages_of(earlier, same_run=True))))
+        return bool(earlier and earlier.private)
 
 
 def _is_down(failure: ModelError | None) -> bool:

@@ -17,7 +17,7 @@ from siftwell.records.documents import Document, Passage
 from siftwell.records.results import Query
 from siftwell.report.links import is_web
 from siftwell.research.state import RunState, Subquery
-from siftwell.sources.base import Source
+from siftwell.sources.gate import Gate
 from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
 from siftwell.text.words import content_words, terms
@@ -92,15 +92,15 @@ class Reach:
     described: str
 
     @staticmethod
-    def of(sources: Sequence[Source], shares_private_terms: bool) -> "Reach":
-        """Beside other public sources, an internal wiki counts as the user's files."""
-        internal = {getattr(source, "is_internal", False) for source in sources if source.public}
-        files = internal == {True, False} or not all(source.public for source in sources)
-        if internal:  # a folder's name is private too, and the model may yet write to the web
+    def of(gate: Gate) -> "Reach":
+        """Beside outsiders, an internal wiki counts as the user's files."""
+        web = any(source.public for source in gate.sources)
+        files = (gate.has_own and gate.has_outsiders) or not all(source.public for source in gate.sources)
+        if web:  # a folder's name is private too, and the model may yet write to the web
             described = "the web and the user's files" if files else "the web"
         else:
-            described = "the user's documents: " + ", ".join(source.name[-80:] for source in sources[:10])
-        return Reach(bool(internal), files, shares_private_terms, described)
+            described = "the user's documents: " + ", ".join(source.name[-80:] for source in gate.sources[:10])
+        return Reach(web, files, gate.shares_private_terms, described)
 
     @property
     def is_guarded(self) -> bool:

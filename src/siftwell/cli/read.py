@@ -59,7 +59,13 @@ def read(
     from siftwell.settings.loading import load_settings
 
     locator = Locator(offset, anchor, page, line, section)
-    settings = load_settings(within=within, archive=archive, allow_private=allow_private, refresh=refresh)
+    settings = load_settings(
+        within=within,
+        archive=archive,
+        archive_unlisted=True if archive else None,
+        allow_private=allow_private,
+        refresh=refresh,
+    )
 
     async def print_all() -> list[str]:
         failures = []

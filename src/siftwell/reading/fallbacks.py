@@ -37,6 +37,10 @@ class Attempt:
     causes: list[str] = field(default_factory=list)
     cookies: httpx2.Cookies = field(default_factory=httpx2.Cookies)
     refused: bool = False  # by robots.txt or the address guard
+    archive: Archive | None = None  # if it may be asked
+
+    def step(self, budget: Budget) -> Budget:
+        return budget.share(STEP_SHARE) if self.archive else budget
 
     @property
     def succeeded(self) -> bool:
@@ -51,6 +55,7 @@ class FallbackChain:
     def __init__(self, settings: ReadingSettings, http: HttpClient, parser: Parser) -> None:
         self._http = http
         self._parser = parser
+        self._archives_unlisted = settings.archive_unlisted
         self._anonymous = not settings.contact
         self._browser = Browser(settings, http)
         self._archive = None if settings.archive == "off" else Archive(settings, http)
@@ -58,8 +63,9 @@ class FallbackChain:
     async def aclose(self) -> None:
         await self._browser.aclose()
 
-    async def read(self, url: str, budget: Budget, api: SiteApi | None = None) -> Attempt:
-        attempt = Attempt(url)
+    async def read(self, url: str, budget: Budget, api: SiteApi | None, published: bool) -> Attempt:
+        may_be_told = published or (self._archives_unlisted and "?" not in url)  # a query may hold a secret
+        attempt = Attempt(url, archive=self._archive if may_be_told else None)
         try:
             if not (api and await self._from_api(api, attempt, budget)):
                 await self._from_site(attempt, budget)
@@ -68,18 +74,15 @@ class FallbackChain:
             attempt.refused = isinstance(error, Refused)
             if isinstance(error, Refused | TooLarge | _Unreadable):
                 return attempt
-        if self._archive and not attempt.succeeded:
+        if attempt.archive and not attempt.succeeded:
             try:
-                await self._from_archive(self._archive, attempt, budget)
+                await self._from_archive(attempt.archive, attempt, budget)
             except (NetError, ReadError) as error:
                 attempt.causes.append(f"archive: {error}")
         return attempt
 
-    def _step(self, budget: Budget) -> Budget:
-        return budget.share(STEP_SHARE) if self._archive else budget
-
     async def _from_api(self, api: SiteApi, attempt: Attempt, budget: Budget) -> bool:
-        page = await api.page(attempt.url, self._step(budget))
+        page = await api.page(attempt.url, attempt.step(budget))
         if page is None:
             return False
         document = await self._parser.parse(page.markup, attempt.url, "text/html", budget)
@@ -93,7 +96,7 @@ class FallbackChain:
     async def _from_site(self, attempt: Attempt, budget: Budget) -> None:
         asked = target = attempt.url
         for _ in range(_MAX_REFRESHES + 1):
-            reply = await self._http.fetch(target, self._step(budget), cookies=attempt.cookies)
+            reply = await self._http.fetch(target, attempt.step(budget), cookies=attempt.cookies)
             attempt.url = signals.address_to_cite(asked, reply.url)
             document = await self._document_of(reply, asked, budget)
             onward = signals.refresh_target(reply, document.text)
@@ -108,7 +111,7 @@ class FallbackChain:
         attempt.causes.append(_doubt(document))
         if needs_scripts(document) or (signals.has_scripts(reply) and not document.text.strip()):
             try:
-                await self._from_browser(attempt, reply, self._step(budget))
+                await self._from_browser(attempt, reply, attempt.step(budget))
             except Refused:
                 raise
             except (NetError, ReadError) as error:

@@ -12,6 +12,7 @@ from siftwell.extraction.workers import TooSlow
 from siftwell.extraction.works import with_work
 from siftwell.net.budget import Budget
 from siftwell.net.client import HttpClient
+from siftwell.net.guard import web_url
 from siftwell.reading.citation_tags import work_described_by
 from siftwell.reading.fallbacks import STEP_SHARE, Attempt, FallbackChain
 from siftwell.reading.pages import PageCache, Parser
@@ -37,6 +38,7 @@ class DoubtfulPage(ReadError):
 class Reader:
     def __init__(self, settings: ReadingSettings, http: HttpClient, store: Store, apis: Sequence[SiteApi] = ()) -> None:
         self._apis = apis
+        self._http = http
         self._settings = settings
         self._parser = Parser(settings.url_seconds)
         self._fallbacks = FallbackChain(settings, http, self._parser)
@@ -56,14 +58,19 @@ class Reader:
         title: str = "",
         snippet: str = "",
         seconds: float | None = None,
+        published: bool = False,
     ) -> Document:
-        """A document that may be quoted, or ReadError with every cause. `seconds` is a hard limit, queues included."""
+        """A document that may be quoted, or ReadError with every cause. `seconds` is a hard limit, queues included.
+
+        Only an address that is `published`, as by a search engine, goes to the archive.
+        """
         budget = Budget(self._settings.url_seconds, at_most=seconds)
         others = [other for other in dict.fromkeys(alternatives) if other != url][: self._settings.max_alternatives]
         attempts: list[Attempt] = []
         causes: list[str] = []
         for number, address in enumerate([url, *others]):
-            attempt = await self._attempt(address, budget.share(STEP_SHARE) if number < len(others) else budget)
+            share = budget.share(STEP_SHARE) if number < len(others) else budget
+            attempt = await self._attempt(address, share, published)
             if attempt.document and attempt.succeeded:
                 found = attempt.document
                 earlier = (f"read in place of {url}: {'; '.join(causes)}",) if causes else ()
@@ -92,19 +99,26 @@ class Reader:
         """Of a page that was fetched elsewhere."""
         return await self._parser.parse(data, url, content_type, Budget(self._settings.url_seconds))
 
-    async def _attempt(self, url: str, budget: Budget) -> Attempt:
+    async def _attempt(self, url: str, budget: Budget, published: bool) -> Attempt:
         api = next((api for api in self._apis if api.serves(url)), None)
         key = f"api {url}" if api else url  # a private wiki's page is not for a run that does not name the wiki
         cached = await self._pages.get(key)
         if cached and not (cached.via == "archive" and self._settings.archive == "off"):
             return Attempt(cached.url, cached)
-        attempt = await self._fallbacks.read(url, budget, api)
+        attempt = await self._fallbacks.read(url, budget, api, published)
         if attempt.document and attempt.succeeded:
             why = (f"read from the archive: {one_line('; '.join(attempt.causes))}",) if attempt.causes else ()
-            document = replace(attempt.document, notes=(*why, *attempt.document.notes))
+            private = getattr(api, "is_internal", False) or await self._is_private(url, attempt.url)
+            document = replace(attempt.document, notes=(*why, *attempt.document.notes), private=private)
             document = with_work(document, document.work or await asyncio.to_thread(work_described_by, attempt.raw))
             attempt.document = await self._pages.put(key, document, attempt.raw)
         return attempt
+
+    async def _is_private(self, *addresses: str) -> bool:
+        """Behind a password or on the user's network, which only `allow_private` lets a page be read from."""
+        if any(web_url(address).userinfo for address in addresses):
+            return True
+        return self._settings.allow_private and any([await self._http.is_private(url) for url in set(addresses)])
 
 
 def _file_bytes(path: Path, max_megabytes: float) -> bytes:

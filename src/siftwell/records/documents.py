@@ -93,6 +93,7 @@ class Document:
     links: tuple[Link, ...] = ()
     extraction: int = EXTRACTION
     work: Work | None = None  # if it is a paper, or a post whose authors must be credited
+    private: bool = True  # unless it was known to be public when it was read
 
 
 @dataclass(frozen=True, slots=True)

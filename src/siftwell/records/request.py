@@ -17,6 +17,8 @@ class Earlier:
 
     report: Report
     documents: Mapping[str, Document] = field(default_factory=dict)
+    private: bool = True  # its answer may hold private text, cited or not
+    imported: bool = False
 
 
 @dataclass(frozen=True)

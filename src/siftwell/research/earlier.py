@@ -5,7 +5,6 @@ from siftwell.records.results import Hit, Result, Trust
 from siftwell.research.state import Page
 
 UNKNOWN_TRUST = Trust(source_count=0.4, authority=0.5, recency=0.5, consistency=0.5, completeness=0.5)
-_PUBLIC = ("http", "browser", "archive")
 
 
 def history_of(request: Request) -> tuple[str, ...]:
@@ -31,5 +30,5 @@ def pages_of(earlier: Earlier, same_run: bool) -> list[Page]:
         if document and document.via != "snippet" and (same_run or source.cited or source.covers):
             hits = tuple(Hit(name, source.url, source.title) for name in source.found_by)
             result = Result(source.url, source.title, "", hits, 0.0, source.trust or UNKNOWN_TRUST, source.date)
-            pages.append(Page(document, result, source.round if same_run else 0, private=document.via not in _PUBLIC))
+            pages.append(Page(document, result, source.round if same_run else 0))
     return pages

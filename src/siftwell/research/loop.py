@@ -196,7 +196,6 @@ class Loop:
                     language=subquery.query.language if subquery.depth else state.language,
                     time_range=strategy.quality_filters.time_range,
                     types=strategy.expected_types,
-                    private=subquery.query.private and not settings.share_private_terms,
                 )
                 fresh.append(replace(subquery, query=query))
                 state.asked.append(fresh[-1])

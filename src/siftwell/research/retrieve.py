@@ -69,7 +69,7 @@ class Retriever:
     def adopt(self, pages: Iterable[Page]) -> None:
         """Take over the pages of an earlier run. A library's are opened anew if a search finds them."""
         for page in pages:
-            self._keep(replace(page, private=page.private or self._searcher.is_confidential(page.result)))
+            self._keep(page)
             self._urls[page.document.doc_id] = page.document.url
             self._tried.add(url_key(page.document.url))
 
@@ -173,7 +173,7 @@ class Retriever:
                 else:
                     self._opened.add(hit.doc_id)
                     document = document if document.doc_id == hit.doc_id else replace(document, doc_id=hit.doc_id)
-                    self._keep(Page(document, result, self._state.round, private=document.via != "http"))
+                    self._keep(Page(document, result, self._state.round))
 
     async def _follow(self, subquery: Subquery) -> None:
         """A link into a library costs no request. Any other is subject to all that a query to a public source is."""
@@ -183,10 +183,10 @@ class Retriever:
                 document = await library.document(target)
                 if self._urls.setdefault(document.doc_id, document.url) == document.url:
                     self._opened.add(document.doc_id)
-                    self._keep(Page(document, _linked(name, document.url), self._state.round, document.via != "http"))
+                    self._keep(Page(document, _linked(name, document.url), self._state.round))
                     self._followed[subquery] = document.doc_id
                     return
-        if subquery.opens == "anywhere" and not subquery.query.private:
+        if subquery.opens == "anywhere" and self._searcher.gate.may_fetch(subquery.query):
             if refusal := self._rules.refusal(target):
                 self._state.dropped[target] = Dropped(target, "", refusal)
             else:
@@ -232,7 +232,7 @@ class Retriever:
             state.dropped[document.url] = Dropped(document.url, document.title, refusal)
         elif document.doc_id not in state.pages:
             titled = replace(document, title=document.title or result.title, date=document.date or result.published)
-            self._keep(Page(titled, result, state.round, private=self._searcher.is_confidential(result)))
+            self._keep(Page(titled, result, state.round))
         return document.doc_id
 
     async def _document_of(self, result: Result) -> Document:

@@ -42,7 +42,10 @@ class Page:
     document: Document
     result: Result
     round: int
-    private: bool  # one of the user's own
+
+    @property
+    def private(self) -> bool:
+        return self.document.private
 
 
 @dataclass(frozen=True)

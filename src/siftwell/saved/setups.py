@@ -19,7 +19,7 @@ _OF_THE_LOOP = sorted(ResearchSettings.model_fields.keys() - BaseGroup.model_fie
 _KEPT = {
     *_OF_THE_LOOP,
     *("include", "exclude", "results_per_query", "allow_domains", "block_domains"),
-    *("allow_private", "archive", "llm", "llm_url", "llm_mode"),
+    *("allow_private", "share_private_terms", "archive", "llm", "llm_url", "llm_mode"),
 }
 _ADDRESSES = ("archive", "llm_url")
 
@@ -60,6 +60,7 @@ def settings_for(setup: Mapping[str, Any] | None, **flags: Any) -> Settings:
     complete = {without_credentials(address): address for address in addresses}
     saved |= {name: complete.get(saved[name], saved[name]) for name in _ADDRESSES if saved.get(name)}
     if given.keys() & {"within", "sources"}:
+        saved.pop("share_private_terms", None)  # that leave was given for other sources
         return load_settings(**saved | given)
     where = {"within": places_of(setup), "sources": [complete.get(name, name) for name in setup.get("sources", ())]}
     settings = load_settings(**saved | where | given)
@@ -88,7 +89,7 @@ def seen_from_here(run: Earlier, setup: Mapping[str, Any] | None) -> Earlier:
     }
     sources = tuple(replace(source, doc_id=names.get(source.doc_id, source.doc_id)) for source in run.report.sources)
     documents = {names[doc_id]: replace(page, doc_id=names[doc_id]) for doc_id, page in run.documents.items()}
-    return Earlier(replace(run.report, sources=sources), documents)
+    return replace(run, report=replace(run.report, sources=sources), documents=documents)
 
 
 def places_of(setup: Mapping[str, Any]) -> list[Place]:

@@ -11,6 +11,9 @@ WAYBACK_MACHINE = "https://archive.org"
 
 class ReadingSettings(NetSettings):
     archive: str = Field(WAYBACK_MACHINE, description="The Wayback Machine's address, or `off`.")
+    archive_unlisted: bool = Field(
+        False, description="Ask the archive for addresses that no search engine listed too, if they have no query."
+    )
     browser: str = Field("auto", description="The Chromium or Chrome program, `auto` to look on PATH, or `off`.")
     browser_sandbox: bool = Field(True, description="Use the browser's sandbox. It has none when run as root.")
     browser_pages: int = Field(3, ge=1, description="Pages open in the browser at once.")

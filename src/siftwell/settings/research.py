@@ -22,4 +22,3 @@ class ResearchSettings(BaseGroup):
     stable_within: float = Field(5, ge=0, description="Points that coverage may move and count as stable.")
     quick_seconds: float = Field(180, gt=0, description="The limit of the time criterion.")
     target_domains: int = Field(5, ge=1, description="Domains, or documents, that count as full diversity.")
-    share_private_terms: bool = Field(False, description="Let words from your files into queries to public sources.")

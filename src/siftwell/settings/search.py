@@ -35,6 +35,7 @@ def by_source(pairs: tuple[str, ...]) -> dict[str, str]:
 
 class SearchSettings(NetSettings):
     sources: tuple[str, ...] = Field((), description="Sources to search, each NAME or NAME=URL.")
+    share_private_terms: bool = Field(False, description="Let words from your files into queries to public sources.")
     results_per_query: int = Field(10, ge=1, le=100, description="Results wanted from each source.")
     search_seconds: float = Field(15, gt=0, description="The one deadline for all sources of a query.")
     straggler_seconds: float = Field(

@@ -3,11 +3,13 @@
 import asyncio
 import html
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit, urlunsplit
 
 from siftwell.errors import InputError, ReadError
 from siftwell.net.budget import Budget
+from siftwell.net.failures import NetError
 from siftwell.net.guard import is_private_host
 from siftwell.reading.site_apis import ApiPage
 from siftwell.records.results import Hit, Query, Reply
@@ -117,6 +119,9 @@ class MediaWiki(WikiSearch):
 
     async def _find_api(self) -> None:
         async with self._finding:
+            if not self._api and not self.is_internal:  # a company's wiki may have a name that looks public
+                with suppress(NetError):
+                    self.is_internal = await self.http.is_private(self.address)
             errors: list[SourceError] = []
             for api in () if self._api else self._candidates():
                 try:

@@ -33,10 +33,13 @@ class ResultReader:
         rules: SiteRules,
         lookup: DoiLookup | None,
         on_problem: Callable[[Problem], None],
+        published: bool,
     ) -> None:
+        """`published` says that the result's addresses are known to the world, and may go to the archive."""
+        self._published = published
         self._reader = reader
         self._rules = rules
-        self._lookup = lookup
+        self._lookup = lookup if published else None  # a DOI would tell what was read
         self._on_problem = on_problem
 
     async def read(self, result: Result, seconds: float) -> Document:
@@ -61,7 +64,7 @@ class ResultReader:
         # Europe PMC's copy is structured text, where the others are PDF.
         for url in sorted(copies, key=lambda url: "//europepmc.org/" not in url)[:_COPIES_TRIED]:
             try:
-                document = await self._reader().read(url, seconds=share.left)
+                document = await self._reader().read(url, seconds=share.left, published=self._published)
             except ReadError as error:
                 causes.append(f"{url}: {error}")
                 continue
@@ -84,6 +87,7 @@ class ResultReader:
             title=result.title,
             snippet=fullest.text or max((hit.snippet for hit in result.hits if hit.quotable), key=len, default=""),
             seconds=budget.left,
+            published=self._published,
         )
         return next((hit for hit in result.hits if hit.url == document.url), result.hits[0]), document
 

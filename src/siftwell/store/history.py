@@ -6,8 +6,9 @@ import re
 import sqlite3
 import unicodedata
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
-from siftwell.records.report import Report, Status, StopReason
+from siftwell.records.report import JudgedSource, Report, Status, StopReason
 from siftwell.store.snapshots import storable
 from siftwell.text.folding import without_accents
 
@@ -39,8 +40,13 @@ class Conversation:
 
 
 def searchable(report: Report) -> str:
-    names = [f"{source.title} {source.doc_id}" for source in report.sources if source.cited]
+    """A file goes by its name: its folders would match every run on them."""
+    names = [f"{source.title} {_name_of(source)}" for source in report.sources if source.cited]
     return _folded(" ".join([report.run_id, report.question, *(one.text for one in report.statements), *names]))
+
+
+def _name_of(source: JudgedSource) -> str:
+    return source.doc_id if "://" in source.doc_id else PureWindowsPath(source.doc_id).name  # it knows both slashes
 
 
 def list_runs(db: sqlite3.Connection, search: str, limit: int | None, offset: int) -> list[RunSummary]:

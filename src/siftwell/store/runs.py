@@ -40,11 +40,12 @@ class Runs:
         self._unsaved: dict[str, list[Document]] = {}
         self._summarise_older_runs()
 
-    def start(self, run_id: str, question: str, setup: Mapping[str, Any]) -> None:
-        """A run that is being resumed keeps its report, and takes the new setup."""
+    def start(self, run_id: str, question: str, setup: Mapping[str, Any], *, private: bool = False) -> None:
+        """A run that is being resumed keeps its report, and takes the new setup. `private` if what it follows is."""
         with self._store.transaction() as db:
             self._insert(_before_any_round(run_id, question), imported=False)
-            db.execute("UPDATE runs SET setup = ? WHERE run_id = ?", (json.dumps(setup), run_id))
+            statement = "UPDATE runs SET setup = ?, private = max(private, ?) WHERE run_id = ?"
+            db.execute(statement, (json.dumps(setup), private, run_id))
 
     def record(self, run_id: str, event: Event) -> None:
         """Pages wait in this object until the next report, so a run's events must all come to the same one."""
@@ -102,7 +103,8 @@ class Runs:
     def earlier(self, run: str, *, cited_only: bool = False) -> Earlier:
         with self._store.transaction(write=False):
             report = self.report(run)
-            return Earlier(report, self.documents(run, _cited(report) if cited_only else None))
+            documents = self.documents(run, _cited(report) if cited_only else None)
+            return Earlier(report, documents, bool(self._column("private", run)), bool(self._column("imported", run)))
 
     def history(self, search: str = "", limit: int | None = None, offset: int = 0) -> list[RunSummary]:
         """Newest first. Each word or "quoted phrase" must be in the question, the evidence or a cited source's name."""
@@ -133,10 +135,11 @@ class Runs:
 
     def _summarise_older_runs(self) -> None:
         with self._store.transaction(write=False) as db:
-            older = db.execute("SELECT run_id FROM runs WHERE conversation IS NULL ORDER BY rowid").fetchall()
+            older = db.execute("SELECT run_id FROM runs WHERE words = '' ORDER BY rowid").fetchall()
         for (run_id,) in older:
             with self._store.transaction() as db, suppress(UnknownRun, StoreError):  # a damaged one stays as it is
                 db.execute("UPDATE runs SET conversation = run_id WHERE run_id = ? AND conversation IS NULL", (run_id,))
+                db.execute("UPDATE runs SET words = run_id WHERE run_id = ?", (run_id,))
                 report = self.report(run_id)
                 db.execute("UPDATE runs SET words = ? WHERE run_id = ?", (searchable(report), run_id))
                 db.execute(_JOIN_CONVERSATION, (run_id, report.follows and storable(report.follows)))
@@ -146,7 +149,8 @@ class Runs:
             return db.execute(f"SELECT {name} FROM runs WHERE run_id = ?", (self.resolve(run),)).fetchone()[0]
 
     def _insert(self, report: Report, *, imported: bool) -> bool:
-        columns = {"run_id": report.run_id, "conversation": report.run_id, "imported": imported, **_columns(report)}
+        columns = {"run_id": report.run_id, "conversation": report.run_id, "imported": imported, "private": imported}
+        columns |= _columns(report)
         with self._store.transaction() as db:
             statement = f"INSERT OR IGNORE INTO runs ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
             return bool(db.execute(statement, [*columns.values()]).rowcount)
@@ -160,6 +164,8 @@ class Runs:
             db.execute(_JOIN_CONVERSATION, (run_id, report.follows and storable(report.follows)))
             for document in documents:
                 keep_page(db, run_id, document)
+                if document.private:
+                    db.execute("UPDATE runs SET private = 1 WHERE run_id = ?", (run_id,))
             unpin(self._store, run_id)
             pin(self._store, run_id, raw_digests(db, run_id, _cited(report)))
 

@@ -121,7 +121,8 @@ class SiteLibrary(FolderLibrary):
         """By any address of the page. The text of a site that is not on the public web counts as the user's own."""
         page = self._page_at(doc_id)
         document = await super().document(page.url if page else doc_id, paths)
-        return replace(document, via="file" if self.scope.is_local or self._mirror.fact("private", False) else "http")
+        private = self.scope.is_local or bool(self._mirror.fact("private", False))
+        return replace(document, via="file" if private else "http", private=private)
 
     async def fetch_again(self, url: str) -> Loaded:
         """The page as the site has it today. Raises ReadError with the cause."""

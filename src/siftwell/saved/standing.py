@@ -1,0 +1,77 @@
+"""What still stands of an earlier run, when a new one starts from it."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from siftwell.errors import ReadError
+from siftwell.records.documents import Document
+from siftwell.records.places import collection_of
+from siftwell.records.report import JudgedSource, Statement
+from siftwell.records.request import Earlier
+from siftwell.records.results import own_id
+from siftwell.report.links import is_file
+from siftwell.sources.base import Library
+
+
+async def still_standing(run: Earlier, libraries: Sequence[Library]) -> Earlier:
+    """The run with the user's documents as they are today, and without what it quoted of those that are gone.
+
+    An imported run's pages are the sender's copies, which no library here can speak for.
+    """
+    if run.imported:
+        return run
+    documents, report = dict(run.documents), run.report
+    today: dict[int, str] = {}  # by source_id
+    for source in report.sources:
+        if _is_from_a_library(source, libraries):
+            saved = documents.pop(source.doc_id, None)
+            current = await _in_a_library(source, libraries) if libraries else await _if_unchanged(source, saved)
+            today[source.source_id] = current.text if current else ""
+            if saved and current:
+                documents[source.doc_id] = current
+
+    def standing(statements: Sequence[Statement]) -> tuple[Statement, ...]:
+        return tuple(
+            statement
+            for statement in statements
+            if all(cited.quote in today.get(cited.source_id, cited.quote) for cited in statement.citations)
+        )
+
+    sections = tuple(replace(section, statements=standing(section.statements)) for section in report.sections)
+    return replace(run, report=replace(report, answer=standing(report.answer), sections=sections), documents=documents)
+
+
+def _is_from_a_library(source: JudgedSource, libraries: Sequence[Library]) -> bool:
+    names = {library.name for library in libraries}
+    return source.via == "file" or any(name in names or collection_of(name) for name in source.found_by)
+
+
+async def _in_a_library(source: JudgedSource, libraries: Sequence[Library]) -> Document | None:
+    for library in libraries:
+        with suppress(ReadError):
+            document = await library.document(own_id(source.doc_id, [library.name]))
+            if document.url == source.url:
+                return replace(document, doc_id=source.doc_id)
+    return None
+
+
+async def _if_unchanged(source: JudgedSource, saved: Document | None) -> Document | None:
+    """For a question that goes on to the web alone. A collection may have let go of a file that is still there."""
+    if saved is None or not is_file(source.url) or any(map(collection_of, source.found_by)):
+        return None
+    path = Path(url2pathname(urlsplit(source.url).path))
+    return saved if saved.raw_digest and await asyncio.to_thread(_digest_of, path) == saved.raw_digest else None
+
+
+def _digest_of(path: Path) -> str | None:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None

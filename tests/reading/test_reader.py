@@ -120,14 +120,16 @@ async def test_the_archive_stands_in_for_a_page_that_is_gone_or_failing():
         urls = [*map(site.url, ["/gone?a=1&b=%26", *routes]), closed.url("/page"), "http://lapsed.test/page"]
         with archive_server(dict.fromkeys(urls, PAGE)) as archive:
             async with open_reader(archive=archive.url()) as reader:
-                await reader.read(urls[0])  # starts an extractor, which a short budget could not wait for
-                reads = (reader.read(url, seconds=4 if "silent" in url else None) for url in urls)
+                await reader.read(
+                    urls[0], published=True
+                )  # starts an extractor, which a short budget could not wait for
+                reads = (reader.read(url, published=True, seconds=4 if "silent" in url else None) for url in urls)
                 documents = await asyncio.gather(*reads)
                 with pytest.raises(ReadError, match=r"^HTTP 404 Not Found; archive: has no copy$"):
                     await reader.read(site.url("/never"))
             async with open_reader() as reader:
                 with pytest.raises(ReadError, match="404"):
-                    await reader.read(urls[0])
+                    await reader.read(urls[0], published=True)
     assert [(one.url, one.via, one.archived_on) for one in documents] == [
         (url, "archive", dt.date(2019, 5, 4)) for url in urls
     ]

@@ -81,10 +81,10 @@ def test_a_mail_has_its_headers_the_body_that_is_shown_and_its_attachments():
     mail.add_attachment(message("Earlier", "Yes.\n\n> Is it 20?"))
     document = read(mail.as_bytes(), "a.eml")
     assert (document.title, document.author, document.date) == ("Café budget", "Zoë Marsh", dt.date(2026, 3, 3))
-    first, table, earlier = places(document)
+    first, table, earlier, quoted = places(document)
     assert first[2].startswith("From: Zoë Marsh <z@example.org>\n") and first[2].endswith("budget\n\nIt is 35 euros.")
     assert table[0] == ("Attachment: vendors.csv",) and "Mailco | 2026-11-01 | 2400" in table[2]
-    assert earlier[0][-1] == "Earlier" and earlier[2].endswith("Yes.\n\n> Is it 20?")
+    assert earlier[0][-1] == "Earlier" and earlier[2].endswith("Yes.") and quoted[2] == "> Is it 20?"
     assert document.notes == (
         "the attachment all.zip is not read: its type is not read",
         "the attachment prod.env is not read: it may hold secrets",

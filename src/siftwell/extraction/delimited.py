@@ -11,6 +11,7 @@ from siftwell.extraction.sheets import check_cells, sheet_pieces
 
 _SEPARATORS = "\t;,|"  # in a tie the first wins, since commas also stand within numbers
 _STATED = re.compile(r'"?sep=(.)"?[,;]*\n')
+_UNTIDY = re.compile('  |="|_x000D_')
 
 csv.field_size_limit(2**30)
 
@@ -18,7 +19,7 @@ csv.field_size_limit(2**30)
 def read_delimited(text: str) -> Draft:
     stated = _STATED.match(text)
     text = "\n" + text[stated.end() :] if stated else text
-    separator = stated[1] if stated else max(_SEPARATORS, key=lambda one: _evenness(text[:50_000], one))
+    separator = stated[1] if stated else max(_SEPARATORS, key=lambda mark: _evenness(text[:50_000], mark))
     check_cells(text.count(separator) // 2)  # some may be within cells
     try:
         rows, lines = _rows(text, separator)
@@ -32,7 +33,9 @@ def _rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=True)
     rows, lines = [], [1]
     for row in reader:
-        rows.append([_value(cell) for cell in row])
+        joined = f" {' '.join(filter(None, row))} "
+        is_tidy = joined.isascii() and joined.isprintable() and not _UNTIDY.search(joined)
+        rows.append(row if is_tidy else [_value(cell) for cell in row])
         lines.append(reader.line_num + 1)
     return rows, lines[:-1]
 
@@ -45,6 +48,7 @@ def _lone_row(line: str, separator: str) -> list[str]:
 
 def _value(cell: str) -> str:
     """`="0042"` is how an export keeps a spreadsheet from dropping the zeros."""
+    cell = cell.replace("_x000D_", " ")  # a line break that came from a workbook
     return tidy(cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell)
 
 

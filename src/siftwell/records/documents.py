@@ -34,9 +34,9 @@ LONE_BAR = re.compile(r"(?<![^ ])\|(?![^ ])")
 
 def join_cells(cells: Iterable[str]) -> str:
     """A row's text. An empty cell keeps its place, and a bar within a cell is followed by a no-break space."""
-    kept = [
-        re.sub(r"(?<![^ ])\|(?: |$)", "|\xa0", cell.replace("| |", "|\xa0|")) if "|" in cell else cell for cell in cells
-    ]
+    kept = list(cells)
+    if "|" in "".join(kept):
+        kept = [re.sub(r"(?<![^ ])\|(?: |$)", "|\xa0", cell.replace("| |", "|\xa0|")) for cell in kept]
     while kept and not kept[-1]:
         kept.pop()
     return CELL_BREAK.join(kept) if all(kept) else " ".join(filter(None, CELL_BREAK.join(kept).split(" ")))

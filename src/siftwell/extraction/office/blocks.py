@@ -7,7 +7,7 @@ import anydoc
 from siftwell.extraction.draft import Mention, Piece, tidy, tidy_code
 from siftwell.extraction.notation import numeral
 from siftwell.extraction.office.marks import CODE_LINE, NEW_SLIDE, SLICE_END, Style, marked, resolved
-from siftwell.extraction.sheets import check_cells, sheet_pieces
+from siftwell.extraction.sheets import Merged, Row, check_cells, sheet_pieces
 from siftwell.extraction.tables import Cell, cell_text, is_figure, table_pieces
 from siftwell.records.documents import DEEPEST_SECTION
 
@@ -114,25 +114,29 @@ class Walk:
         ]
         yield from table_pieces(rows, like=[Piece("row", "", page=self._slide, depth=depth)] * len(rows))
 
-    def _sheet(self, table: anydoc.Table) -> list[list[Cell | str]]:
+    def _sheet(self, table: anydoc.Table) -> list[Row]:
         rows, name = self._slice(table)
         for later in self._later_slices(name):
             rows += self._slice(later)[0]
             check_cells(sum(map(len, rows)))
         return rows
 
-    def _slice(self, table: anydoc.Table) -> tuple[list[list[Cell | str]], str]:
+    def _slice(self, table: anydoc.Table) -> tuple[list[Row], str]:
         """Its rows and, if the sheet is in slices, the sheet's name."""
         grid = table.grid
         corner = grid[-1][0].cell if grid and grid[-1] else None
         last = "".join(self._inline(block.content or (), []) for block in corner.blocks) if corner else ""
         name = last[1:] if last.startswith(SLICE_END) else ""
-        return [[self._value(slot.cell) for slot in row if slot.cell] for row in grid[: -1 if name else None]], name
+        return [[self._value(slot.cell) for slot in row] for row in grid[: -1 if name else None]], name
 
-    def _value(self, cell: anydoc.Cell) -> Cell | str:
-        text = tidy(resolved(" ".join([self._inline(block.content or (), []) for block in cell.blocks])))
-        across, down = cell.col_span, cell.row_span
-        return Cell(text, across, down) if across > 1 or down > 1 else text
+    def _value(self, cell: anydoc.Cell | None) -> str:
+        if not cell or not (blocks := cell.blocks):
+            return ""
+        text = tidy(resolved(" ".join([self._inline(block.content or (), []) for block in blocks])))
+        if text and (cell.col_span > 1 or cell.row_span > 1):
+            text = Merged(text)
+            text.across, text.down = cell.col_span, cell.row_span
+        return text
 
 
 def _lists_properties(rows: list[list[list[Piece]]]) -> bool:

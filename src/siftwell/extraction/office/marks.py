@@ -23,6 +23,7 @@ CODE_LINE, NEW_SLIDE, SLICE_END = "\ueff8", "\ueff9", "\ueffa"
 _MARKED = re.compile("([\ueff0-\ueff4])([^\ueff0-\ueff7]*)\ueff7")
 _RUN = re.compile("([\ueff0\ueff1])[^\ueff0-\ueff7]*\ueff7(?:\\1[^\ueff0-\ueff7]*\ueff7)+")
 _PRIVATE = re.compile("[\ueff0-\uf0ff]")
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|0020|005[Ff])_")  # how Office writes what XML cannot hold
 _SYMBOL, _WINGDINGS = symbol_table("Symbol"), symbol_table("Wingdings")
 # With no font known, the codes of Symbol's bracket pieces are taken for the ticks and boxes of Wingdings.
 _UNMARKED: dict[int, str] = {
@@ -47,6 +48,8 @@ def marked(text: str, *styles: Style | None) -> str:
 
 def resolved(text: str) -> str:
     """Marked text as a reader sees it."""
+    if "_x" in text:
+        text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text.replace("_x005F_x000D_", " "))
     if not _PRIVATE.search(text):
         return text
     for _ in range(3):

@@ -15,7 +15,6 @@ POLICY = [
     "Staff who travel for work may spend up to 45 euros a day on meals, and must keep every receipt.",
     "Hotels are booked by the office. A journey of under 4 hours is made by train, in second class.",
 ]
-PRIVATE_KEY = "-----BEGIN RSA PRIVATE KEY-----\n" + "QUJD" * 16 + "\n-----END RSA PRIVATE KEY-----\n"
 
 
 def as_docx(paragraphs):
@@ -62,20 +61,19 @@ def test_a_page_s_source_is_found_only_for_what_the_page_lacks(opened, write):
 
 
 def test_what_is_left_out_for_its_content_is_listed_and_read_when_named(opened, write):
-    write({"n/deploy": PRIVATE_KEY, "n/lib.js": "var a=1;" * 2000, "n/program": b"\x7fELF" + bytes(range(256)) * 4})
-    write({"n/keys.md": f"A key looks so:\n\n```\n{PRIVATE_KEY}```", "n/a.tex": "Kilns.\\input{more}", "n/.env": "A=1"})
+    write({"n/lib.js": "var a=1;" * 2000, "n/program": b"\x7fELF" + bytes(range(256)) * 4})
+    write({"n/a.tex": "Kilns.\\input{more}", "n/.env": "A=1"})
     for _ in range(2):
         readiness = opened("n", embed_at_once=0, embed_seconds=0).complete(embed=False)
         assert [(file.path, file.reason) for file in readiness.skipped] == [
             ("n/.env", "it is hidden"),
-            ("n/deploy", "it may hold secrets"),
             ("n/lib.js", "it is minified or generated"),
             ("n/program", "it is not text"),
         ]
         assert readiness.problems == ()
-        assert "deploy (it may hold secrets)" in readiness.notes[0] and ".env" not in readiness.notes[0]
+        assert "program (it is not text)" in readiness.notes[0] and ".env" not in readiness.notes[0]
         assert readiness.notes[1] == "n: in a.tex, the files that it includes are not read with it (more)."
-    assert opened("n/deploy", embed_at_once=0, embed_seconds=0).ids("RSA") == ["n/deploy"]
+    assert opened("n/lib.js", embed_at_once=0, embed_seconds=0).ids("var") == ["n/lib.js"]
 
 
 def test_a_report_lists_the_skipped_files(write, tmp_path):

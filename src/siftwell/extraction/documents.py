@@ -10,6 +10,7 @@ from siftwell.extraction.draft import lay_out, links_in, title_heading
 from siftwell.extraction.formats import HTML, MARKDOWN, OFFICE, PDF, RST, TEXT, without_ending
 from siftwell.extraction.names import date_in, is_junk_title, names_of
 from siftwell.extraction.outline import demote_lone_headings
+from siftwell.extraction.private_keys import draft_without_keys, without_keys
 from siftwell.extraction.reading import read_draft
 from siftwell.records.documents import Block, Document, Via
 
@@ -26,6 +27,7 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
     name = PurePosixPath(path).name
     is_host = "://" in url and path.rstrip("/").count("/") == 2  # or example.org would be an Org file
     kind, draft = read_draft(data, "" if is_host else name, url, content_type)
+    draft = draft_without_keys(draft)
     is_served = url.lower().startswith(("http://", "https://"))
     if is_served and kind in (TEXT, MARKDOWN, RST):
         draft.confidence, doubts = judge_plain(draft.pieces)
@@ -55,7 +57,8 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
 
 
 def from_text(text: str, *, doc_id: str, url: str, title: str = "", via: Via = "file") -> Document:
-    """A document of text that is already clean. It is kept as given, but for lone surrogates, which UTF-8 lacks."""
+    """A document of text that is already clean. It is kept as given, but for private keys and lone surrogates."""
+    text, title = without_keys(text), without_keys(title)
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
     blocks = []

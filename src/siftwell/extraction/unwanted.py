@@ -26,7 +26,6 @@ _BY_NAME = re.compile(
     re.VERBOSE,
 )
 _REASONS = {"secret": SECRET, "lock": LOCK_FILE, "minified": MINIFIED}
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n|[\w-]+: [^\n]{0,80})*+[A-Za-z\d+/]{40}")
 _LONGEST_LINE = 500  # on average, in code that a person wrote
 _MOST_CODE_BYTES = 2_000_000
 
@@ -37,9 +36,5 @@ def unwanted_name(name: str) -> str | None:
     return _REASONS[found.lastgroup] if found and found.lastgroup else None
 
 
-def unwanted_content(data: bytes, is_code: bool) -> str | None:
-    """Why plain text or code with this content is left out, if it is."""
-    if b"PRIVATE KEY" in data and _PRIVATE_KEY.search(data):
-        return SECRET
-    is_minified = len(data) > max(5000, _LONGEST_LINE * (data.count(b"\n") + 1))
-    return MINIFIED if is_code and (is_minified or len(data) > _MOST_CODE_BYTES) else None
+def is_generated(code: bytes) -> bool:
+    return len(code) > min(_MOST_CODE_BYTES, max(5000, _LONGEST_LINE * (code.count(b"\n") + 1)))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from siftwell.extraction.confidence import LOW_CONFIDENCE
 from siftwell.extraction.documents import extract, from_text
-from siftwell.extraction.formats import CODE, TEXT, format_named
+from siftwell.extraction.formats import CODE, format_named
 from siftwell.extraction.passages import split_passages
 from siftwell.extraction.reading import NotTextError, unpacked
-from siftwell.extraction.unwanted import unwanted_content, unwanted_name
+from siftwell.extraction.unwanted import MINIFIED, is_generated, unwanted_name
 from siftwell.index.analysis import body_of, document_language, label_of, plain_name, prepared
 from siftwell.index.entries import hashed, pack_passages, pack_rest
 from siftwell.records.documents import Document, Passage
@@ -31,10 +31,9 @@ def draft_file(
 ) -> PartDraft:
     """A file that the user named, alone or by a glob, is read whatever it holds."""
     name = doc_id.rpartition("/")[2]
-    kind = format_named(name)
-    is_screened = kind in (CODE, TEXT) and not (is_named or content_type) and not unwanted_name(name)
-    if is_screened and (reason := unwanted_content(unpacked(data), is_code=kind is CODE)):
-        return _draft([])._replace(left_out=reason)
+    is_screened = format_named(name) is CODE and not (is_named or content_type) and not unwanted_name(name)
+    if is_screened and is_generated(unpacked(data)):
+        return _draft([])._replace(left_out=MINIFIED)
     try:
         document = extract(data, url=url, doc_id=doc_id, content_type=content_type)
     except NotTextError:

@@ -13,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from siftwell.api.serving.files import ServedFiles
 from siftwell.api.serving.service import RunService
 from siftwell.errors import ReadError
+from siftwell.extraction.private_keys import KEY_NOTE
 from siftwell.records.documents import Document
 from siftwell.records.report import Citation
 from siftwell.report.links import is_file
@@ -51,6 +52,8 @@ async def text_view(holder: Holder, name: str, wanted: PageRequest, service: Ser
 @router.post("/{holder}/{name}/pdf")
 async def pdf_view(holder: Holder, name: str, wanted: PageRequest, service: Service) -> SafeJson:
     document = await _document(service, holder, name, wanted.doc_id)
+    if KEY_NOTE in document.notes:
+        raise ReadError("the file holds a private key")
     quotes = _quotes_on(wanted.number, document, wanted.citations)
     is_scan = any(block.ocr for block in document.blocks if block.page == wanted.number)
     async with service.calls.take():

@@ -5,24 +5,21 @@ import os
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
-from siftwell.errors import InputError, SiftwellError
+from siftwell.errors import SiftwellError
 from siftwell.records.places import Paths
-from siftwell.records.results import Outcome, Query, TargetType, TimeRange
+from siftwell.records.results import Query, TargetType, TimeRange
 from siftwell.results.gathered import as_outcomes, read_results
 from siftwell.results.listing import Data, collection_data, search_data
 from siftwell.results.pipeline import Pipeline
 from siftwell.settings.loading import load_settings
 from siftwell.sources.base import Library, Readiness
-from siftwell.text.language import language_of
-from siftwell.text.safe import one_line
+from siftwell.toolbox.search import prepared, query_of, ranked
 
 Gathered = str | os.PathLike[str] | Iterable[Mapping[str, Any] | None]
-
-MAX_QUERY_CHARACTERS = 10_000
 
 
 async def search_async(
@@ -64,7 +61,7 @@ async def search_with(
     engine: Engine, query: str, *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None
 ) -> Data:
     """If every source fails, `all_failed` says so; `answered` turns that into an error."""
-    asked = _query(engine, query, types, time_range)
+    asked = query_of(query, engine.settings, types, time_range)
     return await _search(engine, asked, await _prepare(engine))
 
 
@@ -72,7 +69,7 @@ async def search_each(
     engine: Engine, queries: Iterable[str], *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None
 ) -> AsyncGenerator[Data]:
     """One after another, waiting for each source's rate limit so that no list has gaps."""
-    asked = [_query(engine, query, types, time_range) for query in queries]
+    asked = [query_of(query, engine.settings, types, time_range) for query in queries]
     readiness = await _prepare(engine)
     for query in asked:
         yield await _search(engine, query, readiness, patient=True)
@@ -89,7 +86,9 @@ async def collect_with(
     if results is None:
         listing = await search_with(engine, query, types=[type], time_range=time_range)
     else:
-        listing = await asyncio.to_thread(_merge_gathered, engine, _query(engine, query, [type], time_range), results)
+        listing = await asyncio.to_thread(
+            _merge_gathered, engine, query_of(query, engine.settings, [type], time_range), results
+        )
     return collection_data(listing, type, engine.clock())
 
 
@@ -100,43 +99,14 @@ def answered(listing: Data) -> Data:
     return listing
 
 
-def checked_query(text: str) -> str:
-    if len(text) > MAX_QUERY_CHARACTERS:
-        raise InputError(f"The query is longer than {MAX_QUERY_CHARACTERS:,} characters. Shorten it.")
-    if not (text := one_line(text).strip()):
-        raise InputError("The query is empty. Give some words to search for.")
-    return text
-
-
-def _query(engine: Engine, text: str, types: Sequence[TargetType], time_range: TimeRange | None) -> Query:
-    text = checked_query(text)
-    kinds: tuple[Any, ...] = (types,) if isinstance(types, str) else tuple(types)
-    for value, choices in (*((kind, TargetType) for kind in kinds), (time_range or "year", TimeRange)):
-        if value not in get_args(choices):
-            raise InputError(f"`{value}` is not one of {', '.join(get_args(choices))}.")
-    language = engine.settings.search_language or language_of(text)
-    return Query(text, engine.settings.results_per_query, language, time_range, kinds)
-
-
 async def _prepare(engine: Engine) -> Readiness:
     engine.searcher  # noqa: B018 - a bad source or list is refused before the indexing
-    states = [await source.prepare() for source in engine.sources if isinstance(source, Library)]
-    return Readiness(
-        tuple(note for state in states for note in state.notes),
-        tuple(problem for state in states for problem in state.problems),
-    )
+    return await prepared([source for source in engine.sources if isinstance(source, Library)])
 
 
 async def _search(engine: Engine, query: Query, readiness: Readiness, patient: bool = False) -> Data:
-    async def rerank(outcomes: Sequence[Outcome]) -> Sequence[Outcome]:
-        if not engine.settings.rerank_passages or not any(hit.matches for one in outcomes for hit in one.reply.hits):
-            return outcomes
-        from siftwell.index.reranking import reranked
-
-        return await asyncio.to_thread(reranked, query, outcomes, engine.models, engine.settings)
-
     notes = (*filter(None, [engine.searcher.notice()]), *readiness.notes)
-    found = await engine.searcher.search(query, patient=patient, rerank=rerank)
+    found = await ranked(engine, engine.searcher, query, patient)
     return search_data(replace(found, problems=readiness.problems + found.problems), engine.settings, notes)
 
 

@@ -19,8 +19,8 @@ RUNS_FOLDER = Path("siftwell-runs")
 
 
 def checked_rows(path: Path) -> list["Question | BadQuestion"]:
-    from siftwell.api.searching import checked_query
     from siftwell.batches import BadQuestion, Question, read_batch
+    from siftwell.toolbox.search import checked_query
 
     def checked(row: Question) -> Question | BadQuestion:
         try:

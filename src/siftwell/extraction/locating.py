@@ -60,6 +60,9 @@ def locate(document: Document, locator: Locator) -> Extent:
         return Extent(0, len(document.text))
     if locator.page is not None:
         return _page(document, locator.page)
+    name = _bare(locator.anchor or locator.section or "")
+    if name and (definition := _definition(document, name)):
+        return definition
     sections = sections_of(document)
     if locator.section:
         return _extent(document, with_subsections(sections, _headed(document, sections, locator.section)))
@@ -74,17 +77,42 @@ def locate(document: Document, locator: Locator) -> Extent:
 
 
 def outline_of(document: Document, within: Extent) -> list[Extent]:
-    """Each heading with all that lies under it; for a document without headings, its pages."""
+    """Each heading with all that lies under it; for a document without headings, its definitions or its pages."""
     sections = sections_of(document)
     headed = [at for at, one in enumerate(sections) if one.has_own_heading and within.offset <= one.start < within.end]
     if headed:
         return [_extent(document, with_subsections(sections, at)) for at in headed]
+    if definitions := [extent for extent in _definitions(document) if within.offset <= extent.offset < within.end]:
+        return definitions
     pages: dict[int, Extent] = {}
     for block in document.blocks:
         if block.page and within.offset <= block.start < within.end:
             start = pages[block.page].offset if block.page in pages else block.start
             pages[block.page] = Extent(start, block.end, page=block.page, depth=1)
     return list(pages.values())
+
+
+def _definitions(document: Document) -> list[Extent]:
+    """Of source code. A class reaches to the end of its last method."""
+    if any(block.kind != "code" for block in document.blocks):
+        return []
+    found: list[Extent] = []
+    outer = 0
+    for block in document.blocks:
+        if block.anchor:
+            is_member = bool(found) and block.anchor.startswith(f"{found[outer].anchor}.")
+            if is_member:
+                found[outer] = replace(found[outer], end=block.end)
+            else:
+                outer = len(found)
+            found.append(Extent(block.start, block.end, anchor=block.anchor, line=block.line, depth=1 + is_member))
+    return found
+
+
+def _definition(document: Document, name: str) -> Extent | None:
+    """A method may be named without its class."""
+    named = [extent for extent in _definitions(document) if f".{extent.anchor}".endswith(f".{name}")]
+    return min(named, key=lambda extent: extent.anchor != name, default=None)
 
 
 def _around(offset: int, section: DocumentSection, whole: Extent) -> Extent:

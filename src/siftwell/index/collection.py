@@ -14,7 +14,7 @@ from siftwell.records.documents import Document
 from siftwell.records.places import Place
 from siftwell.records.results import Hit, Problem, Query, Reply, SkippedFile, TargetType, own_id, qualified_id
 from siftwell.settings.index import IndexSettings
-from siftwell.sources.base import Readiness, SourceError
+from siftwell.sources.base import Readiness, Shelf, SourceError
 from siftwell.store.collections import Collection, CollectionStore
 
 
@@ -108,6 +108,9 @@ class CollectionLibrary:
             with suppress(ReadError):
                 return replace(await member.document(own_id(doc_id, [member.name]), paths), doc_id=doc_id)
         raise ReadError(f"{doc_id} is not in {self.name}.")
+
+    async def shelves(self) -> list[Shelf]:
+        return [shelf for member, paths in (await self._ready()).items() for shelf in await member.shelves(paths)]
 
     async def _told_apart(self, hit: Hit, member: FolderLibrary) -> Hit:
         """Two corpora may give one id to different records. The one that was added first keeps it."""

@@ -69,17 +69,12 @@ def unpack_document(entries: Sequence[Entry], rest: bytes | str) -> Document:
     title, gaps, blocks, author, confidence, notes, *more = from_json(rest)
     more += _BEFORE_FORMAT_2[len(more) :]
     names, page_labels, links, raw_digest, extraction = more
-    pieces, end = [], 0
-    for gap, entry in zip(gaps[:-1], entries, strict=True):
-        unseen = entry.passage.text[end + len(gap) - entry.passage.start :]  # passages may overlap
-        pieces += [gap, unseen]
-        end += len(gap) + len(unseen)
     first = entries[0]
     return Document(
         first.passage.doc_id,
         first.url,
         title,
-        "".join([*pieces, gaps[-1]]),
+        _joined(gaps, [(entry.passage.text, entry.passage.start) for entry in entries]),
         _unpack_blocks(blocks),
         author,
         first.date,
@@ -91,6 +86,20 @@ def unpack_document(entries: Sequence[Entry], rest: bytes | str) -> Document:
         links=tuple(starmap(Link, links)),
         extraction=extraction,
     )
+
+
+def unpack_text(passages: Iterable[bytes], rest: bytes) -> str:
+    """A document's text alone, which is several times as quick as the document."""
+    return _joined(from_json(rest)[1], [from_json(packed)[1:3] for packed in passages])
+
+
+def _joined(gaps: Sequence[str], passages: Sequence[tuple[str, int]]) -> str:
+    pieces, end = [], 0
+    for gap, (text, start) in zip(gaps[:-1], passages, strict=True):
+        unseen = text[end + len(gap) - start :]  # passages may overlap
+        pieces += [gap, unseen]
+        end += len(gap) + len(unseen)
+    return "".join([*pieces, gaps[-1]])
 
 
 def _pack_blocks(blocks: Iterable[Block]) -> list[list[Any]]:

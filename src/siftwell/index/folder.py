@@ -28,15 +28,16 @@ from siftwell.index.job import Job
 from siftwell.index.keywords import KeywordIndex
 from siftwell.index.purging import purge
 from siftwell.index.readiness import readiness, skipped_summary
+from siftwell.index.shelf import IndexShelf
 from siftwell.index.snapshot import Snapshot
-from siftwell.index.subsets import subset
+from siftwell.index.subsets import document_subset, subset
 from siftwell.index.updating import Loaded, Update
 from siftwell.index.vectors import VectorFile, Vectors
 from siftwell.records.documents import Document
 from siftwell.records.events import OnProgress
-from siftwell.records.results import Query, Reply, TargetType
+from siftwell.records.results import Query, Reply, TargetType, own_id
 from siftwell.settings.index import IndexSettings
-from siftwell.sources.base import Readiness, SourceError
+from siftwell.sources.base import Readiness, Shelf, SourceError
 from siftwell.text.safe import printable
 
 T = TypeVar("T")
@@ -89,6 +90,15 @@ class FolderLibrary:
 
     async def document(self, doc_id: str, paths: frozenset[str] | None = None) -> Document:
         return await self._from_index(lambda snapshot, _: snapshot.document(doc_id), paths)
+
+    async def shelves(self, paths: frozenset[str] | None = None) -> list[Shelf]:
+        snapshot, _ = await self._among(paths)
+        return [IndexShelf(self.name, self.root, snapshot, partial(self.document, paths=paths))]
+
+    @property
+    def root(self) -> str:
+        """What the ids of its files begin with."""
+        return self.doc_id("_").removesuffix("_")
 
     async def examine(self) -> Readiness:
         """Like `prepare`, but read all of the index for damage first."""
@@ -181,6 +191,10 @@ class FolderLibrary:
         return await asyncio.to_thread(work, *await self._among(paths))
 
     def _search_once_each(self, query: Query, snapshot: Snapshot, vectors: Vectors | None) -> Reply:
+        if query.documents is not None:
+            snapshot, vectors = document_subset(snapshot, vectors, (own_id(id, [self.name]) for id in query.documents))
+            if not len(snapshot.contents):
+                return Reply()
         reply = self._search(query, snapshot, vectors)
         return replace(reply, hits=without_copies(reply.hits, snapshot.document))
 

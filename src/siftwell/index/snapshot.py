@@ -100,11 +100,15 @@ class Snapshot:
         """By its id. The latest are kept unpacked, since a question comes back to the same ones."""
         return lru_cache(_DOCUMENTS_KEPT)(self._unpacked)
 
-    def _unpacked(self, doc_id: str) -> Document:
+    def keys_of(self, doc_id: str) -> list[int]:
+        """What the catalog may know the document by: a record's id, or a file's path within the folder."""
         path = Path(doc_id)
         within = path.relative_to(self.shown_root).as_posix() if path.is_relative_to(self.shown_root) else doc_id
-        for key in dict.fromkeys((doc_id, within)):
-            stored = self.stored(self.contents.places_with("document", hashed(printable(key))))
+        return [hashed(printable(key)) for key in dict.fromkeys((doc_id, within))]
+
+    def _unpacked(self, doc_id: str) -> Document:
+        for key in self.keys_of(doc_id):
+            stored = self.stored(self.contents.places_with("document", key))
             entries = []
             for place, fields in stored.items():
                 entries.append(self.entry(place, fields))

@@ -26,6 +26,7 @@ class Query:
     names: tuple[str, ...] = ()  # what the query is about: an index favours titles and headings that name it
     private: bool = False  # built from the user's files, so it must not reach a public source
     browse: bool = False  # it has no subject: an index gives its documents' openings
+    documents: frozenset[str] | None = None  # a library searches only those with these ids
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """What every source offers, and how it fails."""
 
+import datetime as dt
+from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -68,3 +70,45 @@ class Library(Source, Protocol):
 
     async def document(self, doc_id: str) -> Document:
         """Return the whole document, or raise `ReadError`."""
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentEntry:
+    doc_id: str
+    title: str
+    date: dt.date | None
+    characters: int
+
+
+class Shelf(Protocol):
+    """The documents of one folder, corpus, site or index, in a fixed order. Any call may raise `SourceError`."""
+
+    place: str
+    root: str  # what the ids of its files or pages begin with
+
+    async def size(self) -> tuple[int, int]:
+        """Documents, and characters. Quick at any size, so on a large shelf the characters are an estimate."""
+
+    async def entries(self, start: int = 0, stop: int | None = None) -> list[DocumentEntry]: ...
+
+    async def sample(self, count: int) -> list[DocumentEntry]:
+        """From all over it, where that is quick."""
+
+    async def paths(self) -> list[str]:
+        """The ids that may be typed in part. The records of a corpus are not among them."""
+
+    async def holds(self, doc_id: str) -> bool: ...
+
+    async def document(self, doc_id: str) -> Document:
+        """Or raise `ReadError`."""
+
+    def texts(self, doc_ids: Collection[str] | None = None) -> AsyncIterator[dict[str, str]]:
+        """The text of these documents, or of all, by id and some at a time."""
+
+
+@runtime_checkable
+class ListableLibrary(Library, Protocol):
+    """Its documents can be gone through, and its search keeps to `Query.documents`."""
+
+    async def shelves(self) -> Sequence[Shelf]:
+        """As it was last prepared."""

@@ -1,6 +1,7 @@
 """Requests to one index of an OpenSearch or Elasticsearch cluster."""
 
 import base64
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlsplit, urlunsplit
@@ -34,6 +35,11 @@ class Results:
     hits: list[Json]
     aggregations: Json
     warnings: list[str]  # why they may be partial
+
+
+def among(query: Json, chosen: Json | None) -> Json:
+    """The query, kept to the hits of another, which does not change their scores."""
+    return {"bool": {"must": query, "filter": chosen}} if chosen else query
 
 
 def is_passing(status: int) -> bool:
@@ -72,6 +78,17 @@ class Client:
             causes = "".join(f" ({reason_in(failure.get('reason'))})" for failure in shards.get("failures", [])[:1])
             warnings.append(f"The results are partial: {silent} of {shards['total']} shards did not answer{causes}.")
         return Results(found["hits"].get("hits", []), found.get("aggregations", {}), warnings)
+
+    async def pages(self, body: Json) -> AsyncIterator[list[Json]]:
+        """All the hits of a search whose `sort` gives each its own place."""
+        while (found := await self.search(body)).hits or found.warnings:
+            if found.warnings:
+                raise SourceError("bad_reply", found.warnings[0])
+            yield found.hits
+            body = body | {"search_after": found.hits[-1]["sort"]}
+
+    async def count(self, query: Json) -> int:
+        return int((await self.request("POST", "/_count", {"query": query})).get("count", 0))
 
     async def request(self, method: str, path: str, body: Json | bytes | None = None, seconds: float = 10) -> Json:
         """Ask one node after another until one serves the request. That node is asked first from then on."""

@@ -11,7 +11,7 @@ from siftwell.extraction.documents import from_text
 from siftwell.extraction.passages import split_passages
 from siftwell.index.analysis import plain_name
 from siftwell.index.entries import Entry, digest_of
-from siftwell.index.opensearch.client import Client, Json
+from siftwell.index.opensearch.client import Client, Json, among
 from siftwell.index.ranking import grouped
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
@@ -34,22 +34,23 @@ class ForeignIndex:
         anywhere = {"query": text, "fields": [self.title_field, self.text_field], "tie_breaker": 0.3, "lenient": True}
         in_title = {"query": names, "fields": [self.title_field], "lenient": True}
         should = [{"multi_match": anywhere}, {"multi_match": in_title}]
-        results = await self.client.search(self._request({"bool": {"should": should}}, query.limit))
+        chosen = None if query.documents is None else {"ids": {"values": sorted(query.documents)}}
+        results = await self.client.search(self.request(among({"bool": {"should": should}}, chosen), query.limit))
         found = await asyncio.to_thread(lambda: [pair for hit in results.hits for pair in self._matches(hit, query)])
         wanted = set(filter(None, map(plain_name, query.names)))
         named = [entry.passage.doc_id for entry, _ in found if plain_name(entry.passage.title) in wanted]
         return Reply(grouped(source, found, named, query.limit), warnings=tuple(results.warnings))
 
     async def document(self, doc_id: str) -> Document:
-        results = await self.client.search(self._request({"ids": {"values": [doc_id]}}, 1))
+        results = await self.client.search(self.request({"ids": {"values": [doc_id]}}, 1))
         if not results.hits:
             raise ReadError("it is no longer in the index")
-        return self._document(results.hits[0])
+        return self.document_in(results.hits[0])
 
-    def _request(self, query: Json, size: int) -> Json:
+    def request(self, query: Json, size: int) -> Json:
         return {"query": query, "size": size, "_source": [self.title_field, self.text_field, self.url_field]}
 
-    def _document(self, hit: Json) -> Document:
+    def document_in(self, hit: Json) -> Document:
         title, text, url = (
             "\n\n".join(_values(hit.get("_source", {}), name))
             for name in (self.title_field, self.text_field, self.url_field)
@@ -59,7 +60,7 @@ class ForeignIndex:
 
     def _matches(self, hit: Json, query: Query) -> list[tuple[Entry, Match]]:
         """The server scores whole documents. A passage gets that score by its share of the query's terms."""
-        document = self._document(hit)
+        document = self.document_in(hit)
         wanted, digest = set(terms(query.text, query.language)), digest_of(document.text)
         counted = [(len(wanted.intersection(terms(p.text, query.language))), p) for p in split_passages(document)]
         best = sorted(counted, key=lambda pair: -pair[0])[:_MATCHES]

@@ -8,7 +8,7 @@ from siftwell.errors import ModelError, ReadError
 from siftwell.index.analysis import languages_for, model_suits, plain_name, query_terms
 from siftwell.index.entries import unpack_document
 from siftwell.index.opensearch import layout
-from siftwell.index.opensearch.client import Client, Json, Results
+from siftwell.index.opensearch.client import Client, Json, Results, among
 from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.spelling import PASSAGES_READ, best_spelling, corrected, likely_stems, suspects
 from siftwell.index.vectors import Floats, unit
@@ -39,6 +39,7 @@ class OwnIndex:
         keywords = layout.by_keywords(
             *(query_terms(text, query.language, languages) for text in (query.text, " ".join(query.names)))
         )
+        chosen = None if query.documents is None else {"terms": {"doc_id": sorted(query.documents)}}
         warnings: list[str] = []
         try:
             model = await asyncio.to_thread(self._model, query)
@@ -49,9 +50,9 @@ class OwnIndex:
         embedder = model.name if model else ""
         names = dict.fromkeys(layout.name_key(name) for name in query.names if plain_name(name))
         best, near, *namesakes = await asyncio.gather(
-            self.client.search({"query": keywords, "size": depth, "_source": False}),
-            self._shortlist(embedder, vector, depth),
-            *(self._namesakes(name, keywords) for name in names),
+            self.client.search({"query": among(keywords, chosen), "size": depth, "_source": False}),
+            self._shortlist(embedder, vector, depth, chosen),
+            *(self._namesakes(name, keywords) for name in names if not chosen),
         )
         order = [hit["_id"] for hit in best.hits]
         if cosines := _similarities(near.hits, model, vector):
@@ -114,11 +115,11 @@ class OwnIndex:
         )
         return best_spelling(word, stems, (layout.entry_in(hit).passage for some in found for hit in some.hits))
 
-    async def _shortlist(self, embedder: str, vector: Floats | None, depth: int) -> Results:
+    async def _shortlist(self, embedder: str, vector: Floats | None, depth: int, chosen: Json | None) -> Results:
         if vector is None:
             return Results([], {}, [])
-        body = {"query": layout.by_signs(embedder, vector), "size": _SHORTLIST * depth, "_source": ["vector"]}
-        return await self.client.search(body)
+        query = among(layout.by_signs(embedder, vector), chosen)
+        return await self.client.search({"query": query, "size": _SHORTLIST * depth, "_source": ["vector"]})
 
     async def _namesakes(self, name: str, keywords: Json) -> Results:
         query = {"bool": {"filter": {"term": {"name": name}}, "should": keywords}}

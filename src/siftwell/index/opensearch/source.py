@@ -7,12 +7,13 @@ from siftwell.index.opensearch import layout
 from siftwell.index.opensearch.client import Client
 from siftwell.index.opensearch.foreign import ForeignIndex
 from siftwell.index.opensearch.own import OwnIndex
+from siftwell.index.opensearch.shelves import ForeignShelf, OwnShelf
 from siftwell.models.registry import Models
 from siftwell.net.client import HttpClient
 from siftwell.records.documents import Document
 from siftwell.records.results import Query, Reply, TargetType
 from siftwell.settings.loading import Settings
-from siftwell.sources.base import Readiness, SourceError, SourceSpec
+from siftwell.sources.base import Readiness, Shelf, SourceError, SourceSpec
 from siftwell.text.safe import one_line
 
 
@@ -46,6 +47,12 @@ class OpenSearchLibrary:
             return await (await self._opened()).document(doc_id)
         except SourceError as error:
             raise ReadError(str(error)) from error
+
+    async def shelves(self) -> list[Shelf]:
+        index = await self._opened()
+        if isinstance(index, OwnIndex):
+            return [OwnShelf(self.name, self._client, self.document)]
+        return [ForeignShelf(self.name, index, self.document)]
 
     async def _opened(self) -> OwnIndex | ForeignIndex:
         self._index = self._index or await self._inspect()

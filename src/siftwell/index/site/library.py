@@ -110,7 +110,7 @@ class SiteLibrary(FolderLibrary):
     async def search(self, query: Query, paths: frozenset[str] | None = None) -> Reply:
         await self.current()
         # The pages that are asked for would tell the site of a private query.
-        if self._is_crawling and paths is None and not (query.private or query.browse):
+        if self._is_crawling and paths is None and query.documents is None and not (query.private or query.browse):
             await self._steer(query)
         reply = await super().search(query, paths)
         if self._halt and self._last and self._halt[0] > self._last[0]:  # since `prepare` last told how things stand
@@ -139,6 +139,10 @@ class SiteLibrary(FolderLibrary):
     def holds(self, url: str) -> bool:
         address = self.scope.resolve(url)
         return bool(address and self.scope.holds(address))
+
+    @property
+    def root(self) -> str:
+        return str(self.scope.root).rpartition("/")[0] + "/"
 
     def doc_id(self, path: str) -> str:
         return path

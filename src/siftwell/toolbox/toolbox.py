@@ -1,0 +1,337 @@
+"""The operations. A wrong call raises InputError or ReadError, whose message says how to mend it."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from siftwell.checking.arithmetic import calculate, format_number
+from siftwell.errors import InputError, ReadError, SiftwellError
+from siftwell.extraction.locating import Locator, locate
+from siftwell.reading.reader import DoubtfulPage
+from siftwell.records.documents import Document, Passage
+from siftwell.records.places import is_site
+from siftwell.records.results import Found, Problem, Query, Result, TargetType, TimeRange
+from siftwell.sources.base import Library, ListableLibrary, Readiness, Shelf, SourceError
+from siftwell.toolbox import grep
+from siftwell.toolbox.excerpts import excerpt_of, outline_in
+from siftwell.toolbox.records import (
+    EVERYTHING,
+    Calculation,
+    DocumentList,
+    Excerpt,
+    FoundPassage,
+    GrepResults,
+    ListedDocument,
+    NamedDocument,
+    Outline,
+    Overview,
+    SearchResults,
+    Selection,
+)
+from siftwell.toolbox.search import Parts, prepared, query_of, ranked
+from siftwell.toolbox.stock import Chosen, Held, Stock, ending_of
+
+GREP_SECONDS = 20.0
+
+_TOP = Locator()
+_ALL_SHOWN, _EXAMPLES, _COMMONEST = 30, 12, 8  # in an overview
+_RANGES: tuple[tuple[TimeRange, int], ...] = (("day", 1), ("week", 7), ("month", 28), ("year", 365))
+
+
+class Toolbox:
+    """For one run or one request: the libraries are brought up to date once, at the first call."""
+
+    def __init__(self, parts: Parts, readiness: Readiness | None = None) -> None:
+        """With `readiness`, the caller has prepared the libraries."""
+        self._parts = parts
+        self._libraries = [source for source in parts.sources if isinstance(source, Library)]
+        self._web = [source for source in parts.sources if not isinstance(source, Library)]
+        self._readiness = readiness
+        self._opening = asyncio.Lock()
+        self._opened: Stock | None = None
+        self._unlisted: list[Problem] = []
+        self._results: dict[str, Result] = {}  # from the web, by address
+        self._pages: dict[str, NamedDocument] = {}
+
+    async def overview(self) -> Overview:
+        """Quick at any size."""
+        stock, first = await self.stock(), await self.documents(limit=_ALL_SHOWN)
+        sizes = {shelf: await shelf.size() for shelf in stock.shelves}
+        names, examples = list(await stock.paths()), first.documents
+        characters = sum(listed.entry.characters for listed in examples)
+        if first.next_offset:
+            characters, examples = sum(size for _, size in sizes.values()), ()
+            for shelf, (count, _) in sizes.items():
+                examples += tuple(await stock.listed(shelf, await shelf.sample(-(-_EXAMPLES * count // first.total))))
+        kinds = Counter(ending for name in names if (ending := ending_of(name)))
+        folders = Counter(f"{name.partition('/')[0]}/" for name in names if "/" in name and not is_site(name))
+        return Overview(
+            first.total,
+            characters,
+            not self._unlisted,
+            tuple(stock.labels.values()),
+            dict(kinds.most_common(_COMMONEST)),
+            dict(folders.most_common(_COMMONEST)),
+            examples,
+            tuple(source.name for source in self._web),
+            problems=self._problems(),
+            notes=self._notes(),
+        )
+
+    async def documents(self, selection: Selection = EVERYTHING, *, offset: int = 0, limit: int = 100) -> DocumentList:
+        chosen, notes = await self._chosen(selection)
+        listed: list[ListedDocument] = []
+        total = 0
+        for shelf, ids in chosen.items():
+            start, stop = max(0, offset - total), max(0, offset + limit - total)
+            if ids is None:
+                total += (await shelf.size())[0]
+                entries = await shelf.entries(start, stop) if stop else []
+            else:
+                total += len(ids)
+                entries = [entry for entry in await shelf.entries() if entry.doc_id in ids][start:stop]
+            listed += await (await self.stock()).listed(shelf, entries)
+        return DocumentList(tuple(listed), total, _next(offset, limit, total), problems=self._problems(), notes=notes)
+
+    async def everything(self, most_characters: int, selection: Selection = EVERYTHING) -> list[Excerpt] | None:
+        """Each document whole; or None, quickly, if they are longer than that or some cannot be listed."""
+        stock, (chosen, _) = await self.stock(), await self._chosen(selection)
+        wholes = [await shelf.size() for shelf, ids in chosen.items() if ids is None]
+        if self._unlisted or sum(characters for _, characters in wholes) > most_characters:
+            return None
+        entries = [
+            (Held(shelf, entry.doc_id), entry.characters)
+            for shelf, ids in chosen.items()
+            for entry in await shelf.entries()
+            if ids is None or entry.doc_id in ids
+        ]
+        if sum(characters for _, characters in entries) > most_characters:
+            return None
+        sources = [await stock.opened(held) for held, _ in entries]
+        return [Excerpt(source, 0, len(source.document.text)) for source in sources]
+
+    async def search(
+        self,
+        query: str,
+        selection: Selection = EVERYTHING,
+        *,
+        offset: int = 0,
+        limit: int = 8,
+        private: bool = False,
+        types: Sequence[TargetType] = (),
+        time_range: TimeRange | None = None,
+    ) -> SearchResults:
+        """Passages, best first. A `private` query, or one within chosen documents, reaches no public source."""
+        parts = self._parts
+        asked = query_of(query, parts.settings, types, time_range or self._range_since(selection))
+        searcher = parts.searcher  # a bad source or list is refused before the indexing
+        chosen, notes = await self._chosen(selection)
+        stock, ids = await self.stock(), None
+        if selection != EVERYTHING:
+            ids = frozenset(
+                [id for shelf, some in chosen.items() for id in (await _ids(shelf) if some is None else some)]
+            )
+        depth = max(asked.limit, offset + limit) if self._web else 2 * parts.settings.index_depth
+        asked = replace(asked, limit=depth, private=private, documents=ids)
+        if selection.documents:
+            searcher = searcher.among([library.name for library in self._libraries])
+        notice = "" if private else searcher.notice()
+        found = await ranked(parts, searcher, asked)
+        passages = await self._in_order(found, stock, chosen, selection)
+        frequencies: Counter[str] = Counter()
+        for outcome in found.outcomes:
+            frequencies.update(outcome.reply.frequencies)
+        corrections = [f"Searched for “{used}” in place of “{typed}”." for typed, used in found.corrections.items()]
+        return SearchResults(
+            tuple(passages[offset : offset + limit]),
+            len(passages),
+            _next(offset, limit, len(passages)),
+            dict(frequencies),
+            found.all_failed,
+            problems=(*(self._readiness.problems if self._readiness else ()), *found.problems),
+            notes=(*corrections, *filter(None, [notice]), *notes),
+        )
+
+    async def grep(
+        self,
+        pattern: str,
+        selection: Selection = EVERYTHING,
+        *,
+        regex: bool = False,
+        ignore_case: bool = False,
+        offset: int = 0,
+        limit: int = 40,
+        seconds: float = GREP_SECONDS,
+    ) -> GrepResults:
+        """Every line of the documents that has these characters, or that matches. The web is not searched."""
+        wanted = grep.compiled(pattern, regex, ignore_case)
+        if not self._libraries:
+            raise InputError("Exact search needs documents of your own: the web cannot be gone through.")
+        stock, (chosen, notes) = await self.stock(), await self._chosen(selection)
+        deadline, problems = time.monotonic() + seconds, list(self._problems())
+        spans: dict[Held, list[tuple[int, int]]] = {}
+        searched, is_complete = 0, not self._unlisted
+
+        def scan(shelf: Shelf, texts: dict[str, str]) -> None:
+            nonlocal searched
+            for doc_id, text in texts.items():
+                for span in grep.spans(wanted, text, deadline):
+                    spans.setdefault(Held(shelf, doc_id), []).append(span)
+                searched += 1
+
+        for shelf, ids in chosen.items():
+            try:
+                async for texts in shelf.texts(ids):
+                    await asyncio.to_thread(scan, shelf, texts)
+            except (TimeoutError, SourceError) as error:
+                late = f"stopped after {seconds:g} s. Choose fewer documents, or a simpler pattern"
+                problems.append(Problem(shelf.place, str(error) if isinstance(error, SourceError) else late))
+                is_complete = False
+        lines, total = [], 0
+        for held, some in spans.items():
+            if shown := some[max(0, offset - total) : max(0, offset + limit - total)]:
+                source = await stock.opened(held)
+                lines += [grep.matched_line(source, *span) for span in shown]
+            total += len(some)
+        counts = {stock.name(held): len(some) for held, some in spans.items()}
+        more = _next(offset, limit, total)
+        return GrepResults(
+            tuple(lines), total, counts, searched, is_complete, more, problems=tuple(problems), notes=notes
+        )
+
+    async def read(
+        self, name: str, locator: Locator = _TOP, *, offset: int = 0, length: int | None = None, private: bool = False
+    ) -> Excerpt:
+        """A section, a definition or a page; with no place, the text from the top. `name` may end in `#anchor`."""
+        with _reading(name):
+            source, place = await self._located(name, locator, private)
+            return await asyncio.to_thread(excerpt_of, source, locator if offset else place, offset, length)
+
+    async def outline(self, name: str, locator: Locator = _TOP, *, private: bool = False) -> Outline:
+        with _reading(name):
+            return await asyncio.to_thread(outline_in, *await self._located(name, locator, private))
+
+    async def document(self, name: str, *, private: bool = False) -> NamedDocument:
+        """Out of a library; or off the web, if that is searched and the caller is not `private`. Opens no file."""
+        name, stock = name.strip(), await self.stock()
+        if held := await stock.find(name):
+            return await stock.opened(held)
+        for library in self._libraries:
+            if not isinstance(library, ListableLibrary):
+                with suppress(ReadError):
+                    return NamedDocument(name, await library.document(name))
+        if not is_site(name):
+            raise ReadError(" ".join([await stock.missing(name), *(problem.cause for problem in self._unlisted)]))
+        address = name.partition("#")[0]
+        if address not in self._pages:
+            self._pages[address] = NamedDocument(address, await self._fetched(address, private))
+        return self._pages[address]
+
+    async def calculate(self, expression: str) -> Calculation:
+        return Calculation(expression, format_number(calculate(expression)))
+
+    async def stock(self) -> Stock:
+        async with self._opening:
+            if self._opened is None:
+                self._readiness = self._readiness or await prepared(self._libraries)
+                shelves: list[tuple[str, Shelf]] = []
+                for library in self._libraries:
+                    try:
+                        if not isinstance(library, ListableLibrary):
+                            raise SourceError("bad_reply", "it can be searched and read, but not gone through")
+                        shelves += [(library.name, shelf) for shelf in await library.shelves()]
+                    except SiftwellError as error:
+                        self._unlisted.append(Problem(library.name, str(error)))
+                self._opened = Stock(shelves)
+            return self._opened
+
+    async def _fetched(self, address: str, private: bool) -> Document:
+        parts = self._parts
+        gate = parts.searcher.gate
+        # An address can carry text out, so where no query goes to outsiders every address counts as private.
+        if not gate.may_fetch(Query(address, private=private or not gate.has_outsiders)):
+            why = "once private text has been seen" if gate.has_outsiders else "unless the web is among the sources"
+            raise ReadError(f"it is not among the documents, and no other address is fetched {why}")
+        if result := self._results.get(address):
+            problems: list[Problem] = []
+            page = await parts.searcher.read(result, lambda: parts.reader, parts.settings.url_seconds, problems.append)
+            return replace(page, notes=(*page.notes, *(problem.cause for problem in problems)))
+        try:
+            return await parts.reader.read(address)
+        except DoubtfulPage as doubt:
+            return doubt.document
+
+    async def _located(self, name: str, locator: Locator, private: bool) -> tuple[NamedDocument, Locator]:
+        path, _, fragment = name.rpartition("#")
+        try:
+            source = await self.document(name, private=private)
+        except ReadError:
+            if not path or is_site(name):
+                raise
+            return await self.document(path), locator if locator.given else Locator.of_fragment(fragment)
+        if path and is_site(name) and not locator.given:
+            with suppress(InputError):  # a browser, too, then shows the top
+                locate(source.document, Locator.of_fragment(fragment))
+                return source, Locator.of_fragment(fragment)
+        return source, locator
+
+    async def _chosen(self, selection: Selection) -> tuple[Chosen, tuple[str, ...]]:
+        chosen, undated = await (await self.stock()).chosen(selection)
+        return chosen, (*[f"Documents without a date were left out: {undated:,}."] * bool(undated), *self._notes())
+
+    async def _in_order(self, found: Found, stock: Stock, chosen: Chosen, selection: Selection) -> list[FoundPassage]:
+        """The libraries' passages and the web's snippets take turns, each in their own order."""
+        turns: list[tuple[int, FoundPassage]] = []
+        snippets = 0
+        for result in found.results:
+            hit = result.hits[0]
+            if hit.doc_id is None:
+                if not result.published or selection.spans(result.published):
+                    self._results[result.url] = result
+                    snippet = Passage(result.url, result.title, hit.snippet or result.best_snippet)
+                    turns.append((snippets := snippets + 1, FoundPassage(result.url, snippet, result, True)))
+                continue
+            held = await stock.of_hit(hit.source, hit.doc_id)
+            if selection != EVERYTHING and not (held and _is_among(held, chosen)):
+                continue
+            name, doc_id = (stock.name(held), await stock.doc_id(held)) if held else (hit.doc_id, hit.doc_id)
+            turns += [(m.rank, FoundPassage(name, replace(m.passage, doc_id=doc_id), result)) for m in hit.matches]
+        turns.sort(key=lambda turn: turn[0])
+        return list({(found.name, found.passage.start): found for _, found in turns}.values())
+
+    def _range_since(self, selection: Selection) -> TimeRange | None:
+        """The narrowest that a search engine takes, and that still reaches back to the first day."""
+        days = (self._parts.clock().date() - selection.since).days if selection.since else None
+        return next((name for name, most in _RANGES if days is not None and days < most), None)
+
+    def _problems(self) -> tuple[Problem, ...]:
+        return (*(self._readiness.problems if self._readiness else ()), *self._unlisted)
+
+    def _notes(self) -> tuple[str, ...]:
+        return self._readiness.notes if self._readiness else ()
+
+
+async def _ids(shelf: Shelf) -> list[str]:
+    return [entry.doc_id for entry in await shelf.entries()]
+
+
+def _is_among(held: Held, chosen: Chosen) -> bool:
+    ids = chosen.get(held.shelf, set())
+    return ids is None or held.doc_id in ids
+
+
+def _next(offset: int, limit: int, total: int) -> int | None:
+    return offset + limit if offset + limit < total else None
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ReadError, InputError) as error:
+        raise (ReadError if isinstance(error, ReadError) else InputError)(
+            f"Cannot read {name[:300]}: {error}"
+        ) from None

@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,10 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from siftwell.errors import ModelError
+from siftwell.models import graph, loaded
+from siftwell.models.calibration import Scale, quantiles
+from siftwell.models.hub import converted
+from siftwell.models.prefixes import prefixes
 from siftwell.models.registry import Models
 from siftwell.settings.models import ModelSettings
 from tests.conftest import MODEL_FOLDER
@@ -101,12 +107,53 @@ def test_a_ready_onnx_file_gives_the_vectors_of_the_converted_model(models):
     assert (ready.embed(TEXTS) * converted.embed(TEXTS)).sum(axis=1) == pytest.approx(1, abs=0.03)
 
 
-@pytest.mark.parametrize("job", ["embedder", "rescorer"])
-def test_a_model_s_own_pooling_is_used(models, job):
-    embedder = getattr(models, job)()
-    question, answers, other = embedder.embed([QUESTION, *TEXTS])
-    assert embedder._encoder.config["pooling"] == "cls"
-    assert question @ answers > question @ other + 0.03
+@pytest.mark.parametrize(
+    ("saved", "pooling"),
+    [
+        ({"pooling_mode": "cls"}, "cls"),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, "cls"),
+        ({"word_embedding_dimension": 384, "pooling_mode_mean_tokens": True}, "mean"),
+        ({"pooling_mode_lasttoken": True}, "lasttoken"),
+    ],
+)
+def test_a_model_s_own_pooling_and_prompts_are_read(model_copy, tmp_path, monkeypatch, saved, pooling):
+    monkeypatch.setattr(graph, "write_graph", lambda *_: None)
+    (model_copy / "1_Pooling").mkdir()
+    (model_copy / "1_Pooling/config.json").write_text(json.dumps(saved))
+    (model_copy / "config_sentence_transformers.json").write_text(json.dumps({"prompts": {"query": "Q: "}}))
+    config = json.loads((converted(str(model_copy), "embedding", tmp_path, print) / "config.json").read_text())
+    assert (config["pooling"], prefixes("e5-small", config["prompts"])) == (pooling, ("Q: ", ""))
+
+
+def test_a_ready_file_is_used_where_the_weights_cannot_be_converted(model_copy, tmp_path):
+    (model_copy / "config.json").write_text(json.dumps({"model_type": "modernbert", "hidden_activation": "gelu"}))
+    (model_copy / "model.onnx").write_bytes(b"ready")
+    assert (converted(str(model_copy), "classes", tmp_path, print) / "model.onnx").read_bytes() == b"ready"
+
+
+def test_the_shipped_scales_are_those_of_the_default_models(models):
+    cosines, logits = models.embedder().cosines_of_pairs(), models.reranker().scores_of_pairs()
+    assert Scale(quantiles(cosines), "embedder")(cosines) == pytest.approx(cosines, abs=0.01)
+    assert Scale(quantiles(logits), "reranker")(logits) == pytest.approx(logits, abs=0.4)
+
+
+def test_an_embedder_whose_cosines_are_all_high_is_brought_to_the_common_scale(models):
+    texts = [*TEXTS, "Knead the dough for ten minutes."]
+    other = Models(ModelSettings(embedder="intfloat/e5-small-v2", model_folder=MODEL_FOLDER)).embedder()
+    query, vectors = other.embed_queries([QUESTION])[0], other.embed(texts)
+    default = models.embedder().embed(texts) @ models.embedder().embed([QUESTION])[0]
+    assert min(vectors @ query) > min(default) + 0.15
+    assert other.similarities(query, vectors) == pytest.approx(default, abs=0.1)
+
+
+def test_a_seldom_used_model_is_let_go_when_idle_and_never_loaded_twice(monkeypatch):
+    monkeypatch.setattr(loaded, "IDLE_SECONDS_IF_SELDOM_USED", 0)
+    kinds = {"seldom": True, "held": True, "often": False}
+    alive = {key: weakref.ref(loaded.loaded(key, threading.Event, is_seldom)) for key, is_seldom in kinds.items()}
+    held = loaded.loaded("held", threading.Event, True)
+    loaded.sweep()
+    assert [key for key, model in alive.items() if model()] == ["held", "often"]
+    assert loaded.loaded("held", threading.Event, True) is held
 
 
 def test_an_accelerator_that_is_not_offered_is_refused_with_those_that_are():

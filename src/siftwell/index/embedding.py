@@ -1,6 +1,5 @@
 """Embeds the passages that have no vector yet."""
 
-import os
 import time
 from typing import TYPE_CHECKING
 
@@ -13,8 +12,6 @@ from siftwell.index.vectors import Vectors
 
 if TYPE_CHECKING:
     from siftwell.models.jobs import Embedder
-
-_AT_A_TIME = 8 * (os.cpu_count() or 1)
 
 
 def embed_missing(
@@ -30,8 +27,8 @@ def embed_missing(
                 places = missing[np.unique(keys[missing], return_index=True)[1]]
                 places = places[np.argsort(_ordinals(snapshot)[places], kind="stable")]
                 advance = job.meter("Embedding", 0 if seconds else len(places), "passages")
-                for start in range(0, len(places), _AT_A_TIME):
-                    stored = snapshot.stored(places[start : start + _AT_A_TIME].tolist())
+                for start in range(0, len(places), embedder.batch_size):
+                    stored = snapshot.stored(places[start : start + embedder.batch_size].tolist())
                     texts = [snapshot.entry(place, fields).passage.labelled_text for place, fields in stored.items()]
                     file.append(keys[list(stored)], embedder.embed(texts))
                     advance(len(texts))

@@ -1,4 +1,4 @@
-"""Small transformer encoders that run inside the process, on ONNX Runtime."""
+"""Embedders, rerankers and entailers: in this process on ONNX Runtime, or on a server."""
 
 import os
 

@@ -18,7 +18,6 @@ REVISIONS = {
     "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
     "ibm-granite/granite-embedding-30m-english": "9b5b096411652ec1189c68fcfb90d0a82c5b45af",
     "ibm-granite/granite-embedding-small-english-r2": "2ab6fa8ea2d674564defd37171ae19079b864b33",
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 """The commits that were measured. A repository's owner can change its main branch at any time."""
@@ -47,8 +46,12 @@ class Download:
 
     def file(self, file: str) -> Path:
         import httpx2
+        from huggingface_hub import constants
         from huggingface_hub.errors import EntryNotFoundError
 
+        constants.HF_HUB_DISABLE_TELEMETRY = (
+            True  # it would fetch a list of coding agents, and name the one that runs it
+        )
         try:
             with _through(self._proxy):
                 return self._of_one_revision(file)
@@ -91,6 +94,11 @@ class Download:
             def update(self, n: float | None = 1) -> None:
                 self.n += n or 0
                 on_progress(Progress(task, int(self.n) >> 20, int(self.total or 0) >> 20 or None))
+
+            def update_transfer(self, *arguments: Any, **options: Any) -> None:
+                """Without these two, Xet makes a second bar, for the compressed bytes."""
+
+            set_transfer_postfix_str = update_transfer
 
         revision = self._pinned or self._revision or None
         try:

@@ -17,8 +17,8 @@ from siftwell.text.safe import printable
 
 Floats = NDArray[np.float32]
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_THREADS = ThreadPoolExecutor(_CORES, thread_name_prefix="siftwell-model")
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="siftwell-model")
 _CHARACTERS_A_TOKEN = 12  # more than any real text has: longer input is cut before it is tokenised
 _PROVIDER = "ExecutionProvider"
 _SLOWER_FUSED = ["SkipLayerNormFusion"]  # the fused kernel takes five times as long as its two parts
@@ -34,6 +34,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # lengths vary, and a pattern would be kept for each
+        options.enable_cpu_mem_arena = False  # it saves no time, and would keep what the longest text needed
         options.log_severity_level = 3
         try:
             self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
@@ -42,11 +43,15 @@ class Encoder:
             )
             tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
             tokenizer.padding = None
-            tokenizer.truncation = Truncation(max_length=min(max_tokens, self.config["max_position_embeddings"] - 2))
+            tokenizer.truncation = Truncation(
+                max_length=min(max_tokens, self.config.get("max_position_embeddings", 512) - 2)
+            )
             self.tokenizer = tokenizer.compile()
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise ModelError(f"its converted copy is damaged; delete {folder} ({error})") from error
-        self._inputs = [one.name for one in self._session.get_inputs()]
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._outputs = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs  # already pooled
         self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
 
     def encode(self, *texts: str) -> Encoding:
@@ -62,6 +67,9 @@ class Encoder:
         ids, types = np.array([encoding.ids], np.int64), np.array([encoding.type_ids], np.int64)
         # The graphs that are built here use the first two names, and Hugging Face's exports the others.
         known = {"ids": ids, "types": types, "input_ids": ids, "token_type_ids": types, "attention_mask": ids * 0 + 1}
-        outputs = self._session.run(None, {name: known[name] for name in self._inputs})
+        try:
+            outputs = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
+        except Exception as error:  # a ready ONNX file may want other inputs
+            raise ModelError(f"its ONNX graph cannot be run ({error})") from error
         is_span = len(outputs) == 2 and outputs[0].shape == outputs[1].shape == ids.shape
         return np.atleast_2d(np.stack(outputs, axis=-1)[0] if is_span else outputs[0][0])

@@ -26,19 +26,27 @@ _FAMILIES = {
 _WEIGHT_RANGE = 63
 _BLOCK = 128  # weights, and activations, that share a scale in a DeBERTa model
 _TABLE_ROWS_AT_ONCE = 16384
+_MAPPED_FROM = 1 << 16  # bytes
 _LONGEST = 512  # tokens
+_MODERN_BIASES = ("attention_bias", "mlp_bias", "norm_bias")
 
 
-def can_convert(config: Mapping[str, Any]) -> bool:
-    return config.get("model_type") in _FAMILIES and config.get("hidden_activation", config.get("hidden_act")) == "gelu"
+def can_convert(config: Mapping[str, Any], head: Head) -> bool:
+    family = config.get("model_type")
+    if family == "modernbert" and (head != "embedding" or any(map(config.get, _MODERN_BIASES))):
+        return False
+    if family == "deberta-v2" and (not config.get("share_att_key") or config.get("conv_kernel_size")):
+        return False  # older than v3
+    is_plain = config.get("position_embedding_type", "absolute") == "absolute" or family == "modernbert"
+    return family in _FAMILIES and is_plain and config.get("hidden_activation", config.get("hidden_act")) == "gelu"
 
 
 def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, target: Path) -> None:
     """The graph takes one unpadded text, as `ids` and `types`, and gives one array."""
     family = config.get("model_type")
-    if not can_convert(config):
-        known = "BERT, RoBERTa, XLM-R, DeBERTa-v3 and ModernBERT"
-        raise ModelError(f"it is a {family} model with no ONNX file, and only {known} models can be converted")
+    if not can_convert(config, head):
+        known = "BERT, RoBERTa, XLM-R and DeBERTa-v3 models and ModernBERT embedders"
+        raise ModelError(f"it is a {family} model with no ONNX file, and only plain {known} can be converted")
     with safe_open(weights_file, framework="numpy") as weights:
         graph = {"deberta-v2": _DebertaGraph, "modernbert": _ModernGraph}.get(str(family), _Graph)(weights, config)
         hidden = graph.embed()
@@ -47,7 +55,9 @@ def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, targe
         reads_first = head == "classes" or (head == "embedding" and config.get("pooling") == "cls")
         for number in range(layers):
             hidden = graph.layer(hidden, number, reads_first and number == layers - 1)
-        onnx.save(graph.finish(graph.head(hidden, head)), target)
+        # Weights in a file of their own are mapped, not read: of the table of words, only the rows in use take memory.
+        model = graph.finish(graph.head(hidden, head))
+        onnx.save(model, target, save_as_external_data=True, location="weights", size_threshold=_MAPPED_FROM)
 
 
 class _Graph:
@@ -98,7 +108,7 @@ class _Graph:
 
     def head(self, hidden: str, head: Head) -> str:
         if head == "embedding":
-            return self.node("ReduceMean", hidden, axes=[1])
+            return self.node("Identity", hidden)
         if head == "span":
             return self.exact_dense(hidden, "qa_outputs")
         pooler, classifier = ("pooler.dense", "classifier")
@@ -157,8 +167,6 @@ class _DebertaGraph(_Graph):
     """DeBERTa-v3 has no position embeddings: each layer adds scores for how far apart two tokens are."""
 
     def embed(self) -> str:
-        if not self.config.get("share_att_key") or self.config.get("conv_kernel_size"):
-            raise ModelError("it is a DeBERTa model older than v3")
         buckets, longest = self.config["position_buckets"], self.config["max_position_embeddings"]
         offsets, near = np.arange(longest)[:, None] - np.arange(longest)[None, :], buckets // 2
         # Near offsets have a bucket each; far ones share buckets on a logarithmic scale.
@@ -217,8 +225,6 @@ class _ModernGraph(_Graph):
     """ModernBERT: rotary positions, a window on most layers, norms before each part, and a gated feed-forward."""
 
     def embed(self) -> str:
-        if any(self.config.get(name) for name in ("attention_bias", "mlp_bias", "norm_bias")):
-            raise ModelError("it is a ModernBERT model with biases")
         offsets = np.abs(np.arange(_LONGEST)[:, None] - np.arange(_LONGEST)[None, :])
         window = np.where(offsets <= self.config["local_attention"] // 2, 0, -1e4).astype(np.float32)[None, None]
         length = self.node("Shape", "ids", start=1)
@@ -227,10 +233,16 @@ class _ModernGraph(_Graph):
         return self.norm(self.word_vectors("embeddings.tok_embeddings.weight"), "embeddings.norm")
 
     def layer(self, hidden: str, number: int, first_token_only: bool) -> str:
-        name, is_global = f"layers.{number}.", number % self.config["global_attn_every_n_layers"] == 0
+        name, kinds = f"layers.{number}.", self.config.get("layer_types")
+        is_global = (
+            kinds[number] == "full_attention" if kinds else not number % self.config["global_attn_every_n_layers"]
+        )
         normed = self.norm(hidden, name + "attn_norm") if number else hidden
         query, key, value = (self.product(normed, part) for part in np.split(self.tensor(name + "attn.Wqkv.weight"), 3))
-        theta = self.config["global_rope_theta" if is_global else "local_rope_theta"]
+        if rope := self.config.get("rope_parameters"):  # as transformers 5 writes it
+            theta = rope["full_attention" if is_global else "sliding_attention"]["rope_theta"]
+        else:
+            theta = self.config["global_rope_theta" if is_global else "local_rope_theta"]
         inputs = (self.rotated(query, theta), self.rotated(key, theta), value)
         bias = () if is_global else ("", "", self.window)
         heads = self.config["num_attention_heads"]
@@ -244,8 +256,6 @@ class _ModernGraph(_Graph):
         return self.node("Add", hidden, self.product(gated, self.tensor(name + "mlp.Wo.weight")))
 
     def head(self, hidden: str, head: Head) -> str:
-        if head != "embedding":
-            raise ModelError("a ModernBERT model can be converted only as an embedder; give a ready ONNX file")
         return super().head(self.norm(hidden, "final_norm"), head)
 
     def rotated(self, value: str, theta: float) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from siftwell.models.graph import Head
 
 _PARTIAL = ".partial"
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 _WEIGHTS = "model.safetensors"
 _READY_GRAPHS = ("onnx/model.onnx", "model.onnx")
 _POOLING = "1_Pooling/config.json"  # where sentence-transformers records it
+_PROMPTS = "config_sentence_transformers.json"
 
 Fetch = Callable[[str], Path]
 """Gives one of a model's files, or raises `ModelError`."""
@@ -74,19 +75,30 @@ def _convert(fetch: Fetch, head: "Head", target: Path) -> None:
         config = json.loads(fetch("config.json").read_bytes())
         shutil.copyfile(fetch("tokenizer.json"), folder / "tokenizer.json")
         if head == "embedding" and (pooling := _first_of(fetch, _POOLING)):
-            config["pooling"] = "cls" if json.loads(pooling.read_bytes()).get("pooling_mode_cls_token") else "mean"
+            config["pooling"] = _pooling_in(json.loads(pooling.read_bytes()))
+        if head == "embedding" and (prompts := _first_of(fetch, _PROMPTS)):
+            config["prompts"] = json.loads(prompts.read_bytes()).get("prompts") or {}
         # The graph that is built here is the faster one, so a ready one serves only where none can be built.
-        weights = _first_of(fetch, _WEIGHTS) if can_convert(config) else None
+        weights = _first_of(fetch, _WEIGHTS) if can_convert(config, head) else None
         if not weights and (ready := _first_of(fetch, *_READY_GRAPHS)):
             shutil.copyfile(ready, folder / "model.onnx")
+            if apart := _first_of(fetch, *(f"{graph}_data" for graph in _READY_GRAPHS)):  # a large model's weights
+                shutil.copyfile(apart, folder / "model.onnx_data")
         else:
             write_graph(weights or fetch(_WEIGHTS), config, head, folder / "model.onnx")
         (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
         folder.rename(target)
-    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+    except (SafetensorError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"its files cannot be read ({error})") from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _pooling_in(saved: dict[str, Any]) -> str:
+    """sentence-transformers writes the mode's name; before version 6 it wrote a flag for each mode."""
+    flags = [re.fullmatch(r"pooling_mode_(.+?)(_tokens?)?", flag) for flag, is_set in saved.items() if is_set]
+    modes = saved.get("pooling_mode") or [flag[1] for flag in flags if flag]
+    return modes if isinstance(modes, str) else "+".join(modes)
 
 
 def _first_of(fetch: Fetch, *files: str) -> Path | None:

@@ -1,66 +1,45 @@
-"""The four jobs that encoders do here: embed, rerank, find an answer, and judge entailment."""
+"""The jobs that encoders do, in this process or on a server. Any call may raise `ModelError`.
+
+Scores are on a common scale, that of the default English model, so that no threshold knows which model is in use.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from siftwell.errors import ModelError
 from siftwell.models.encoder import Encoder, Floats
 
 
-class Embedder:
-    def __init__(self, encoder: Encoder, name: str) -> None:
-        self._encoder = encoder
-        self.name = name
-        self.dimensions: int = encoder.config["hidden_size"]
+class Embedder(Protocol):
+    name: str
+    identity: str  # changes whenever the vectors do, also under the same name
+    dimensions: int
+    batch_size: int  # the texts that are best given at once
 
-    def embed_queries(self, texts: Sequence[str]) -> Floats:
-        return self.embed(texts)
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One row of unit length for each passage."""
+
+    def embed_queries(self, texts: Sequence[str]) -> Floats: ...
 
     def calibrated(self, cosines: Floats) -> Floats:
-        """This model's cosines on the common scale."""
-        return cosines
+        """This model's cosines on the common scale: about 0.5 if unrelated, and 0.85 for a passage that answers."""
 
     def similarities(self, query_vector: Floats, vectors: Floats) -> Floats:
         """On the common scale."""
-        return self.calibrated(np.einsum("ij,j->i", vectors, query_vector))
-
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """One row of unit length for each text."""
-        outputs = self._encoder.run([self._encoder.encode(text) for text in texts])
-        by_first = self._encoder.config.get("pooling") == "cls"
-        pooled = [output[0] if by_first else output.mean(axis=0) for output in outputs]
-        vectors = np.array(pooled, np.float32).reshape(len(texts), self.dimensions)
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
 
-class Reranker:
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
-
+class Reranker(Protocol):
     def score(self, query: str, texts: Sequence[str]) -> Floats:
-        """Logits, from about -11 for an unrelated text to about 10 for one that answers."""
-        outputs = self._encoder.run([self._encoder.encode(query, text) for text in texts])
-        return np.array([output[0, -1] for output in outputs], np.float32)
+        """About -11 for an unrelated text, 0 for a borderline one and 10 for one that answers."""
 
 
-class Entailer:
-    _LABELS = ("contradiction", "entailment", "neutral")
-
-    def __init__(self, encoder: Encoder, name: str) -> None:
-        self._encoder = encoder
-        self.name = name
-        columns = {label.lower(): int(column) for column, label in encoder.config.get("id2label", {}).items()}
-        if set(columns) != set(self._LABELS):
-            raise ModelError(f"its labels are not {', '.join(self._LABELS)}")
-        self._columns = [columns[label] for label in self._LABELS]
+class Entailer(Protocol):
+    name: str
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """For each premise and hypothesis, the probabilities of contradiction, entailment and neither."""
-        outputs = self._encoder.run([self._encoder.encode(*pair) for pair in pairs])
-        odds = np.exp(np.array(outputs, np.float32).reshape(len(pairs), 3)[:, self._columns])
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+import siftwell
+from siftwell.models.registry import Models
+from siftwell.settings.models import ModelSettings
+from tests.conftest import MODEL_FOLDER
+from tests.models.llama import llama_server
+from tests.models.test_models import QUESTION, TEXTS
+from tests.support.town import write_notes
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+UNRELATED = "Knead the dough for ten minutes."
+TOO_MANY_TOKENS = TEXTS[0] + " 1,2;" * 400
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    folder = tmp_path_factory.mktemp
+    with (
+        llama_server(EMBEDDER, folder("embedder"), "--embeddings") as embedder,
+        llama_server(ModelSettings().reranker, folder("reranker"), "--reranking", "--api-key", "k3y") as reranker,
+    ):
+        yield {
+            "embedder": "llamacpp:minilm",
+            "embedder_url": f"{embedder}/v1",
+            "reranker": "llamacpp:marco",
+            "reranker_url": reranker,
+            "reranker_key": "k3y",
+            "model_folder": MODEL_FOLDER,
+        }
+
+
+def test_its_vectors_and_similarities_are_those_of_the_same_model_in_this_process(settings):
+    served = Models(ModelSettings(**settings)).embedder()
+    here = Models(ModelSettings(embedder=EMBEDDER, model_folder=MODEL_FOLDER)).embedder()
+    assert (served.embed(TEXTS) * here.embed(TEXTS)).sum(axis=1) == pytest.approx(1, abs=0.03)
+    found = [model.similarities(model.embed_queries([QUESTION])[0], model.embed(TEXTS)) for model in (served, here)]
+    assert found[0] == pytest.approx(found[1], abs=0.03)
+    assert np.linalg.norm(served.embed(["", TOO_MANY_TOKENS, "lone \ud800"]), axis=1) == pytest.approx(1, abs=1e-4)
+
+
+def test_its_scores_are_on_the_common_scale_even_for_a_text_that_it_refuses_as_too_long(settings):
+    reranker = Models(ModelSettings(**settings)).reranker()
+    unrelated, answers, other, long = reranker.score(QUESTION, [UNRELATED, *TEXTS, TOO_MANY_TOKENS])
+    assert answers > 4 > other > unrelated and unrelated < -9 and long > other
+
+
+def test_a_question_is_answered_with_both(settings, tmp_path):
+    report = siftwell.ask("How long is the Harlow Viaduct?", within=write_notes(tmp_path / "notes"), **settings)
+    assert "412 metres" in siftwell.render(report, "text")
+    assert not report.problems

@@ -16,7 +16,7 @@ _SHORTLIST = 40
 _MOST_QUOTES = 4
 _PREMISE_WORDS = 180
 _MOST_EMBEDDED = 400  # sentences, for a claim in another language
-_NEARLY_AS_NEAR = 0.15  # in cosine
+_NEARLY_AS_NEAR = 0.07  # in similarity
 
 
 class Selection(NamedTuple):
@@ -52,8 +52,9 @@ def _by_terms(claim: Sentence, evidence: Evidence, among: Sequence[Quote]) -> li
 
 def _by_meaning(claim: Sentence, among: Sequence[Quote], models: "Models") -> list[Quote]:
     language = claim.language if claim.language != "en" else among[0].sentence.language
-    vectors = models.embedder(language).embed([claim.text, *(quote.sentence.text for quote in among)])
-    cosines = dict(zip(among, vectors[1:] @ vectors[0], strict=True))
+    embedder = models.embedder(language)
+    vectors = embedder.embed([quote.sentence.text for quote in among])
+    cosines = dict(zip(among, embedder.similarities(embedder.embed_queries([claim.text])[0], vectors), strict=True))
     ranked = sorted(among, key=lambda quote: -cosines[quote])[: _MOST_QUOTES - 1]
     return [quote for quote in ranked if cosines[quote] >= cosines[ranked[0]] - _NEARLY_AS_NEAR]
 

@@ -34,10 +34,12 @@ class Scorer:
 
     def relevance(self, query: str, texts: Sequence[str]) -> list[float] | None:
         """The cross-encoder's logits."""
-        model = self._loaded("reranker", lambda: self.models.reranker(self.language), "The fused order stands.")
-        if model is None:
-            return None
-        return _each(self._logits.setdefault(query, {}), texts, lambda new: model.score(query, new).tolist())
+
+        def score(new: list[str]) -> list[float]:
+            return list(map(float, self.models.reranker(self.language).score(query, new)))
+
+        known = self._logits.setdefault(query, {})
+        return self._loaded("reranker", lambda: _each(known, texts, score), "The fused order stands.")
 
     def similarity(self, query: str, texts: Sequence[str]) -> list[float] | None:
         """The larger embedder's cosines."""

@@ -65,6 +65,8 @@ class Models:
                 embedder.dimensions = encoder.config["hidden_size"]
             else:
                 embedder.calibrate(self._folder / "scales")
+            if name == _DEFAULTS[setting]:  # it is pinned
+                embedder.identity = name
             return embedder
 
         if served(name):

@@ -43,7 +43,7 @@ def test_its_vectors_and_similarities_are_those_of_the_same_model_in_this_proces
 def test_its_scores_are_on_the_common_scale_even_for_a_text_that_it_refuses_as_too_long(settings):
     reranker = Models(ModelSettings(**settings)).reranker()
     unrelated, answers, other, long = reranker.score(QUESTION, [UNRELATED, *TEXTS, TOO_MANY_TOKENS])
-    assert answers > 0 > other and unrelated < -9 and long > other
+    assert answers > 0 > other and unrelated < -9 and -13 <= long <= 13
 
 
 def test_a_question_is_answered_with_both(settings, tmp_path):

@@ -163,10 +163,8 @@ class FolderLibrary:
         return self._state
 
     def vector_file(self, embedder: "Embedder") -> VectorFile:
-        return VectorFile(self._vectors_at(embedder.name, embedder.dimensions), embedder.name, embedder.dimensions)
-
-    def _vectors_at(self, model: str, dimensions: int) -> Path:
-        return self.home / file_name(f"vectors-{Path(model).name}", f"{model} {dimensions}")
+        name = file_name(f"vectors-{Path(embedder.name).name}", f"{embedder.identity} {embedder.dimensions}")
+        return VectorFile(self.home / name, embedder.name, embedder.dimensions)
 
     def _embedder(self, snapshot: Snapshot) -> "Embedder":
         return self._models.embedder(snapshot.languages[0])
@@ -330,7 +328,7 @@ class FolderLibrary:
             with job.locked(file.path, wait=False) as held:
                 if held and (dropped := drop_damaged_vectors(file)):
                     self._repairs.append(f"{dropped:,} embeddings were damaged, and are made again.")
-        vectors = known or Vectors(file, snapshot.contents.rows["text"])
+        vectors = known if known and known.file.path == file.path else Vectors(file, snapshot.contents.rows["text"])
         return embed_missing(snapshot, embedder, vectors, seconds, job)
 
 

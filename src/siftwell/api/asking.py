@@ -13,7 +13,7 @@ from siftwell.api.blocking import Arguments, blocking, described_as
 from siftwell.api.earlier import starting_point
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
-from siftwell.records.events import Event, Finished, Planned
+from siftwell.records.events import Event, Finished, Planned, RoundFinished
 from siftwell.records.places import Paths
 from siftwell.records.report import Mode, Report
 from siftwell.records.request import MAX_ASPECTS, MAX_HISTORY, MAX_QUESTION_CHARACTERS, Request
@@ -21,7 +21,7 @@ from siftwell.research.extractive import extractive_steps
 from siftwell.research.loop import Loop, Tools
 from siftwell.research.steps import Steps
 from siftwell.saved.setups import setup_of
-from siftwell.saved.standing import still_standing
+from siftwell.saved.standing import after_trying_again, still_standing
 from siftwell.sources.base import Library
 from siftwell.store.runs import Runs
 from siftwell.text.safe import one_line
@@ -120,14 +120,26 @@ async def research(
     runs = Runs(engine.store)
     events: asyncio.Queue[Event | None] = asyncio.Queue()
 
+    stop = stop or asyncio.Event()
+    standing = runs.report(run_id) if request.resumes else None
+
     def emit(event: Event) -> None:
+        nonlocal standing
+        if standing and isinstance(event, RoundFinished | Finished):
+            if (chosen := after_trying_again(standing, event, stop.is_set())) is event.report:
+                standing = chosen
+            elif isinstance(event, Finished):
+                runs.discard_pages(run_id)
+                event = Finished(chosen)
+            else:
+                return
         if isinstance(event, Planned):
             private = bool(request.follows and request.follows.private)
             runs.start(run_id, request.question, setup_of(engine.settings, request), private=private)
         runs.record(run_id, event)
         events.put_nowait(event)
 
-    running = asyncio.create_task(_run(engine, run_id, request, emit, stop or asyncio.Event()))
+    running = asyncio.create_task(_run(engine, run_id, request, emit, stop))
     running.add_done_callback(lambda _: events.put_nowait(None))
     try:
         while event := await events.get():

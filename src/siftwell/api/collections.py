@@ -15,6 +15,7 @@ from siftwell.errors import InputError, SiftwellError
 from siftwell.index.inventory import ListedDocument, inventory
 from siftwell.records.places import Place, collection_of, parse_place
 from siftwell.records.results import Problem
+from siftwell.saved.forgetting import forget_deleted
 from siftwell.sources.base import Library, Readiness
 from siftwell.store.collections import Collection, CollectionStore
 from siftwell.text.safe import printable
@@ -137,6 +138,7 @@ class Collections:
 
     async def _delete_upload(self, collection: Collection, file: Path) -> None:
         _delete_file(file, collection.uploads)
+        await asyncio.to_thread(forget_deleted, self._engine.store, [collection.uploads])
         try:
             await self._engine.libraries.member(collection.uploads).purge()
         except InputError:  # nothing is left to search
@@ -148,6 +150,7 @@ class Collections:
                 shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
             await self._delete_index(collection)
             shutil.rmtree(collection.uploads)
+            await asyncio.to_thread(forget_deleted, self._engine.store, [collection.uploads])
 
     async def _delete_index(self, collection: Collection) -> None:
         await self._engine.libraries.member(collection.uploads).delete_index()

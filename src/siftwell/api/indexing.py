@@ -1,5 +1,6 @@
 """Indexing ahead of the questions."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,7 @@ async def build_index_async(
 ) -> list[Indexed]:
     """Index and embed all that is new in the paths. `to="opensearch=URL"` then makes that index hold the same."""
     from siftwell.index.opensearch.export import export
+    from siftwell.saved.forgetting import forget_deleted
 
     loaded = load_settings(include=include, exclude=exclude, **{"within": paths, **settings})
     if not loaded.within:
@@ -57,6 +59,7 @@ async def build_index_async(
         server = await _server(engine, to) if to else None  # a wrong address shows before hours of embedding
         for library in libraries:
             readiness = await library.complete(embed=embed, rebuild=rebuild)
+            await asyncio.to_thread(forget_deleted, engine.store, [library.path])
             snapshot, vectors = await library.current()
             passages = len(snapshot.contents)
             embedded = passages - len(vectors.missing) if vectors else None

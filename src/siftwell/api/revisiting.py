@@ -2,7 +2,7 @@
 
 import asyncio
 import datetime as dt
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +11,18 @@ from siftwell.api.asking import finished_report
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
 from siftwell.records.places import collection_of
-from siftwell.records.report import Citation, JudgedSource, Report
+from siftwell.records.report import JudgedSource, Report
 from siftwell.records.request import Earlier, Request
 from siftwell.report import wording
-from siftwell.report.links import is_web
-from siftwell.saved.anchoring import Original, anchor_of
+from siftwell.report.links import file_path, is_file, is_web
+from siftwell.saved.anchoring import Anchor, Original, anchor_of
 from siftwell.saved.changes import FINDINGS, Changes, anchored, compare, findings_of, is_of_earlier_release
 from siftwell.saved.exports import IMPORTED
 from siftwell.saved.setups import seen_from_here
-from siftwell.saved.verifying import FIRST_HAND, Fault, Unread, Verification, fault_today, verify_saved
+from siftwell.saved.verifying import FIRST_HAND, Fault, Unread, Verification, fault_today, once_each, verify_saved
 from siftwell.settings.loading import Settings
 from siftwell.sources.base import Library
+from siftwell.store.collections import CollectionStore
 from siftwell.store.runs import Runs, UnknownRun, all_citations
 from siftwell.store.watches import Watch, Watches
 
@@ -40,15 +41,39 @@ async def verify_run(engine: Engine, run: str, *, live: bool = False, files: Fil
         return verification
     sources = {source.source_id: source for source in saved.report.sources}
     cited = [(citation, sources[citation.source_id]) for citation in all_citations(saved.report)]
-    today = await _originals(engine, (source for _, source in cited), files)
+    uploads = {source.url for _, source in cited if _is_upload(engine, source)}
+    known = _lost(engine, (source for _, source in cited)) if not saved.imported else {}
+    today = await _originals(engine, (source for _, source in cited), {**(files or {}), **known})
     read_at = _read_no_earlier_than(runs, saved.report)
 
-    def fault(citation: Citation, source: JudgedSource) -> Fault | None:
-        page = saved.documents[source.doc_id]
-        return fault_today(citation, source, anchor_of(citation, page, read_at), today[source.url], page)
+    def faults() -> Iterator[tuple[Fault, Anchor, Original | Unread]]:
+        for citation, source in cited:
+            page, original = saved.documents[source.doc_id], today[source.url]
+            if not (isinstance(original, Original) and original.is_only_read_anew(page, read_at)):
+                anchor = anchor_of(citation, page)
+                if fault := fault_today(citation, source, anchor, original, page):
+                    yield fault, anchor, original
 
-    faults = await asyncio.to_thread(lambda: [fault(*one) for one in cited])
-    return replace(verification, live=True, faults=tuple(dict.fromkeys(filter(None, faults))))
+    found = await asyncio.to_thread(once_each, faults())
+    copies = sum(isinstance(today[url], Original) for url in uploads)
+    return replace(verification, live=True, faults=found, uploads=copies)
+
+
+def _is_upload(engine: Engine, source: JudgedSource) -> bool:
+    return source.url.startswith((engine.store.path.parent.resolve() / "uploads").as_uri() + "/")
+
+
+def _lost(engine: Engine, sources: Iterable[JudgedSource]) -> dict[str, Unread]:
+    """The files that went with their collection, or out of it. None may be taken for a namesake elsewhere."""
+    lost = {}
+    for source in sources:
+        named = next(filter(None, map(collection_of, source.found_by)), None)
+        collection = named and CollectionStore(engine.store).find(named[0])
+        if _is_upload(engine, source) and not file_path(source.url).exists():
+            lost[source.url] = Unread("the upload was deleted", gone=True)
+        elif named and not collection and is_file(source.url) and not file_path(source.url).exists():
+            lost[source.url] = Unread("its collection was deleted, and the file no longer exists", gone=True)
+    return lost
 
 
 def resume_request(runs: Runs, run: str, settings: Settings) -> Request:
@@ -80,7 +105,7 @@ async def ask_again(engine: Engine, watch: Watch) -> Changes:
     before = runs.earlier(watch.latest)
     read_at = _read_no_earlier_than(runs, before.report)
     standing = findings_of(before.report) if watch.standing is None else FINDINGS.validate_python(watch.standing)
-    standing = anchored(standing, before, read_at)
+    standing = anchored(standing, before)
     report = await finished_report(engine, _same_request(runs, before.report))
     # Pages that were listed and failed are compared, since one that is gone is news.
     if report.stop_reason == "sources_failed" and not any(is_web(one.where) for one in report.problems):
@@ -92,7 +117,7 @@ async def ask_again(engine: Engine, watch: Watch) -> Changes:
     pages = [page for page in after.documents.values() if page.via in FIRST_HAND]
     today: dict[str, Original | Unread] = {page.url: Original(page) for page in pages}
     # To tell a change from a better extraction takes the file itself.
-    again = [old.source for old in standing if old.source.url not in today or (old.anchor and old.anchor.loose)]
+    again = [old.source for old in standing if old.source.url not in today or is_of_earlier_release(before)]
     again += [source for source in report.sources if source.cited and is_of_earlier_release(before)]
     today |= await _originals(engine, (source for source in again if source.via in FIRST_HAND))
     changes, standing = compare(standing, before, after, today, read_at)
@@ -130,6 +155,9 @@ async def _originals(
 
     wanted = list(sources)
     settings = engine.settings.model_copy(update={"refresh": True, "archive": "off"})
+    stored = CollectionStore(engine.store)
+    present = (place for place in settings.within if not (named := collection_of(place)) or stored.find(named[0]))
+    settings = settings.model_copy(update={"within": tuple(present)})
     libraries: list[Library] = []
     if settings.sources and any(source.via in ("file", "source") for source in wanted):
         libraries = [source for source in open_sources(settings, engine.http) if isinstance(source, Library)]
@@ -138,4 +166,4 @@ async def _originals(
         places = [library.path for library in engine.libraries.indexes(settings.within, present_only=True)]
         settings = settings.model_copy(update={"within": tuple(places)})
     async with aclosing(Reader(settings, engine.http, engine.store, open_site_apis(settings, engine.http))) as reader:
-        return await Originals(settings, reader, libraries, engine.store, files, sites).read(wanted)
+        return await Originals(settings, reader, libraries, files, sites).read(wanted)

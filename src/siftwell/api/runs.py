@@ -41,10 +41,10 @@ def delete_run(run: str, **settings: Any) -> str:
         return runs.delete(run)
 
 
-def export_run(run: str, path: str | os.PathLike[str], **settings: Any) -> None:
-    """Write the report, and the whole text of the pages that it cites, to one file."""
+def export_run(run: str, path: str | os.PathLike[str], *, whole: bool = False, **settings: Any) -> None:
+    """Write the report and its cited pages to one file: of private ones the cited sections, unless `whole`."""
     with saved_runs(**settings) as runs:
-        write_file(Path(path), export_bytes(runs, run))
+        write_file(Path(path), export_bytes(runs, run, whole=whole))
 
 
 def import_run(path: str | os.PathLike[str], **settings: Any) -> Report:

@@ -135,8 +135,9 @@ def verify(
 def export(
     run: Run,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="By default ID.siftwell.")] = None,
+    whole: Annotated[bool, Option("--whole", help="Put in all the text of your cited documents.")] = False,
 ) -> None:
-    """Write a run, with the pages that it cites, to one file that another person can import."""
+    """Write a run, with the sections that it cites, to one file that another person can import."""
     from siftwell.api.runs import export_run, load_report
     from siftwell.errors import InputError
     from siftwell.report.formats import FILE_TYPES
@@ -147,13 +148,11 @@ def export(
     output = output or Path(report.run_id + SUFFIX)
     if output.suffix.lower() in {suffix for suffix, _ in FILE_TYPES.values()}:
         raise InputError(f"An export is for `siftwell import`. For a document, run `siftwell show {run} -o {output}`.")
-    export_run(report.run_id, output)
+    export_run(report.run_id, output, whole=whole)
     print(one_line(str(output)))
     if own := sum(source.cited and source.via == "file" for source in report.sources):
-        warning = (
-            f"It holds the whole text of {counted(own, 'document')} of yours, and the paths of all that were read."
-        )
-        print(warning, file=sys.stderr)
+        held = "the whole text" if whole else "the cited sections"
+        print(f"It holds {held} of {counted(own, 'document')} of yours.", file=sys.stderr)
 
 
 @commands.command("import", rich_help_panel=_PANEL)
@@ -211,13 +210,23 @@ def _history_line(run: "RunSummary") -> str:
     return f"{run.run_id}  {when}  {state.replace('_', ' '):<11}  {one_line(run.question)[:200]}{origin}\n"
 
 
+def _in_context(text: str, spans: tuple[tuple[int, int], ...], mark: str) -> list[str]:
+    return [
+        one_line(f"…{text[max(0, start - 25) : start]}{mark.format(text[start:end])}{text[end : end + 25]}…")
+        for start, end in spans
+    ]
+
+
 def _verification_text(result: "Verification") -> str:
     from siftwell.report.wording import counted
 
     lines = []
     for fault in result.faults:
         lines += [f"{fault.kind}: {one_line(fault.where)}: {one_line(fault.cause)}", f"    “{one_line(fault.text)}”"]
-        lines += [f"    now “{one_line(fault.now)}”", ""] if fault.now else [""]
+        if fault.now:
+            edits = [*_in_context(fault.text, fault.removed, "[-{}-]"), *_in_context(fault.now, fault.added, "[+{}+]")]
+            lines += [f"    now “{one_line(fault.now)}”", *(f"    {edit}" for edit in edits if len(edits) <= 4)]
+        lines.append("")
     checked = f"{counted(result.quotes, 'quote')} from {counted(result.pages, 'source')}"
     against = "the saved pages and the originals" if result.live else "the saved pages"
     outcome = counted(len(result.faults), "fault") if result.faults else "all stand"
@@ -225,6 +234,8 @@ def _verification_text(result: "Verification") -> str:
         f"checked {checked} against {against}: {outcome}" if result.quotes or result.faults else "it cites nothing"
     )
     lines.append(f"Run {result.run_id}: {summary}.")
+    if result.uploads:
+        lines.append(f"Only siftwell's copy of {counted(result.uploads, 'upload')} could be checked, not the original.")
     if result.reworded:
         lines.append(
             f"A language model worded {counted(result.reworded, 'statement')}: only their quotes were checked."

@@ -21,7 +21,7 @@ CELL_BREAK = " | "
 """Stands between the cells of a header or row."""
 
 EXTRACTION = 2
-"""Raised whenever the same file comes out in other words, so that saved quotes are then compared loosely."""
+"""Raised whenever the same file comes out in other words, so that an unchanged file is not then said to differ."""
 
 DEEPEST_SECTION = 6
 """Headings of a greater level are terms: a function's signature, an option, the title of a box."""
@@ -94,6 +94,7 @@ class Document:
     extraction: int = EXTRACTION
     work: Work | None = None  # if it is a paper, or a post whose authors must be credited
     private: bool = True  # unless it was known to be public when it was read
+    abridged: bool = False  # a saved copy of only the parts that a run cites
 
 
 @dataclass(frozen=True, slots=True)

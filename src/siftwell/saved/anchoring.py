@@ -5,38 +5,29 @@ holds it must be found, and must begin and end where it did.
 """
 
 import datetime as dt
+import math
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from siftwell.records.documents import EXTRACTION, Block, Document
 from siftwell.records.report import Citation
-from siftwell.saved.bare_text import bare_text
 
 _EDGE = 32  # characters kept from either side, as in a text quote selector
 _START, _END = attrgetter("start"), attrgetter("end")
-
-_SIGNS = "%<>≤≥$€£¥"
-_TOKEN = re.compile(rf"\d(?:\d|[.,:](?=\d))*|[^\W\d_]|[{_SIGNS}]")
-_MARKUP = rf"(?:[^\w{_SIGNS}]|_)*"
-_SENTENCE_ENDED = re.compile(r"(?:\A|\n|[.!?:;)|]\W*\s|[。！？])[\W_]*\Z")
-_SENTENCE_ENDS = re.compile(rf"[^\w\s{_SIGNS}]*(?:\s*\Z|\s*\n|[.!?:;](?!\d)|[。！？]|\s*\|)")
+_NUMBERING = re.compile(r"^(?:\d+\.)+\d*\s+|^\d+\)\s+")
 
 
 @dataclass(frozen=True)
 class Anchor:
-    text: str  # the blocks that hold the quote; if `loose`, the quote alone
+    text: str  # the blocks that hold the quote
     before: str = ""
     after: str = ""
     heading: str | None = None  # set if the page has this text more than once
     copies: int = 1  # under that heading
-    loose: bool = False  # an earlier release extracted it, so marks, numbering and block breaks may differ today
-    raw_digest: str | None = None
-    read_at: dt.datetime | None = None  # if it is known that the page was read no earlier
+    frame: tuple[str, ...] | None = None  # what it is read under, outermost first: see `frame_of`
 
 
 @dataclass(frozen=True)
@@ -44,23 +35,17 @@ class Original:
     """A page or file as it is today."""
 
     document: Document
-    read_bytes: Callable[[], bytes] = bytes
     written_at: dt.datetime | None = None
 
-    @cached_property
-    def plain(self) -> str:
-        return _plain(self.document.text)
+    def is_only_read_anew(self, saved: Document | None, read_at: dt.datetime | None) -> bool:
+        """Whether these are the bytes that an earlier release made `saved` of, perhaps in other words.
 
-    @cached_property
-    def bare(self) -> str:
-        try:
-            return _plain(bare_text(self.read_bytes()))
-        except OSError:  # removed a moment ago
-            return ""
-
-    def is_untouched(self, raw_digest: str | None, read_at: dt.datetime | None) -> bool:
-        if raw_digest:
-            return raw_digest == self.document.raw_digest
+        The first release kept no digest of a file, so there it must not have been written since `read_at`.
+        """
+        if saved is None or saved.extraction >= EXTRACTION:
+            return False
+        if saved.raw_digest:
+            return saved.raw_digest == self.document.raw_digest
         return bool(self.written_at and read_at and self.written_at < read_at)
 
 
@@ -89,38 +74,62 @@ def start_of(citation: Citation, page: Document) -> int:
     return text.find(citation.quote, start)
 
 
-def anchor_of(citation: Citation, page: Document | None, read_at: dt.datetime | None = None) -> Anchor:
-    if page is None or (start := start_of(citation, page)) < 0:
-        return Anchor(folded(citation.quote), loose=True)
-    end, loose = start + len(citation.quote), page.extraction < EXTRACTION
+def holding(page: Document, start: int, end: int) -> range:
+    """The places of the blocks that hold this stretch of text."""
     blocks = blocks_of(page)
-    held = blocks[bisect_right(blocks, start, key=_END) : bisect_left(blocks, end, key=_START)]
-    if held and not loose:
-        start, end = min(start, held[0].start), max(end, held[-1].end)
-    found = folded(page.text[start:end]), *_sides(page.text, start, end)
-    if loose:
-        return Anchor(*found, loose=True, raw_digest=page.raw_digest, read_at=read_at)
-    places = list(_places(Anchor(*found), page))
+    return range(bisect_right(blocks, start, key=_END), bisect_left(blocks, end, key=_START))
+
+
+def frame_of(page: Document, place: int) -> list[int]:
+    """The blocks that say what this one is about: the headings above, what leads into its list, its table's head."""
+    blocks, frame = blocks_of(page), []
+    own, above = blocks[place], place - 1
+    if own.kind == "row":
+        while above >= 0 and blocks[above].kind == "row":
+            above -= 1
+        while above >= 0 and blocks[above].kind in ("header", "caption"):
+            frame.append(above)
+            above -= 1
+    depth = own.depth + (own.kind != "item") if own.depth else 0
+    while depth and above >= 0 and blocks[above].kind != "heading":
+        block = blocks[above]
+        if block.depth < depth and (block.kind == "item" or not block.depth):
+            frame += [above] if block.depth or page.text[block.start : block.end].endswith((":", "：")) else []
+            depth = block.depth
+        above -= 1
+    level = own.level if own.kind == "heading" else math.inf
+    for earlier in range(above, -1, -1):
+        if blocks[earlier].kind == "heading" and blocks[earlier].level < level:
+            frame.append(earlier)
+            level = blocks[earlier].level
+    return frame[::-1]
+
+
+def anchor_of(citation: Citation, page: Document | None) -> Anchor:
+    if page is None or (start := start_of(citation, page)) < 0:
+        return Anchor(folded(citation.quote))
+    end, blocks = start + len(citation.quote), blocks_of(page)
+    if held := holding(page, start, end):
+        start, end = min(start, blocks[held[0]].start), max(end, blocks[held[-1]].end)
+    anchor = Anchor(folded(page.text[start:end]), *_sides(page.text, start, end), frame=_frame_at(start, page))
+    places = list(_places(anchor, page))
     if len(places) < 2:
-        return Anchor(*found)
+        return anchor
     heading = _heading_at(start, page)
-    return Anchor(*found, heading, sum(_heading_at(place, page) == heading for place in places))
+    return replace(anchor, heading=heading, copies=sum(_heading_at(place, page) == heading for place in places))
 
 
-def stands(anchor: Anchor, today: Original) -> bool:
-    page = today.document
+def frames_today(anchor: Anchor, page: Document) -> list[tuple[str, ...]]:
+    """What each place where the anchor's text still stands is read under. Empty if the cited one is not there."""
     here = [place for place in _places(anchor, page) if anchor.heading in (None, _heading_at(place, page))]
-    if len(here) >= anchor.copies:
-        return True
-    return anchor.loose and (
-        today.is_untouched(anchor.raw_digest, anchor.read_at)
-        or _stands_loosely(anchor, today.plain)
-        or _stands_loosely(anchor, today.bare)
-    )
+    return [_frame_at(place, page) for place in here] if len(here) >= anchor.copies else []
 
 
-def holds_loosely(text: str, quote: str) -> bool:
-    return _letters(quote) in _letters(text)
+def _frame_at(offset: int, page: Document) -> tuple[str, ...]:
+    """Without the headings' numbers, which change whenever a section is added."""
+    blocks, held = blocks_of(page), holding(page, offset, offset + 1)
+    frame = (blocks[place] for place in (frame_of(page, held[0]) if held else ()))
+    return tuple(_NUMBERING.sub("", folded(page.text[block.start : block.end])) for block in frame)
 
 
 def _places(anchor: Anchor, page: Document) -> Iterator[int]:
@@ -144,33 +153,3 @@ def _sides(text: str, start: int, end: int) -> tuple[str, str]:
 def _heading_at(place: int, page: Document) -> str:
     above = reversed(page.blocks[: bisect_right(page.blocks, place, key=_START)])
     return next((page.text[one.start : one.end] for one in above if one.kind == "heading"), "")
-
-
-def _stands_loosely(anchor: Anchor, text: str) -> bool:
-    """The same letters, figures and signs, as whole sentences or between the same words as before."""
-    quote = _plain(anchor.text)
-    tokens = [_pattern(token, quote) for token in _TOKEN.finditer(quote)]
-    if not tokens:
-        return quote in folded(text)
-    was_before, was_after = _letters(anchor.before)[-8:], _letters(anchor.after)[:8]
-    for found in re.finditer(_MARKUP.join(tokens), text):
-        before, after = text[max(0, found.start() - 200) : found.start()], text[found.end() : found.end() + 200]
-        begins = _SENTENCE_ENDED.search(before) or (was_before and _letters(before).endswith(was_before))
-        if begins and (_SENTENCE_ENDS.match(after) or (was_after and _letters(after).startswith(was_after))):
-            return True
-    return False
-
-
-def _pattern(token: re.Match[str], quote: str) -> str:
-    if not token[0][0].isdigit():
-        return re.escape(token[0])
-    is_negative = re.search(r"(?:\A|[\s(])-\Z", quote[max(0, token.start() - 2) : token.start()])
-    return ("(?<=-)" if is_negative else r"(?<![\s(]-)") + re.escape(token[0])
-
-
-def _letters(text: str) -> str:
-    return "".join(_TOKEN.findall(_plain(text)))
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("−", "-").replace("^", "")

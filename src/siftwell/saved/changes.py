@@ -18,8 +18,8 @@ from siftwell.records.request import Earlier
 from siftwell.records.results import Problem
 from siftwell.report.layout import Layout, layout_of
 from siftwell.report.wording import Headline
-from siftwell.saved.anchoring import Anchor, Original, anchor_of, folded, holds_loosely
-from siftwell.saved.verifying import FIRST_HAND, REWORDED, Unread, fault_today
+from siftwell.saved.anchoring import Anchor, Original, anchor_of, folded
+from siftwell.saved.verifying import FIRST_HAND, REFRAMED, REWORDED, Unread, fault_today
 from siftwell.store.runs import all_statements
 from siftwell.text.sentences import sentences
 
@@ -80,11 +80,11 @@ def findings_of(report: Report) -> list[Finding]:
     return list(found.values())
 
 
-def anchored(findings: Sequence[Finding], run: Earlier, read_at: dt.datetime | None = None) -> list[Finding]:
+def anchored(findings: Sequence[Finding], run: Earlier) -> list[Finding]:
     """Those without an anchor get one in the run's pages."""
     pages = {page.url: page for page in run.documents.values()}
     return [
-        one if one.anchor else replace(one, anchor=anchor_of(one.citation, pages.get(one.source.url), read_at))
+        one if one.anchor else replace(one, anchor=anchor_of(one.citation, pages.get(one.source.url)))
         for one in findings
     ]
 
@@ -111,18 +111,31 @@ def compare(
     }
     known = {finding.words for finding in standing}
     fresh = [finding for words, finding in found.items() if words not in known]
-    kept, problems, faulty = [], [], []
-    if is_of_earlier_release(before):
-        kept = [one for one in fresh if _was_there(one, pages_before.get(one.source.url), today, read_at)]
-        fresh = [one for one in fresh if one not in kept]
-    else:
-        fresh = _not_just_ranked_higher(fresh, report, pages_before)
+    problems, faulty = [], []
+    reframed: dict[tuple[str, str], Revision] = {}
+    # What a later release merely reads or ranks better is no news.
+    reread = {
+        url
+        for url, page in today.items()
+        if isinstance(page, Original) and page.is_only_read_anew(pages_before.get(url), read_at)
+    }
+    kept = [finding for finding in fresh if finding.source.url in reread]
+    fresh = _not_just_ranked_higher([finding for finding in fresh if finding not in kept], report, pages_before)
 
     for old in standing:
         url, again, fault = old.source.url, found.get(old.words), None
+        if url in reread:
+            kept += filter(None, [again or _anchored_anew(old, today[url])])
+            continue
         has_moved = again is not None and again.source.url != url
         if old.anchor and old.source.via in FIRST_HAND and not has_moved:
             fault = fault_today(old.citation, old.source, old.anchor, today[url], pages_before.get(url))
+        if fault and fault.cause.startswith(REFRAMED):
+            was, now = (replace(old.citation, quote=words or "", offset=None) for words in (fault.text, fault.now))
+            pair = Revision(Finding(old.run_id, old.source, was), Finding(report.run_id, old.source, now))
+            reframed[url, fault.text] = pair
+            kept += filter(None, [again or _anchored_anew(old, today[url])])
+            continue
         if fault and fault.kind != "unchecked":
             faulty.append((old, fault.now))
             continue
@@ -131,9 +144,8 @@ def compare(
             problems.append(Problem(fault.where, f"not checked, as it could not be read: {fault.cause}"))
 
     changed, gone, beside = _revisions(faulty, fresh, today, report.run_id)
-    changes = Changes(
-        report.question, report.run_id, before.report.run_id, (*fresh,), (*changed,), (*gone,), (*problems,)
-    )
+    revised = (*changed, *reframed.values())
+    changes = Changes(report.question, report.run_id, before.report.run_id, (*fresh,), revised, (*gone,), (*problems,))
     return changes, [*{f.words: f for f in (*kept, *beside, *fresh, *(pair.now for pair in changed))}.values()]
 
 
@@ -164,13 +176,10 @@ def _is_intact(old: Finding, now: str | None) -> bool:
     return any(folded(sentence) == old.words for sentence in sentences(now or ""))
 
 
-def _was_there(
-    finding: Finding, page: Document | None, today: Mapping[str, Original | Unread], read_at: dt.datetime | None
-) -> bool:
-    """What a later release merely reads or ranks better is no news."""
-    original = today.get(finding.source.url)
-    untouched = isinstance(original, Original) and original.is_untouched(page.raw_digest if page else None, read_at)
-    return untouched or bool(page and holds_loosely(page.text, finding.words))
+def _anchored_anew(old: Finding, today: Original | Unread) -> Finding | None:
+    if isinstance(today, Unread) or old.citation.quote not in today.document.text:
+        return None
+    return replace(old, anchor=anchor_of(old.citation, today.document))
 
 
 def _not_just_ranked_higher(

@@ -9,16 +9,22 @@ import io
 import json
 import re
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from siftwell.errors import InputError, SiftwellError
 from siftwell.records.documents import Document
+from siftwell.records.places import collection_of
 from siftwell.records.report import Report
 from siftwell.records.request import Earlier
+from siftwell.saved.setups import places_of
+from siftwell.saved.sharing import shareable
 from siftwell.saved.verifying import verify_saved
+from siftwell.store.collections import CollectionStore
 from siftwell.store.runs import LAST, Runs, all_citations, all_statements
 
 SUFFIX = ".siftwell"
@@ -30,7 +36,7 @@ IMPORTED = (
     "`siftwell verify RUN --live` checks its quotes against the originals."
 )
 
-_FORMAT, _VERSION = "siftwell-run", 2
+_FORMAT, _VERSION = "siftwell-run", 3
 _LONGEST_HEADER = 1000
 _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{3,63}")
 
@@ -45,8 +51,10 @@ class _Body:
 _BODY = TypeAdapter(_Body)
 
 
-def export_bytes(runs: Runs, run: str) -> bytes:
-    saved = runs.earlier(run, cited_only=True)
+def export_bytes(runs: Runs, run: str, *, whole: bool = False) -> bytes:
+    """Of a private document it holds the cited sections, or with `whole`, all the text."""
+    setup = runs.setup(run) or {}
+    saved = shareable(runs.earlier(run), _folders(runs, setup), setup.get("aspects", ()), whole=whole)
     content = _Body(_without_previews(saved.report), _without_raw(*saved.documents.values()))
     body = json.dumps(_BODY.dump_python(content, mode="json"))
     if len(body) > MOST_BYTES or _values_in(body.encode()) > MOST_VALUES:
@@ -66,12 +74,25 @@ def import_file(runs: Runs, file: BinaryIO, name: str) -> Report:
     report = run.report
     if IMPORTED not in report.notes:
         run = replace(run, report=replace(report, notes=(*report.notes, IMPORTED)))
-    if not runs.add_imported(run) and _without_previews(runs.report(report.run_id)) not in (report, run.report):
+    if not runs.add_imported(run) and _gist(runs.report(report.run_id)) != _gist(report):
         raise InputError(
             f"{name} was not imported: a different run is already saved as {report.run_id}. "
             f"To replace it, first run `siftwell delete {report.run_id}`."
         )
     return runs.report(report.run_id)
+
+
+def _folders(runs: Runs, setup: Mapping[str, Any]) -> list[Path]:
+    places = places_of(setup)
+    for named in filter(None, map(collection_of, list(places))):
+        collection = CollectionStore(runs.store).find(named[0])
+        places += [*collection.places, collection.uploads] if collection else []
+    return [place.expanduser() for place in places if isinstance(place, Path)]
+
+
+def _gist(report: Report) -> object:
+    """What a run has in common with each export of it."""
+    return report.question, report.created, [statement.text for statement in all_statements(report)]
 
 
 def _without_previews(report: Report) -> Report:

@@ -2,13 +2,13 @@
 
 import asyncio
 import datetime as dt
+import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 from siftwell.errors import SiftwellError
 from siftwell.extraction.documents import from_text
@@ -17,13 +17,11 @@ from siftwell.reading.reader import Reader
 from siftwell.records.documents import Document
 from siftwell.records.report import JudgedSource
 from siftwell.records.results import own_id
-from siftwell.report.links import is_file, is_web
+from siftwell.report.links import file_path, is_file, is_web
 from siftwell.saved.anchoring import Original
 from siftwell.saved.verifying import Unread
 from siftwell.settings.index import IndexSettings
 from siftwell.sources.base import Library
-from siftwell.store.cache import raw_bytes
-from siftwell.store.database import Store
 
 if TYPE_CHECKING:
     from siftwell.index.site.library import SiteLibrary
@@ -39,13 +37,11 @@ class Originals:
         settings: IndexSettings,
         reader: Reader,
         libraries: Sequence[Library],
-        store: Store,
         files: Mapping[str, Path | Unread] | None = None,
         sites: Sequence["SiteLibrary"] = (),
     ) -> None:
-        """`files`, if given, says by URL where each cited file is, in place of the settings' folders."""
-        self._store = store
-        self._files = files
+        """`files` says by URL where a cited file is. Any other is looked for in the settings' folders."""
+        self._files = files or {}
         self._sites = sites
         self._roots = [path.expanduser() for path in settings.within if isinstance(path, Path)]
         self._megabytes = settings.max_file_megabytes
@@ -68,11 +64,11 @@ class Originals:
                     return Original(await library.document(source.doc_id))
             if site := next((site for site in self._sites if site.holds(source.url)), None):
                 data, url, content_type = await site.fetch_again(source.url)
-                return Original(await self._reader.extract(data, url, content_type), lambda: data)
+                page = await self._reader.extract(data, url, content_type)
+                return Original(replace(page, raw_digest=hashlib.sha256(data).hexdigest()))
             if source.via != "file" and is_web(source.url):
-                page = await self._reader.read(source.url)
-                return Original(page, lambda: raw_bytes(self._store, page.raw_digest or "") or b"")
-            if is_file(source.url) and (self._roots or self._files):
+                return Original(await self._reader.read(source.url))
+            if is_file(source.url) and (self._roots or source.url in self._files):
                 return await self._from_file(source)
             return Unread("it was not opened: name its folder with --in, or its index with --source")
         except SiftwellError as error:
@@ -81,20 +77,20 @@ class Originals:
             return Unread(str(getattr(error, "strerror", error)))
 
     async def _from_file(self, source: JudgedSource) -> Original | Unread:
-        path = self._files[source.url] if self._files else self._located(source.url)
+        path = self._files.get(source.url) or self._located(source.url)
         if isinstance(path, Unread):
             return path
         if not is_corpus(path.name):
             document, status = await self._reader.read_file(path, self._megabytes), await asyncio.to_thread(path.stat)
             written_at = dt.datetime.fromtimestamp(max(status.st_mtime, status.st_ctime), dt.UTC)
-            return Original(document, path.read_bytes, written_at)
+            return Original(document, written_at)
         if path not in self._corpora:  # one pass serves all of its records
             self._corpora[path] = asyncio.create_task(asyncio.to_thread(self._records, path))
         record = (await self._corpora[path]).get(source.doc_id)
         return Original(record) if record else Unread("it is no longer in the corpus", gone=True)
 
     def _located(self, url: str) -> Path | Unread:
-        path = Path(url2pathname(urlsplit(url).path))
+        path = file_path(url)
         if ".." in path.parts:
             return Unread("its path leads out of the folder")
         for root in self._roots:

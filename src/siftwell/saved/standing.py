@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from siftwell.errors import ReadError
 from siftwell.records.documents import Document
+from siftwell.records.events import Finished, RoundFinished
 from siftwell.records.places import collection_of
-from siftwell.records.report import JudgedSource, Statement
+from siftwell.records.report import JudgedSource, Report, Statement
 from siftwell.records.request import Earlier
 from siftwell.records.results import own_id
-from siftwell.report.links import is_file
+from siftwell.report.links import file_path, is_file
 from siftwell.sources.base import Library
+
+_WORTH = {"not_found": 0, "partial": 1, "answered": 2}
+_KEPT = "Trying again found less, so the earlier answer is kept."
 
 
 async def still_standing(run: Earlier, libraries: Sequence[Library]) -> Earlier:
@@ -47,6 +49,20 @@ async def still_standing(run: Earlier, libraries: Sequence[Library]) -> Earlier:
     return replace(run, report=replace(report, answer=standing(report.answer), sections=sections), documents=documents)
 
 
+def after_trying_again(saved: Report, event: RoundFinished | Finished, is_stopped: bool) -> Report:
+    """The report to keep. The saved one gives way only to a better one, or to a second try that went well."""
+    new = event.report
+    gain = _WORTH[new.status] - _WORTH[saved.status]
+    if is_stopped:
+        return new if gain > 0 else saved
+    if isinstance(event, RoundFinished):  # a draft, which must not replace a finished answer
+        is_draft = saved.stop_reason == "interrupted" or not saved.statements
+        return new if gain > 0 or (gain == 0 and is_draft) else saved
+    if gain >= 0 or not (new.problems or new.stop_reason in ("time_budget", "sources_failed")):
+        return new
+    return replace(saved, problems=new.problems, notes=tuple(dict.fromkeys((*saved.notes, _KEPT))))
+
+
 def _is_from_a_library(source: JudgedSource, libraries: Sequence[Library]) -> bool:
     names = {library.name for library in libraries}
     return source.via == "file" or any(name in names or collection_of(name) for name in source.found_by)
@@ -65,7 +81,7 @@ async def _if_unchanged(source: JudgedSource, saved: Document | None) -> Documen
     """For a question that goes on to the web alone. A collection may have let go of a file that is still there."""
     if saved is None or not is_file(source.url) or any(map(collection_of, source.found_by)):
         return None
-    path = Path(url2pathname(urlsplit(source.url).path))
+    path = file_path(source.url)
     return saved if saved.raw_digest and await asyncio.to_thread(_digest_of, path) == saved.raw_digest else None
 
 

@@ -1,18 +1,21 @@
 """Does each quote stand in its page, and does each statement say what its quotes say?"""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Levenshtein
 
-from siftwell.records.documents import Document
+from siftwell.records.documents import EXTRACTION, Document
 from siftwell.records.report import Citation, JudgedSource, Report, Statement
 from siftwell.records.request import Earlier
 from siftwell.report.links import address_of
 from siftwell.report.wording import standing
-from siftwell.saved.anchoring import Anchor, Original, blocks_of, folded, stands
+from siftwell.saved.anchoring import Anchor, Original, blocks_of, folded, frames_today
 from siftwell.store.runs import all_citations, all_statements
 from siftwell.text.sentences import sentences
 
@@ -22,10 +25,15 @@ FaultKind = Literal["altered", "changed", "gone", "unchecked"]
 REWORDED = 65
 """How alike two sentences must be, of 100, to be shown as versions of one."""
 
+REFRAMED = "the heading or lead-in above it has changed"
+
 FIRST_HAND = ("file", "http", "browser")
 """The ways of reading that see the original itself."""
 
 _JOINTS = (" … ", " ")
+_TOKEN = re.compile(r"\d|[^\W\d]+|.", re.DOTALL)
+
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,13 @@ class Fault:
     cause: str
     text: str  # the quote or statement
     now: str | None = None  # what the page says in its place
+    removed: tuple[Span, ...] = field(init=False, default=())  # the characters of `text` that `now` lacks
+    added: tuple[Span, ...] = field(init=False, default=())  # and those of `now` that are new
+
+    def __post_init__(self) -> None:
+        edits = list(_edits(self.text, self.now)) if self.now else []
+        object.__setattr__(self, "removed", tuple(old for old, _ in edits if old[0] < old[1]))
+        object.__setattr__(self, "added", tuple(new for _, new in edits if new[0] < new[1]))
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,7 @@ class Verification:
     pages: int
     reworded: int  # statements that a language model wrote: only their quotes can be compared
     faults: tuple[Fault, ...]
+    uploads: int = 0  # cited pages that were checked against siftwell's own copy, since their originals are elsewhere
 
     @property
     def ok(self) -> bool:
@@ -99,16 +115,44 @@ def fault_today(
         return None if holds_it else Fault("unchecked", where, cause, citation.quote)
     if isinstance(today, Unread):
         return Fault("gone" if today.gone else "unchecked", where, today.cause, citation.quote)
-    if stands(anchor, today):
-        return None
+    is_older = saved is not None and saved.extraction < EXTRACTION
+    doubt = ", or an earlier release read the page differently" if is_older else ""
+    if frames := frames_today(anchor, today.document):
+        if anchor.frame is None or anchor.frame in frames:
+            return None
+        was = " > ".join(part for part in anchor.frame if part not in frames[0]) or " > ".join(anchor.frame)
+        now = " > ".join(part for part in frames[0] if part not in anchor.frame) or " > ".join(frames[0])
+        return Fault("changed", where, REFRAMED + doubt, was or citation.quote, now or citation.quote)
     quote, blocks = folded(citation.quote), _new_blocks(today.document, saved)
-    doubt = ", or an earlier release misread the page" if anchor.loose else ""
     if holder := next((block for block in blocks if quote in folded(block)), None):
-        return Fault("changed", where, f"the words around it have changed{doubt}", citation.quote, holder)
-    if now := _successor(quote, blocks, saved):
-        return Fault("changed", where, f"the wording has changed{doubt}", citation.quote, now)
+        return Fault("changed", where, f"the words around it have changed{doubt}", anchor.text, holder)
+    if successor := _successor(quote, blocks, saved):
+        return Fault("changed", where, f"the wording has changed{doubt}", citation.quote, successor)
+    if successor := _most_like(anchor.text, blocks):  # the quote is a part of a long sentence
+        return Fault("changed", where, f"the wording has changed{doubt}", anchor.text, successor)
     cause = "the quote is no longer at the cited place" if holds_it else "the quote is no longer there"
     return Fault("gone", where, cause + doubt, citation.quote)
+
+
+def once_each(found: Iterable[tuple[Fault, Anchor, Original | Unread]]) -> tuple[Fault, ...]:
+    """A paragraph that was edited is one change, however many of its sentences are quoted."""
+    by_block: dict[object, Fault] = {}
+    for fault, anchor, today in found:
+        is_edit = fault.kind == "changed" and not fault.cause.startswith(REFRAMED)
+        key = (fault.where, anchor.text) if is_edit else fault
+        if by_block.setdefault(key, fault) != fault and isinstance(today, Original):
+            now = _most_like(anchor.text, _new_blocks(today.document, None))
+            by_block[key] = replace(by_block[key], text=anchor.text, now=now or fault.now)
+    return tuple(dict.fromkeys(by_block.values()))
+
+
+def _edits(was: str, now: str) -> Iterator[tuple[Span, Span]]:
+    """By words, and within a number by digits."""
+    old, new = ([" " if token.isspace() else token for token in _TOKEN.findall(text)] for text in (was, now))
+    old_at, new_at = ([0, *accumulate(map(len, tokens))] for tokens in (old, new))
+    for edit in Levenshtein.opcodes(old, new):
+        if edit.tag != "equal":
+            yield (old_at[edit.src_start], old_at[edit.src_end]), (new_at[edit.dest_start], new_at[edit.dest_end])
 
 
 def _new_blocks(today: Document, saved: Document | None) -> list[str]:
@@ -120,7 +164,11 @@ def _successor(quote: str, new_blocks: Sequence[str], saved: Document | None) ->
     """The new sentence, paragraph or block of code that is most like the quote."""
     old = {folded(one) for one in sentences(saved.text)} if saved else set()
     pieces = [piece for block in new_blocks for piece in (*sentences(block), block) if folded(piece) not in old]
-    best = process.extractOne(quote, pieces, scorer=fuzz.ratio, processor=folded, score_cutoff=REWORDED)
+    return _most_like(quote, pieces)
+
+
+def _most_like(text: str, pieces: Sequence[str]) -> str | None:
+    best = process.extractOne(text, pieces, scorer=fuzz.ratio, processor=folded, score_cutoff=REWORDED)
     return best[0] if best else None
 
 

@@ -36,13 +36,13 @@ class Runs:
     """Wherever a method takes `run`, that is an id, the unique start of one, or `last`."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._unsaved: dict[str, list[Document]] = {}
         self._summarise_older_runs()
 
     def start(self, run_id: str, question: str, setup: Mapping[str, Any], *, private: bool = False) -> None:
         """A run that is being resumed keeps its report, and takes the new setup. `private` if what it follows is."""
-        with self._store.transaction() as db:
+        with self.store.transaction() as db:
             self._insert(_before_any_round(run_id, question), imported=False)
             statement = "UPDATE runs SET setup = ?, private = max(private, ?) WHERE run_id = ?"
             db.execute(statement, (json.dumps(setup), private, run_id))
@@ -55,23 +55,33 @@ class Runs:
             self._save(run_id, event.report, self._unsaved.get(run_id, ()))
             self._unsaved.pop(run_id, None)
 
+    def discard_pages(self, run_id: str) -> None:
+        """Those read since the last report."""
+        self._unsaved.pop(run_id, None)
+
     def fail(self, run_id: str, cause: str) -> None:
         """Keep the report as it stands, with the cause as its last problem. A run that was never saved stays so."""
-        with self._store.transaction(), suppress(UnknownRun):
+        with self.store.transaction(), suppress(UnknownRun):
             report = self.report(run_id)
             problems = (*(one for one in report.problems if one.where != _THE_RUN), Problem(_THE_RUN, cause))
             self._save(run_id, replace(report, stop_reason="failed", problems=problems), ())
 
+    def rewrite(self, run: Earlier) -> None:
+        """Put this report and these pages in place of the saved ones."""
+        with self.store.transaction() as db:
+            db.execute("DELETE FROM run_pages WHERE run_id = ?", (run.report.run_id,))
+            self._save(run.report.run_id, run.report, run.documents.values())
+
     def add_imported(self, run: Earlier) -> bool:
         """Save another person's run, unless its id is taken."""
-        with self._store.transaction():
+        with self.store.transaction():
             if added := self._insert(run.report, imported=True):
                 self._save(run.report.run_id, run.report, run.documents.values())
         return added
 
     def resolve(self, run: str) -> str:
         name = storable(run.strip())
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             if name.lower() == LAST:
                 rows = db.execute("SELECT run_id FROM runs ORDER BY rowid DESC LIMIT 1").fetchall()
             else:
@@ -97,47 +107,47 @@ class Runs:
 
     def documents(self, run: str, doc_ids: Iterable[str] | None = None) -> dict[str, Document]:
         """The saved pages by `doc_id`: all of them, or as many of those named as the run has."""
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             return load_pages(db, self.resolve(run), doc_ids)
 
     def earlier(self, run: str, *, cited_only: bool = False) -> Earlier:
-        with self._store.transaction(write=False):
+        with self.store.transaction(write=False):
             report = self.report(run)
-            documents = self.documents(run, _cited(report) if cited_only else None)
+            documents = self.documents(run, cited_ids(report) if cited_only else None)
             return Earlier(report, documents, bool(self._column("private", run)), bool(self._column("imported", run)))
 
     def history(self, search: str = "", limit: int | None = None, offset: int = 0) -> list[RunSummary]:
         """Newest first. Each word or "quoted phrase" must be in the question, the evidence or a cited source's name."""
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             return list_runs(db, search, limit, offset)
 
     def conversations(self, search: str, limit: int, offset: int = 0) -> list[Conversation]:
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             return list_conversations(db, search, limit, offset)
 
     def conversation(self, run: str) -> tuple[RunSummary, ...]:
         """The run with those that it follows and that follow it, oldest first."""
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             return turns_with(db, self.resolve(run))
 
     def delete(self, run: str) -> str:
         """Remove the run, and the pages that only it used, from the cache too. Return its whole id."""
-        with self._store.transaction() as db:
+        with self.store.transaction() as db:
             run_id = self.resolve(run)
             digests = raw_digests(db, run_id, None)
             doc_ids = [row["doc_id"] for row in db.execute("SELECT doc_id FROM run_pages WHERE run_id = ?", (run_id,))]
             db.execute("DELETE FROM runs WHERE run_id = ?", (run_id,))
-            unpin(self._store, run_id)
+            unpin(self.store, run_id)
             in_use = {row["raw_digest"] for row in db.execute("SELECT raw_digest FROM snapshots")} if digests else set()
-            forget(self._store, set(digests) - in_use, [doc_id for doc_id in doc_ids if "://" in doc_id])
-        self._store.checkpoint()
+            forget(self.store, set(digests) - in_use, [doc_id for doc_id in doc_ids if "://" in doc_id])
+        self.store.checkpoint()
         return run_id
 
     def _summarise_older_runs(self) -> None:
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             older = db.execute("SELECT run_id FROM runs WHERE words = '' ORDER BY rowid").fetchall()
         for (run_id,) in older:
-            with self._store.transaction() as db, suppress(UnknownRun, StoreError):  # a damaged one stays as it is
+            with self.store.transaction() as db, suppress(UnknownRun, StoreError):  # a damaged one stays as it is
                 db.execute("UPDATE runs SET conversation = run_id WHERE run_id = ? AND conversation IS NULL", (run_id,))
                 db.execute("UPDATE runs SET words = run_id WHERE run_id = ?", (run_id,))
                 report = self.report(run_id)
@@ -145,19 +155,19 @@ class Runs:
                 db.execute(_JOIN_CONVERSATION, (run_id, report.follows and storable(report.follows)))
 
     def _column(self, name: str, run: str) -> Any:
-        with self._store.transaction(write=False) as db:
+        with self.store.transaction(write=False) as db:
             return db.execute(f"SELECT {name} FROM runs WHERE run_id = ?", (self.resolve(run),)).fetchone()[0]
 
     def _insert(self, report: Report, *, imported: bool) -> bool:
         columns = {"run_id": report.run_id, "conversation": report.run_id, "imported": imported, "private": imported}
         columns |= _columns(report)
-        with self._store.transaction() as db:
+        with self.store.transaction() as db:
             statement = f"INSERT OR IGNORE INTO runs ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
             return bool(db.execute(statement, [*columns.values()]).rowcount)
 
     def _save(self, run_id: str, report: Report, documents: Iterable[Document]) -> None:
         columns = _columns(report)
-        with self._store.transaction() as db:
+        with self.store.transaction() as db:
             statement = f"UPDATE runs SET {' = ?, '.join(columns)} = ? WHERE run_id = ?"
             if not db.execute(statement, [*columns.values(), run_id]).rowcount:
                 return  # the user deleted the run while it was going
@@ -166,8 +176,8 @@ class Runs:
                 keep_page(db, run_id, document)
                 if document.private:
                     db.execute("UPDATE runs SET private = 1 WHERE run_id = ?", (run_id,))
-            unpin(self._store, run_id)
-            pin(self._store, run_id, raw_digests(db, run_id, _cited(report)))
+            unpin(self.store, run_id)
+            pin(self.store, run_id, raw_digests(db, run_id, cited_ids(report)))
 
 
 def _columns(report: Report) -> dict[str, Any]:
@@ -195,7 +205,7 @@ def all_citations(report: Report) -> list[Citation]:
     return list(dict.fromkeys([*short, *cited]))
 
 
-def _cited(report: Report) -> list[str]:
+def cited_ids(report: Report) -> list[str]:
     cited = {citation.source_id for citation in all_citations(report)}
     return [source.doc_id for source in report.sources if source.source_id in cited]
 

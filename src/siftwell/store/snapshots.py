@@ -5,6 +5,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
@@ -24,7 +25,8 @@ def keep_page(db: sqlite3.Connection, run_id: str, document: Document) -> None:
     digest, doc_id = hashlib.sha256(data).hexdigest(), storable(document.doc_id)
     db.execute("DELETE FROM run_pages WHERE run_id = ? AND doc_id = ? AND digest != ?", (run_id, doc_id, digest))
     if not db.execute("SELECT 1 FROM snapshots WHERE digest = ?", (digest,)).fetchone():
-        db.execute("INSERT INTO snapshots VALUES (?, ?, ?)", (digest, document.raw_digest, zlib.compress(data, 1)))
+        row = (digest, document.raw_digest, zlib.compress(data, 1), "" if document.abridged else storable(document.url))
+        db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", row)
     db.execute("INSERT OR IGNORE INTO run_pages VALUES (?, ?, ?)", (run_id, doc_id, digest))
 
 
@@ -44,6 +46,28 @@ def load_pages(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | Non
 
 def raw_digests(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | None) -> list[str]:
     return [row["raw_digest"] for row in _rows(db, "raw_digest", run_id, doc_ids) if row["raw_digest"]]
+
+
+def page_urls(db: sqlite3.Connection, start: str) -> list[str]:
+    """Of the pages that are saved whole, the addresses that begin so."""
+    for (digest,) in db.execute("SELECT digest FROM snapshots WHERE url IS NULL").fetchall():
+        url = ""
+        with suppress(zlib.error, ValueError, KeyError):  # a damaged page is never shown
+            (data,) = db.execute("SELECT data FROM snapshots WHERE digest = ?", (digest,)).fetchone()
+            url = storable(json.loads(zlib.decompress(data))["url"])
+        db.execute("UPDATE snapshots SET url = ? WHERE digest = ?", (url, digest))
+    rows = db.execute("SELECT DISTINCT url FROM snapshots WHERE url >= ?1 AND url < ?1 || x'ff'", (start,))
+    return [url for (url,) in rows]
+
+
+def runs_with(db: sqlite3.Connection, urls: Iterable[str]) -> dict[str, set[str]]:
+    """The runs that hold these pages, each with the ids that it knows them by."""
+    query = "SELECT run_id, doc_id FROM snapshots JOIN run_pages USING (digest)"
+    holders: dict[str, set[str]] = {}
+    for url in urls:
+        for run_id, doc_id in db.execute(f"{query} WHERE url = ?", (url,)):
+            holders.setdefault(run_id, set()).add(doc_id)
+    return holders
 
 
 def storable(text: str) -> str:

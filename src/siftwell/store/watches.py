@@ -1,6 +1,7 @@
 """Which runs belong to a watch, and what it has reported so far."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,3 +42,13 @@ class Watches:
                 self._runs.delete(row["run_id"])
             db.execute("UPDATE runs SET conversation = run_id WHERE run_id = ?", (run_id,))
             db.execute("INSERT INTO watch_runs VALUES (?, ?, ?, ?)", (run_id, watch.name, quiet, json.dumps(standing)))
+
+    def forget_surroundings(self, urls: Collection[str]) -> None:
+        """A finding keeps a few words from either side of its paragraph. Not of a document that was deleted."""
+        with self._store.transaction() as db:
+            for run_id, stored in db.execute("SELECT run_id, standing FROM watch_runs").fetchall():
+                standing = json.loads(stored)
+                if anchors := [old["anchor"] for old in standing if old["source"]["url"] in urls and old.get("anchor")]:
+                    for anchor in anchors:
+                        anchor.update(before="", after="")
+                    db.execute("UPDATE watch_runs SET standing = ? WHERE run_id = ?", (json.dumps(standing), run_id))

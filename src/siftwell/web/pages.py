@@ -70,7 +70,7 @@ async def _document(service: RunService, holder: Holder, name: str, doc_id: str)
         return await service.engine.libraries.collection(served_collection(service, name).name).document(doc_id)
     if document := (await run_in_threadpool(service.runs.documents, name, [doc_id])).get(doc_id):
         return document
-    raise UnknownRun("This page was not saved with the run. An imported run has only the pages that it cites.")
+    raise UnknownRun("This page is not saved with the run, which does not cite it: it was deleted, or never exported.")
 
 
 def _bytes_of(service: RunService, document: Document) -> bytes:

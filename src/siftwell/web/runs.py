@@ -112,12 +112,17 @@ async def saved_page(run: str, source_id: int, service: Service) -> shapes.Page:
     response_class=Response,
     responses={200: {"content": {"*/*": FILE} | {FILE_TYPES[one][1]: {} for one in ("json", "csl-json")}}},
 )
-async def export_run(run: str, service: Service, format: Literal[Format, "siftwell"] = "markdown") -> Response:
-    """The format `siftwell` is the whole run with its cited pages, which another person can import and verify."""
+async def export_run(
+    run: str,
+    service: Service,
+    format: Literal[Format, "siftwell"] = "markdown",
+    whole: Annotated[bool, Query(description="For `siftwell`: all the text of each cited private document.")] = False,
+) -> Response:
+    """The format `siftwell` is the run with its cited sections, which another person can import and verify."""
     report = service.runs.report(run)
     if format == "siftwell":
         suffix, media_type = SUFFIX, "application/gzip"
-        data = await run_in_threadpool(export_bytes, service.runs, report.run_id)
+        data = await run_in_threadpool(export_bytes, service.runs, report.run_id, whole=whole)
     else:
         suffix, media_type = FILE_TYPES[format]
         data = await run_in_threadpool(render_bytes, report, format)

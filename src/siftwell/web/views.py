@@ -65,7 +65,7 @@ def _entry(service: RunService, one: Conversation) -> dict[str, Any]:
 def _view(service: RunService, run: str) -> dict[str, Any]:
     report = service.runs.report(run)
     data, layout, setup = report.to_dict(), layout_of(report), service.runs.setup(report.run_id)
-    searched, labels, named = service.catalog.searched_by(setup), service.catalog.labels(), service.without_uploads
+    searched, labels, named = service.searched_by(run), service.catalog.labels(), service.without_uploads
     job = service.job(report.run_id)
     problems = [
         {"where": labels.get(one.where) or named(one.where), "cause": named(one.cause)} for one in report.problems
@@ -100,7 +100,7 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
         "within": _chosen_documents(setup),
         "imported": setup is None,
         "searched": searched,
-        "resumable": searched is not None and service.can_go_on(report),
+        "resumable": bool(searched) and service.can_go_on(report),
     }
 
 

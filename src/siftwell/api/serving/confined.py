@@ -13,6 +13,7 @@ from siftwell.api.serving.service import RunService
 from siftwell.checking.claims import Check
 from siftwell.errors import InputError, ReadError
 from siftwell.records.documents import Document
+from siftwell.records.places import collection_of
 from siftwell.report.links import is_file, is_web
 from siftwell.saved.verifying import Verification
 
@@ -41,5 +42,11 @@ async def verify_served(service: RunService, run: str, live: bool) -> Verificati
         return await verify_run(service.engine, run)
     engine = service.catalog.whole_engine()
     served = await asyncio.to_thread(ServedFiles, engine)
-    files = {one.url: served.locate(one.url) for one in service.runs.report(run).sources if is_file(one.url)}
+    saved = service.runs.earlier(run, cited_only=True)
+    files = {
+        # A collection's file was on this server, so one of its name elsewhere is another.
+        source.url: served.locate(source.url, by_name=saved.imported or not any(map(collection_of, source.found_by)))
+        for source in saved.report.sources
+        if is_file(source.url)
+    }
     return await verify_run(engine, run, live=True, files=files)

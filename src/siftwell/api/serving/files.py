@@ -3,12 +3,11 @@
 import os
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 from siftwell.api.engine import Engine
 from siftwell.errors import ReadError, SiftwellError
 from siftwell.index.site.library import SiteLibrary
-from siftwell.report.links import is_file
+from siftwell.report.links import file_path, is_file
 from siftwell.saved.verifying import Unread
 
 
@@ -41,15 +40,15 @@ class ServedFiles:
         except OSError as error:
             raise ReadError(str(error.strerror)) from None
 
-    def locate(self, url: str) -> Path | Unread:
-        path = Path(url2pathname(urlsplit(url).path))
+    def locate(self, url: str, *, by_name: bool = True) -> Path | Unread:
+        path = file_path(url)
         holders = [one for one in self._listed if path.is_relative_to(one[0]) and ".." not in path.parts]
         if any(path.relative_to(root).as_posix() in paths for _, root, paths in holders):
             return path
         if any(paths for _, _, paths in holders) and not os.path.lexists(path):
             return Unread("the file no longer exists", gone=True)
         # The folder has moved, or is another person's copy: the longest end of the path that is found decides.
-        parts = () if holders else PurePosixPath(unquote(urlsplit(url).path)).parts[1:]
+        parts = () if holders or not by_name else PurePosixPath(unquote(urlsplit(url).path)).parts[1:]
         for end in ("/".join(parts[start:]) for start in range(len(parts))):
             for _, root, paths in self._listed:
                 if end in paths:

@@ -80,7 +80,7 @@ class RunService:
         """A request may ask for less work than the server's settings allow, and never for more."""
         request = checked(Request(question, tuple(aspects), history=tuple(history), mode=mode))
         if follow:
-            searched = self._searched_by(follow)
+            searched = sources if self.runs.setup(follow) is None and sources else self._searched_by(follow)
             sources, request = sources or searched, replace(request, follows=self.runs.earlier(follow))
             request = replace(request, history=history_of(request))  # saved now, in case it stops while it waits
         engine = self.catalog.engine_for(
@@ -155,8 +155,21 @@ class RunService:
             task.cancel()
         await asyncio.wait(tasks)
 
+    def searched_by(self, run: str) -> list[str] | None:
+        """Where a follow-up searches unless told: None if the server lacks the place, and empty if it must be told.
+
+        An imported run names no place. One about private files is never taken to the web.
+        """
+        setup = self.runs.setup(run)
+        names = self.catalog.searched_by(setup)
+        if setup is None and any(page.private for page in self.runs.documents(run).values()):
+            return [name for name in names or () if not self.catalog.by_name[name].source.public]
+        return names
+
     def _searched_by(self, run: str) -> list[str]:
-        if (names := self.catalog.searched_by(self.runs.setup(run))) is None:
+        if (names := self.searched_by(run)) == []:
+            raise InputError("That run was imported, and is about private files. Choose where to search.")
+        if names is None:
             raise InputError(
                 "That run searched a folder or source that this server was not started with. "
                 "Ask afresh, or start the server with the same --in and --source."

@@ -4,3 +4,7 @@ ALTER TABLE runs ADD COLUMN private INTEGER NOT NULL DEFAULT 1;
 -- Has `words` made again, without the folders that a cited file is in.
 UPDATE runs SET words = '';
 CREATE INDEX runs_to_summarise ON runs (run_id) WHERE words = '';
+
+-- To find the saved copies of a file that was deleted. NULL until an older page has been read for it.
+ALTER TABLE snapshots ADD COLUMN url TEXT;
+CREATE INDEX snapshots_by_url ON snapshots (url);

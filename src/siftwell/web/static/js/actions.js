@@ -13,7 +13,7 @@ const FORMATS = [
   ["bibtex", "BibTeX", "references"],
   ["csl-json", "CSL-JSON", "references"],
   ["json", "JSON", "all the data"],
-  ["siftwell", "Whole run", "to import and verify"],
+  ["siftwell", "To import and verify", "with the cited sections"],
 ];
 
 export function actions(view, edit) {

@@ -29,8 +29,11 @@ export function verify(view) {
   check(false);
 }
 
-function outcome({ ok, live, quotes, pages, reworded, faults }) {
-  const where = live ? `${counted(pages, "original")}, as read just now` : counted(pages, "saved page");
+function outcome({ ok, live, quotes, pages, reworded, faults, uploads }) {
+  const originals = pages > uploads && `${counted(pages - uploads, "original")}, as read just now`;
+  const read = [originals, uploads > 0 && counted(uploads, "uploaded file")].filter(Boolean).join(", and ");
+  const where = live ? read : counted(pages, "saved page");
+  const byCopy = "Only the uploaded copy can be checked. If your own file has changed since, upload it again.";
   const checked = `${counted(quotes, "quote")} in ${where}`;
   const byModel = `A language model worded ${counted(reworded, "sentence")}. Only the quotes behind them are compared.`;
   const counts = [...Map.groupBy(faults, (fault) => fault.kind)].map(([kind, some]) => `${some.length} ${KINDS[kind]}`);
@@ -39,16 +42,31 @@ function outcome({ ok, live, quotes, pages, reworded, faults }) {
       ? h("p.good", {}, icon("check"), `Every quote stands word for word: ${checked}.`)
       : h("p", {}, h("strong", {}, `Of ${checked}: ${counts.join(", ")}.`)),
     [...Map.groupBy(faults, (fault) => fault.cause).values()].map(group),
+    uploads > 0 && h("p.hint", {}, byCopy),
     reworded > 0 && h("p.hint", {}, byModel),
   ];
+}
+
+/** The server counts characters, and not UTF-16 units. */
+function marked(text, spans, tag) {
+  const characters = [...text];
+  const cuts = [0, ...spans.flat()];
+  const pieces = cuts.map((start, at) => characters.slice(start, cuts[at + 1]).join(""));
+  return pieces.map((piece, at) => (at % 2 ? h(tag, {}, piece) : piece));
 }
 
 /** The faults of one cause. Where nothing could be compared, the places say enough. */
 function group(faults) {
   const [{ kind, cause }] = faults;
   const places = new Set(faults.map((fault) => fault.where.split("#")[0]));
-  const fault = ({ where, text, now }) =>
-    h("div.fault", {}, h("small", {}, where), h("q", {}, text), now && h("p", {}, "It now says: ", h("q", {}, now)));
+  const fault = ({ where, text, now, removed, added }) =>
+    h(
+      "div.fault",
+      {},
+      h("small", {}, where),
+      h("q", {}, marked(text, removed, "del")),
+      now && h("p", {}, "It now says: ", h("q", {}, marked(now, added, "mark"))),
+    );
   return callout(
     kind === "unchecked" ? "note" : "bad",
     h("p.cause", {}, forThePage(cause)),

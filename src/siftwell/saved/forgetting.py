@@ -1,0 +1,40 @@
+"""When a file is deleted, the saved runs keep only what they cite of it."""
+
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from siftwell.report.links import file_path
+from siftwell.saved.abridging import abridged, cited_blocks
+from siftwell.store.database import Store
+from siftwell.store.runs import Runs, UnknownRun
+from siftwell.store.snapshots import page_urls, runs_with
+from siftwell.store.watches import Watches
+
+
+def forget_deleted(store: Store, folders: Iterable[Path]) -> None:
+    """Of the files that runs read in these folders, those that are no longer there. Blocks."""
+    starts = {path.as_uri() + "/" for folder in folders for path in (folder.absolute(), folder.resolve())}
+    with store.transaction() as db:
+        urls = {url for start in starts for url in page_urls(db, start)}
+    forget_documents(store, [url for url in urls if _is_deleted(file_path(url))])
+
+
+def forget_documents(store: Store, urls: Collection[str]) -> None:
+    if not urls:
+        return
+    runs = Runs(store)
+    with store.transaction() as db:
+        holders = runs_with(db, urls)
+    for run_id, doc_ids in holders.items():
+        with store.transaction(), suppress(UnknownRun):  # deleted in the meantime
+            typed = (runs.setup(run_id) or {}).get("aspects", ())
+            runs.rewrite(abridged(runs.earlier(run_id), doc_ids, cited_blocks, typed))
+    Watches(store).forget_surroundings(urls)
+    store.checkpoint()
+
+
+def _is_deleted(path: Path) -> bool:
+    """Not if a link on the way to it leads nowhere, as when a disk is unplugged."""
+    return not os.path.lexists(path) and next(filter(os.path.lexists, path.parents)).exists()

@@ -15,7 +15,7 @@ SLOW = """assisted/* research/* web/* reading/test_browser.py reading/test_comma
     index/test_collections.py index/test_opensearch.py index/test_site* models/test_killed* models/test_models.py
     models/test_llama_cpp.py models/test_served.py
     report/test_in_a_browser.py saved/test_real_runs.py search/test_defaults.py sources/test_real_servers.py
-    store/test_kills.py test_docs.py test_kills.py test_resident.py"""
+    privacy/* store/test_kills.py test_docs.py test_kills.py test_resident.py"""
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -24,7 +24,7 @@ def exported(tmp_path):
     theirs, file = tmp_path / "theirs", tmp_path / "lake.siftwell"
     with saved_runs(home=theirs) as runs:
         pages = [replace(page, raw_digest="ab" * 32) for page in DOCUMENTS]
-        save(runs, documents=pages, setup={"within": ["private-folder"], "allow_private": True})
+        save(runs, documents=pages, setup={"sources": ["searxng=http://private-folder"], "allow_private": True})
     export_run("last", file, home=theirs)
     return file
 
@@ -134,7 +134,7 @@ def test_an_edit_under_a_fresh_checksum_is_still_refused(exported, edit, cause):
         (b"", "not made by `siftwell export`"),
         (b'{"question": "A report in JSON"}', "not made by `siftwell export`"),
         (gzip.compress(b"[" * 5000), "not made by `siftwell export`"),
-        (gzip.compress(b'{"format": "siftwell-run", "version": 3}\n'), "Upgrade"),
+        (gzip.compress(b'{"format": "siftwell-run", "version": 4}\n'), "Upgrade"),
     ],
     ids=["empty", "json", "nested", "newer"],
 )

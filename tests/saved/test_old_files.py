@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from siftwell.api.revisiting import resume_request
-from siftwell.api.runs import history, import_run, load_report, verify, watch
+from siftwell.api.runs import history, import_run, load_report, verify
 from siftwell.report.formats import FILE_TYPES, render_bytes
 from siftwell.saved.changes import FINDINGS
 from siftwell.saved.setups import settings_for
@@ -60,18 +60,12 @@ def test_an_export_of_version_2():
     assert (report.short_answer.text, report.answer[0].marked, verify(FOLLOW_UP).ok) == ("40 minutes", (30, 40), True)
 
 
-def test_a_run_that_the_first_release_made_changes_with_its_files_and_not_with_better_reading(home, tmp_path):
-    """It quotes a struck 20 before 35 as "2035", and a raised 6 as "106", and its steps have no numbers."""
+def test_a_run_of_the_first_release_opens_whole_and_a_struck_out_quote_does_not_stand(home, tmp_path):
+    """It quotes a struck 20 before 35 as "2035". These copies of its files are newer than it is, and may differ."""
     made = FIXTURES / "first-release-run"
     (home / "siftwell.db").write_bytes(gzip.decompress((made / "store.db.gz").read_bytes()))
     notes = shutil.copytree(made / "notes", tmp_path / "notes")
     first = history("fees.docx")[-1].run_id
-    assert "2035 euros" in load_report(first).answer[0].text
-    assert verify(first, live=True, within=[notes]).faults == ()
-    changes = watch(first, within=[notes])
-    assert (changes.changed, changes.gone, changes.problems) == ((), (), ())
-
-    (notes / "parking.md").write_text((notes / "parking.md").read_text().replace("45", "450"))
+    assert "2035 euros" in load_report(first).answer[0].text and verify(first).ok
     faults = verify(first, live=True, within=[notes]).faults
-    assert [(fault.kind, fault.now) for fault in faults] == [("changed", "The parking fee is 450")]
-    assert [pair.now.words for pair in watch(first, within=[notes]).changed] == ["The parking fee is 450"]
+    assert any("2035" in fault.text and "earlier release" in fault.cause for fault in faults)

@@ -30,7 +30,7 @@ SONAR = "The survey boat measures depth with multi-beam sonar."
 COMMAND = "sonar scan --beams 64 \\\n    --out orrin.csv"
 
 DOCUMENTS = tuple(
-    Document(url, url, title, text, (Block("paragraph", 0, len(text)),))
+    Document(url, url, title, text, (Block("paragraph", 0, len(text)),), private=False)
     for url, title, text in [
         ("https://survey.example/manual.pdf", "Survey manual", f"{SONAR}\n\n{COMMAND}"),
         ("https://lakes.example/orrin", "Lake Orrin", f"Depth\n\n{DEPTH}\n\nIts water is cold."),
@@ -125,7 +125,9 @@ TABLE = excerpt(
 
 
 EXCERPTED = tuple(
-    from_text("\n\n".join(one.text for one in part), doc_id=page.url, url=page.url, title=page.title)
+    replace(
+        from_text("\n\n".join(one.text for one in part), doc_id=page.url, url=page.url, title=page.title), private=False
+    )
     for page, part in zip(DOCUMENTS, (PROCEDURE, TABLE), strict=False)
 )
 

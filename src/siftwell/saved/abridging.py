@@ -50,9 +50,8 @@ def abridged(run: Earlier, doc_ids: Collection[str], keep: Keep, typed: Sequence
     citations: dict[int, list[Citation]] = {}
     for citation in all_citations(report):
         citations.setdefault(citation.source_id, []).append(citation)
-    withheld = set().union(
-        *(_words(f"{page.title} {page.text}") for id in doc_ids if (page := documents.pop(id, None)))
-    )
+    taken = [documents.pop(doc_id) for doc_id in doc_ids if doc_id in documents]
+    withheld = {word for page in taken for word in _words(f"{page.title} {page.text}")}
     shown = [report.question, *report.history, *typed, *(statement.text for statement in all_statements(report))]
     offsets: dict[tuple[int, str, int | None], int] = {}
     for source_id, source in sources.items():
@@ -70,7 +69,9 @@ def abridged(run: Earlier, doc_ids: Collection[str], keep: Keep, typed: Sequence
         record.update({name: _masked(record[name], withheld) for name in _LEARNT & record.keys()})
     for listed in fields["sources"]:
         if listed["source_id"] in sources.keys() - citations.keys():
-            listed.update(title=re.split(r"[/\\]", listed["doc_id"])[-1], author=None, work=None)
+            listed.update(title=re.split(r"[/\\]", listed["doc_id"])[-1], author=None, work=None, reason="")
+        elif listed["source_id"] in sources and report.llm:
+            listed["reason"] = _masked(listed["reason"], withheld)
     return replace(run, report=Report.from_dict(fields), documents=documents)
 
 

@@ -26,7 +26,7 @@ def shareable(run: Earlier, folders: Iterable[Path], typed: Sequence[str], *, wh
         if (page.private if (page := run.documents.get(source.doc_id)) else run.private and not run.imported)
     }
     folders = list(folders)
-    if private or folders or run.report.skipped:
+    if private or folders:
         keep = (lambda page, _: range(len(blocks_of(page)))) if whole else cited_sections
         run = _renamed(_without_uncited(abridged(run, private, keep, typed), private), folders)
     return replace(run, documents={id: run.documents[id] for id in cited_ids(run.report) if id in run.documents})

@@ -128,7 +128,8 @@ def fault_today(
         return Fault("changed", where, f"the words around it have changed{doubt}", anchor.text, holder)
     if successor := _successor(quote, blocks, saved):
         return Fault("changed", where, f"the wording has changed{doubt}", citation.quote, successor)
-    if successor := _most_like(anchor.text, blocks):  # the quote is a part of a long sentence
+    # Several sentences of a long paragraph, or a part of one, are like no one sentence, nor like all of it.
+    if quote not in sentences(anchor.text) and (successor := _most_like(anchor.text, blocks)):
         return Fault("changed", where, f"the wording has changed{doubt}", anchor.text, successor)
     cause = "the quote is no longer at the cited place" if holds_it else "the quote is no longer there"
     return Fault("gone", where, cause + doubt, citation.quote)

@@ -19,7 +19,7 @@ export function sourcePicker(given) {
   const wanted = given ?? JSON.parse(localStorage.getItem(memory())) ?? [];
   const known = offers.filter((offer) => wanted.includes(offer.names[0]));
   // If the chosen collection is gone, nothing is chosen: a question meant for it must not go to the web unasked.
-  const first = wanted.length ? known : usual;
+  const first = given || wanted.length ? known : usual;
   const boxes = new Map(
     offers.map((offer) => [offer, h("input", { type: "checkbox", checked: first.includes(offer), onchange: changed })]),
   );

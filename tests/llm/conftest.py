@@ -1,13 +1,16 @@
 import pytest
 
+from siftwell.llm.vendors import VENDORS
 from tests.support.server import Server
 
 
 @pytest.fixture(autouse=True)
 def no_keys(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
-    monkeypatch.delenv("ANTHROPIC_WORKSPACE_ID", raising=False)
+    for vendor in VENDORS.values():
+        for name in vendor.key_variables:
+            monkeypatch.delenv(name, raising=False)
+    for name in ("ANTHROPIC_WORKSPACE_ID", "AZURE_OPENAI_ENDPOINT", "OLLAMA_HOST"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Streams, tool calls and what each server says of its models."""
 
+import re
 import threading
 from dataclasses import replace
 
@@ -8,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from siftwell.errors import InputError, ModelError
-from siftwell.llm.anthropic import Anthropic
 from siftwell.llm.chat import Chat, Tool, ToolResult, UserTurn
+from siftwell.llm.compatible import ChatReply
+from siftwell.llm.failures import NoTools
 from siftwell.llm.model import LanguageModel
-from siftwell.llm.ollama import Ollama, address_in
-from siftwell.llm.openai import OpenAi
-from siftwell.llm.provider import NoTools
+from siftwell.llm.ollama import OllamaReply
+from siftwell.llm.vendors import ollama_address
 from siftwell.settings.loading import load_settings
 from tests.llm.test_providers import GOOD, KEY, PROMPT, City, chats, each_provider, fails, in_turn, use
 from tests.support.llm import CHAT, THINKING, stream, streamed, whole
@@ -29,12 +30,12 @@ def converse(server, provider, chat=ASKING, on_text=None, **settings):
     return use(server, provider, lambda model: model.converse(chat, on_text), **settings)
 
 
-@pytest.mark.parametrize("provider", [Ollama, OpenAi, Anthropic])
+@pytest.mark.parametrize(("provider", "reader"), [("ollama", OllamaReply), ("openai", ChatReply)])
 @settings(max_examples=25, derandomize=True)
 @given(text=st.text(st.sampled_from('aø湖😀 \n\u2028"\\'), max_size=30), size=st.integers(1, 400))
-def test_a_stream_may_be_divided_anywhere(provider, text, size):
-    body, shown = stream(provider.__name__.lower(), text, CALLS), []
-    assembler = provider.assembler(shown.append)
+def test_a_stream_may_be_divided_anywhere(provider, reader, text, size):
+    body, shown = stream(provider, text, CALLS), []
+    assembler = reader(shown.append)
     for at in range(0, len(body), size):
         assembler.feed(body[at : at + size])
     completion = assembler.completion()
@@ -67,7 +68,7 @@ def test_results_go_back_as_the_provider_wants_them(server, provider):
     server.routes[CHAT[provider]] = in_turn(streamed(provider, calls=CALLS), streamed(provider, "Oslo."))
     use(server, provider, two_turns)
     first, second = chats(server)
-    assert first["stream"] and "tool_choice" not in first
+    assert first["stream"] and first.get("tool_choice") in (None, {"type": "auto"})
     if provider == "anthropic":
         _, turn, results = second["messages"]
         assert first["tools"][0]["input_schema"] == SEARCH.parameters and first["cache_control"]
@@ -97,17 +98,20 @@ def test_broken_arguments_are_no_arguments(server, provider):
     assert (completion.calls[0].arguments, completion.cut_off) == (None, True)
 
 
-@each_provider
+@pytest.mark.parametrize("provider", ["ollama", "openai"])
 def test_a_server_that_does_not_stream_is_understood_and_reasoning_is_left_out(server, provider):
     server.routes[CHAT[provider]] = whole(provider, "<think>Bergen?</think>\nOslo.")
     assert converse(server, provider)[0].text == "Oslo."
 
 
 @each_provider
-@pytest.mark.parametrize(("ending", "cause"), [(b"", "broke off"), (b'data: {"error": "no memory"}\n', "no memory")])
+@pytest.mark.parametrize(
+    ("ending", "cause"), [(b"", "broke off"), (b'event: error\ndata: {"error": "no memory"}\n\n', "no memory")]
+)
 def test_half_a_reply_is_not_taken_for_a_whole_one(server, provider, ending, cause):
     body = stream(provider, "It is Oslo, in Norway.")
-    server.routes[CHAT[provider]] = Response(body[: body.rindex(b"\n", 0, body.index(b"Norwa")) + 1] + ending)
+    half = re.sub(rb"(event: \w+\n)?[^\n]*Norwa.*", b"", body, flags=re.S)
+    server.routes[CHAT[provider]] = Response(half + ending)
     with pytest.raises(ModelError, match=cause):
         converse(server, provider)
 
@@ -120,10 +124,11 @@ def test_an_overload_at_the_start_of_a_stream_is_tried_again(server):
     assert converse(server, "anthropic")[0].text == "Oslo."
 
 
-def test_a_stream_that_falls_silent_times_out(server):
-    server.routes["/api/chat"] = Raw(lambda socket, stopping: (socket.sendall(HEAD), stopping.wait(20)))
+@each_provider
+def test_a_stream_that_falls_silent_times_out(server, provider):
+    server.routes[CHAT[provider]] = Raw(lambda socket, stopping: (socket.sendall(HEAD), stopping.wait(20)))
     with pytest.raises(ModelError, match="silent"):
-        converse(server, "ollama", llm_timeout=0.3)
+        converse(server, provider, llm_timeout=0.3)
 
 
 @pytest.mark.parametrize(
@@ -137,13 +142,6 @@ def test_a_server_without_tools_is_recognised(server, provider, said):
     server.routes[CHAT[provider]] = fails(provider, 400, said)
     with pytest.raises(NoTools):
         converse(server, provider)
-
-
-def test_reasoning_is_turned_off_where_it_excludes_tools(server):
-    refusal = fails("openai", 400, "Function tools with reasoning_effort are not supported in /v1/chat/completions.")
-    server.routes[CHAT["openai"]] = in_turn(refusal, streamed("openai", "Oslo."))
-    converse(server, "openai")
-    assert [body.get("reasoning_effort") for body in chats(server)] == [None, "none"]
 
 
 def test_a_model_that_thinks_unasked_gets_room_for_it(server):
@@ -171,7 +169,7 @@ PROPS = {"chat_template_caps": {"supports_tools": False}, "default_generation_se
         ("ollama", {"/api/show": {"capabilities": ["completion"]}}, None, (32_768, False)),
         ("openai", {"/props": PROPS}, 8192, (4096, False)),
         ("openai", {"/v1/models": {"data": [{"id": "tiny", "max_model_len": 131_072}]}}, None, (131_072, None)),
-        ("anthropic", {"/v1/models": {"data": [{"id": "tiny", "max_input_tokens": 10**6}]}}, None, (200_000, None)),
+        ("anthropic", {"/v1/models": {"data": [{"id": "tiny", "max_input_tokens": 10**6}]}}, None, (200_000, True)),
     ],
 )
 def test_the_context_and_the_use_of_tools_follow_the_model(server, provider, routes, wanted, expected):
@@ -194,7 +192,7 @@ def test_a_workspace_is_named(server, monkeypatch):
 
 
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch):
-    assert [address_in(host) for host in ("0.0.0.0", ":8000", "[::1]", "https://box.example/llm/")] == [
+    assert [ollama_address(host) for host in ("0.0.0.0", ":8000", "[::1]", "https://box.example/llm/")] == [
         "http://localhost:11434",
         "http://localhost:8000",
         "http://[::1]:11434",

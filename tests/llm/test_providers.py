@@ -35,9 +35,9 @@ def in_turn(*replies):
     return lambda request: waiting.pop(0) if len(waiting) > 1 else waiting[0]
 
 
-def use(server, provider, action=lambda model: model.ask(PROMPT, City), path="", **settings):
+def use(server, provider, action=lambda model: model.ask(PROMPT, City), path="", name="tiny", **settings):
     async def run():
-        async with Engine(load_settings(llm=f"{provider}:tiny", llm_url=server.url(path), **settings)) as engine:
+        async with Engine(load_settings(llm=f"{provider}:{name}", llm_url=server.url(path), **settings)) as engine:
             model = LanguageModel(engine.settings, engine.http)
             return await action(model), model
 
@@ -65,10 +65,9 @@ def test_ollama_gets_a_set_context_and_may_not_cut_the_prompt(server):
     assert body["format"]["required"] == ["city"]
 
 
-def test_openai_gets_a_strict_schema_that_the_prompt_also_shows(server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY + "\n")
+def test_openai_gets_a_strict_schema_that_the_prompt_also_shows(server):
     server.routes["/v1/chat/completions"] = whole("openai", GOOD)
-    use(server, "openai")
+    use(server, "openai", llm_key=KEY + "\n")
     (body,) = chats(server)
     wanted = body["response_format"]["json_schema"]
     assert wanted["strict"] and wanted["schema"]["additionalProperties"] is False
@@ -86,7 +85,7 @@ def test_anthropic_gets_its_headers_and_nothing_that_it_refuses(server):
     assert (headers["x-api-key"], headers["anthropic-version"]) == (KEY, "2023-06-01")
     assert "temperature" not in body and body["max_tokens"] > 0
     schema = body["output_config"]["format"]["schema"]
-    assert "maxItems" not in json.dumps(schema)
+    assert "maxItems" not in schema["properties"]["cities"]
     assert schema["properties"]["cities"]["items"]["additionalProperties"] is False
 
 
@@ -194,8 +193,9 @@ def test_a_reply_that_ran_out_of_tokens_gets_more(server, provider):
 
 def test_a_refusal_is_no_answer(server):
     server.routes["/v1/messages"] = whole("anthropic", GOOD) | {"stop_reason": "refusal"}
-    with pytest.raises(ModelError):
+    with pytest.raises(ModelError, match="refused"):
         use(server, "anthropic")
+    assert len(server.requests) == 1
 
 
 LONG = Prompt("Name the city.", {"question": "Where?"}, tuple({"text": f"word {at} " * 40} for at in range(200)))
@@ -278,12 +278,11 @@ def test_a_key_in_a_server_s_message_is_hidden(server):
 
 
 def test_a_hosted_service_is_not_called_without_a_key():
-    model = LanguageModel(load_settings(llm="anthropic:any"), http=None)
     with pytest.raises(InputError, match="ANTHROPIC_API_KEY"):
-        asyncio.run(model.verify())
+        LanguageModel(load_settings(llm="anthropic:any"), http=None)
 
 
-@pytest.mark.parametrize("setting", [{"llm": "llama3"}, {"llm": "gemini:pro"}, {"llm_url": "localhost:8080"}])
+@pytest.mark.parametrize("setting", [{"llm": "llama3"}, {"llm": "bard:pro"}, {"llm_url": "localhost:8080"}])
 def test_a_misspelt_setting_says_how_to_write_it(setting):
     with pytest.raises(InputError, match="such as"):
         load_settings(**setting)

@@ -2,7 +2,6 @@ import asyncio
 import datetime as dt
 import logging
 import ssl
-import subprocess
 import time
 from email.utils import format_datetime
 from itertools import pairwise
@@ -14,7 +13,7 @@ from siftwell.net import wire
 from siftwell.net.budget import Budget
 from siftwell.net.failures import NetError, Resting, TimedOut, TooLarge, Unreachable
 from siftwell.settings.loading import load_settings
-from tests.support.server import Raw, Response, Server, redirect
+from tests.support.server import Raw, Response, Server, certified, redirect
 from tests.support.web import open_client
 
 pytestmark = pytest.mark.anyio
@@ -219,11 +218,7 @@ async def test_a_proxy_that_talks_nonsense_is_a_plain_failure(scheme):
 
 async def test_a_certificate_is_checked_against_the_name_not_the_address(tmp_path, monkeypatch):
     pem = tmp_path / "site.pem"
-    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=site.test -addext"
-    command = [*making.split(), "subjectAltName=DNS:site.test", "-keyout", pem, "-out", pem]
-    await asyncio.to_thread(subprocess.run, command, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
+    tls = certified(pem, "DNS:site.test")
     monkeypatch.setattr(wire, "_tls", lambda: ssl.create_default_context(cafile=pem))
     with Server({"/": "here"}, tls=tls) as site:
         async with open_client({"site.test": [site.host], "other.test": [site.host]}) as (client, _):

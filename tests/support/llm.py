@@ -6,6 +6,7 @@ from tests.support.server import Response
 
 CHAT = {"ollama": "/api/chat", "openai": "/v1/chat/completions", "anthropic": "/v1/messages"}
 THINKING = {"type": "thinking", "thinking": "Let me see.", "signature": "c2lnbmVk"}
+_MESSAGE = {"id": "msg_1", "type": "message", "role": "assistant", "model": "tiny"}
 
 
 def pieces(text, size=7):
@@ -55,10 +56,13 @@ def _openai(text, calls, cut_off):
 
 def _anthropic(text, calls, cut_off):
     usage = {"input_tokens": 4, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 6, "output_tokens": 1}
-    yield {"type": "message_start", "message": {"content": [], "stop_reason": None, "usage": usage}}
+    yield {"type": "message_start", "message": _MESSAGE | {"content": [], "stop_reason": None, "usage": usage}}
     thought = [{"type": "thinking_delta", "thinking": piece} for piece in pieces(THINKING["thinking"])]
     blocks = [
-        ({"type": "thinking", "thinking": ""}, [*thought, {"type": "signature_delta", "signature": "c2lnbmVk"}]),
+        (
+            {"type": "thinking", "thinking": "", "signature": ""},
+            [*thought, {"type": "signature_delta", "signature": "c2lnbmVk"}],
+        ),
         ({"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces(text)]),
     ]
     for at, (name, arguments) in enumerate(calls):
@@ -81,6 +85,6 @@ def whole(provider, text, cut_off=False):
     if provider == "openai":
         choice = {"message": {"content": text}, "finish_reason": "length" if cut_off else "stop"}
         return {"choices": [choice], "usage": {"prompt_tokens": 30, "completion_tokens": 7}}
-    blocks = [{"type": "thinking", "thinking": '{"city": "Bergen"}'}, {"type": "text", "text": text}]
+    blocks = [THINKING | {"thinking": '{"city": "Bergen"}'}, {"type": "text", "text": text}]
     stop = "max_tokens" if cut_off else "end_turn"
-    return {"content": blocks, "stop_reason": stop, "usage": {"input_tokens": 30, "output_tokens": 7}}
+    return _MESSAGE | {"content": blocks, "stop_reason": stop, "usage": {"input_tokens": 30, "output_tokens": 7}}

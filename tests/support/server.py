@@ -7,6 +7,8 @@ with Server({"/page": "<p>Hello</p>", "/api": lambda request: {"echo": request.q
 import contextlib
 import json
 import socketserver
+import ssl
+import subprocess
 import threading
 import time
 from dataclasses import dataclass, field
@@ -55,6 +57,16 @@ class Raw:
 
 def redirect(location, status=302):
     return Response(status=status, headers={"Location": location})
+
+
+def certified(pem, names):
+    """A server's TLS context, with a new certificate for these names in the file `pem`, which a client may trust."""
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=site.test -addext"
+    command = [*making.split(), f"subjectAltName={names}", "-keyout", pem, "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    return tls
 
 
 class _Handler(BaseHTTPRequestHandler):

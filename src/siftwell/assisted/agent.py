@@ -13,8 +13,8 @@ from siftwell.assisted.researcher import Allowance, Researcher
 from siftwell.assisted.tools import MOST_PARTS, OutlinePart, Reach, Search, Toolbox
 from siftwell.assisted.workspace import Workspace
 from siftwell.errors import ModelError
+from siftwell.llm.failures import NoTools, Rejected, Unavailable
 from siftwell.llm.prompts import as_data
-from siftwell.llm.provider import NoTools, Unavailable
 from siftwell.models.registry import Models
 from siftwell.records.documents import Passage
 from siftwell.records.report import Mode
@@ -170,4 +170,4 @@ class Agent:
 
 
 def _is_down(failure: ModelError | None) -> bool:
-    return type(failure) is Unavailable
+    return isinstance(failure, Unavailable) and not isinstance(failure, Rejected)

@@ -7,8 +7,8 @@ from siftwell.assisted import instructions
 from siftwell.assisted.workspace import Workspace
 from siftwell.errors import ModelError
 from siftwell.llm.chat import Chat, UserTurn
+from siftwell.llm.failures import Overflow
 from siftwell.llm.prompts import as_data, estimate_tokens
-from siftwell.llm.provider import Overflow
 from siftwell.records.documents import Passage
 from siftwell.research.state import RunState
 

@@ -15,7 +15,7 @@ from siftwell.assisted.tools import Reach
 from siftwell.assisted.workspace import Workspace
 from siftwell.assisted.writer import AssistedWriter
 from siftwell.errors import InputError
-from siftwell.llm.provider import NoTools
+from siftwell.llm.failures import NoTools
 from siftwell.models.registry import Models
 from siftwell.records.report import ModelUse
 from siftwell.research.steps import Steps

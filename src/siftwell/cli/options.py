@@ -38,7 +38,7 @@ AllowPrivate = Annotated[
 ]
 Llm = Annotated[
     str | None,
-    Option("--llm", metavar="PROVIDER:MODEL", help="With ollama, openai or anthropic.", rich_help_panel=_MODEL),
+    Option("--llm", metavar="PROVIDER:MODEL", help="See `siftwell setup`.", rich_help_panel=_MODEL),
 ]
 LlmUrl = Annotated[str | None, Option("--llm-url", metavar="URL", help="Its server.", rich_help_panel=_MODEL)]
 LlmMode = Annotated[

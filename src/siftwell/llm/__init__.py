@@ -1,1 +1,1 @@
-"""Language models behind HTTP: three providers, tool calls, streamed and structured replies, and a budget."""
+"""Language models: local servers by small clients of our own, hosted ones by pydantic-ai, and one budget over both."""

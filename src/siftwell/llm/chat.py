@@ -53,6 +53,7 @@ class Completion:
     cut_off: bool = False
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int = 0  # those of the input that the server had kept from an earlier call
     native: Any = field(default=None, repr=False)  # what the provider wants back unchanged, such as signed thinking
 
     @property

@@ -1,32 +1,36 @@
 """One run's use of a language model: conversations and replies of a given shape, within a context and a budget."""
 
+import asyncio
 import json
+import math
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic
+from urllib.parse import urlsplit
 
 from siftwell.errors import InputError, ModelError
-from siftwell.llm.anthropic import Anthropic
 from siftwell.llm.chat import Chat, Completion, OnText, UserTurn
+from siftwell.llm.compatible import Compatible
+from siftwell.llm.failures import BudgetSpent, Misconfigured, Overflow, Unavailable
+from siftwell.llm.hosted import Hosted
 from siftwell.llm.ollama import Ollama
-from siftwell.llm.openai import OpenAi
 from siftwell.llm.prompts import Prompt, estimate_tokens
-from siftwell.llm.provider import Misconfigured, Offer, Overflow, Provider, Unavailable
+from siftwell.llm.provider import ROOM_TO_REASON, Offer, Provider
 from siftwell.llm.replies import Shape, parse_reply, schema_of, without_reasoning
+from siftwell.llm.vendors import Endpoint, endpoint_of
 from siftwell.net.client import HttpClient
 from siftwell.settings.llm import LlmSettings
 
-_PROVIDERS: dict[str, type[Provider]] = {"ollama": Ollama, "openai": OpenAi, "anthropic": Anthropic}
 _UNSTATED_CONTEXT = 32_768  # for a server that states none; it is lowered if the server finds a prompt too long
+_VENDORS_CONTEXT = 128_000  # the same, at a vendor's own address
+_LEAST_OVERTIME = 20  # seconds past the time budget, or a quarter of it, to write up what was found by then
+_LONGEST_TOKEN = 8  # characters, on average: a reply that is longer for its tokens has ignored its limit
 _TEMPLATE_TOKENS = 48  # the chat template's own
 _FAILURES_TO_GIVE_UP = 2
 _OVERFLOWS = 3
 _SHRINKING = 1.5  # of a prompt that the server found too long
 _SECOND_TRY = "\nYour last reply could not be used. Be brief, and reply with the JSON object alone."
-
-
-class BudgetSpent(ModelError):
-    """The run may make no further call of this size."""
 
 
 @dataclass(frozen=True)
@@ -38,45 +42,50 @@ class Answer(Generic[Shape]):
 class LanguageModel:
     """Every failure is a `ModelError` whose message is the cause."""
 
-    def __init__(self, settings: LlmSettings, http: HttpClient) -> None:
-        if settings.llm is None:
-            raise InputError("No language model is named. Give --llm PROVIDER:MODEL.")
-        provider, _, model = settings.llm.partition(":")
-        self.name = settings.llm
-        self.calls = self.input_tokens = self.output_tokens = 0
-        self._provider = _PROVIDERS[provider](model, settings, http)
+    def __init__(self, settings: LlmSettings, http: HttpClient, time_budget: float = math.inf) -> None:
+        """Raises `InputError` if no model is named, or it lacks its key."""
+        self.endpoint = endpoint_of(settings)
+        self.name = settings.llm or ""
+        self.calls = self.input_tokens = self.output_tokens = self.cached_tokens = 0
+        self._provider = _client_for(self.endpoint)(self.endpoint, settings, http)
         self._settings = settings
+        self._time_budget = time_budget
+        self._deadline = time.monotonic() + time_budget + max(time_budget / 4, _LEAST_OVERTIME)
         self.context = self._context_of(Offer())
         self.calls_tools: bool | None = None  # None until the server says, or a call shows it
+        self.remote_host: str | None = None  # where a local server passes the prompts on to
         self._reserved = 0  # tokens, for the calls that are under way
         self._failures: list[ModelError] = []  # of the server, in a row
         self._underestimate = 1.0  # grows if the server finds a fitted prompt too long
 
+    @property
+    def notes(self) -> list[str]:
+        """What a report should say of how the model was run."""
+        passed_on = f"{self.name} is not local: Ollama sends the question and the passages to {self.remote_host}."
+        return [*([passed_on] if self.remote_host else []), *self._provider.notes]
+
     async def verify(self) -> None:
         """Raise `InputError` for a wrong name or key. A server that is down is left to the steps to report."""
         listed: dict[str, Offer] = {}
-        try:
-            self._provider.check_key()
-            listed = await self._provider.listed_models()
-            if listed and self._provider.model not in listed:  # llama.cpp takes any name, and aliases go unlisted
-                empty = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
-                await self._complete(Chat("Reply with {}.", (UserTurn("Ready?"),), 16, empty))
-        except Misconfigured as error:
-            offered = f" It offers {', '.join(sorted(listed)[:12])}." if listed and "no model" in str(error) else ""
-            raise InputError(f"{error}{offered}") from None
-        except ModelError:
-            return
-        offer = listed.get(self._provider.model, next(iter(listed.values())) if len(listed) == 1 else Offer())
         with suppress(ModelError):
-            offer = await self._provider.described(offer)
-        self.context, self.calls_tools = self._context_of(offer), offer.calls_tools
+            try:
+                listed = await self._provider.listed_models()
+                if listed and self.endpoint.model not in listed:  # llama.cpp takes any name, and aliases go unlisted
+                    await self._complete(Chat("Reply with OK.", (UserTurn("Ready?"),), 16))
+            except Misconfigured as error:
+                offered = f" It offers {', '.join(sorted(listed)[:12])}." if listed and "no model" in str(error) else ""
+                raise InputError(f"{error}{offered}") from None
+            offer = listed.get(self.endpoint.model, next(iter(listed.values())) if len(listed) == 1 else Offer())
+            with suppress(ModelError):
+                offer = await self._provider.described(offer)
+            self.context, self.calls_tools = self._context_of(offer), offer.calls_tools
+            self.remote_host = offer.remote_host
 
     def _context_of(self, offer: Offer) -> int:
-        provider = self._provider
         if wanted := self._settings.llm_context:
             return min(wanted, offer.context or wanted)
-        unstated = provider.hosted_context if provider.url == provider.usual_url else _UNSTATED_CONTEXT
-        return min(offer.context or unstated, provider.most_context)
+        unstated = _VENDORS_CONTEXT if self.endpoint.is_vendors else _UNSTATED_CONTEXT
+        return min(offer.context or unstated, self._provider.most_context)
 
     def room(self, reply_tokens: int) -> int:
         """The tokens that a prompt may have, as they are estimated."""
@@ -103,7 +112,7 @@ class LanguageModel:
         return completion
 
     async def offered(self) -> list[str]:
-        self._provider.check_key()
+        """The names of the models that its server lists."""
         return sorted(await self._provider.listed_models())
 
     def raise_if_misconfigured(self) -> None:
@@ -149,13 +158,13 @@ class LanguageModel:
     async def _complete(self, chat: Chat, on_text: OnText | None = None) -> Completion:
         if len(self._failures) >= _FAILURES_TO_GIVE_UP:
             raise Unavailable(str(self._failures[-1]))
-        size = chat.tokens
+        size, failures_before = chat.tokens, len(self._failures)
         self.calls += 1
         self._reserved += size + chat.reply_tokens
         try:
-            completion = await self._provider.complete(chat, self.context, on_text)
+            completion = await self._bounded(chat, on_text)
         except (Unavailable, Misconfigured) as error:
-            self._failures.append(error)
+            self._failures[failures_before:] = [error]  # calls that fail side by side count once
             raise
         except Overflow as error:
             self.context = min(self.context, error.context or self.context)
@@ -167,4 +176,32 @@ class LanguageModel:
         self._failures.clear()
         self.input_tokens += completion.input_tokens or size
         self.output_tokens += completion.output_tokens or completion.tokens
+        self.cached_tokens += completion.cached_tokens
         return completion
+
+    async def _bounded(self, chat: Chat, on_text: OnText | None) -> Completion:
+        """In time and in length, whatever the server does."""
+        characters_left = (chat.reply_tokens + ROOM_TO_REASON) * _LONGEST_TOKEN
+
+        def pass_on(text: str) -> None:
+            nonlocal characters_left
+            if (characters_left := characters_left - len(text)) < 0:
+                raise Unavailable("the model's reply ran on far past its limit")
+            if on_text:
+                on_text(text)
+
+        with suppress(TimeoutError):
+            if (seconds := self._deadline - time.monotonic()) > 0:
+                async with asyncio.timeout(seconds if math.isfinite(seconds) else None):
+                    return await self._provider.complete(chat, self.context, pass_on)
+        raise BudgetSpent(f"the model had not finished well after the {self._time_budget:g} s of --time-budget")
+
+
+def _client_for(endpoint: Endpoint) -> type[Provider]:
+    """The library takes seconds to load, which a model on one's own server is spared."""
+    path = urlsplit(endpoint.url).path
+    if endpoint.provider == "ollama":
+        return Ollama
+    if endpoint.provider == "openai" and not endpoint.is_vendors and not path.endswith("/responses"):
+        return Compatible
+    return Compatible if endpoint.provider == "azure" and "/deployments/" in path else Hosted

@@ -1,30 +1,25 @@
 """Ollama's own API, which unlike its OpenAI-compatible one can set the context size."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from siftwell.errors import InputError
 from siftwell.llm.chat import Chat, Completion, OnText, ToolCall, Turn, UserTurn, arguments_of, as_function
-from siftwell.llm.provider import Offer, Provider, dig
-from siftwell.llm.streams import Assembler
-
-_PORT = 11434
-_ROOM_TO_THINK = 2000
+from siftwell.llm.provider import Offer, Provider
+from siftwell.llm.streams import Assembler, dig
 
 
-class _Message(Assembler):
-    def __init__(self, on_text: OnText | None) -> None:
+class OllamaReply(Assembler):
+    def __init__(self, on_text: OnText) -> None:
         super().__init__(on_text)
         self._calls: list[ToolCall] = []
-        self._thinking = ""
+        self._thoughts: list[str] = []
         self._last: dict[str, Any] = {}
 
     def _take(self, piece: dict[str, Any]) -> None:
         self._add_text(dig(piece, "message", "content"))
-        self._thinking += dig(piece, "message", "thinking") or ""
+        self._thoughts.append(dig(piece, "message", "thinking") or "")
         for call in dig(piece, "message", "tool_calls", kind=list) or ():
             arguments = arguments_of(dig(call, "function", "arguments", kind=object) or {})
             self._calls.append(ToolCall(dig(call, "id") or "", dig(call, "function", "name") or "", arguments))
@@ -38,77 +33,82 @@ class _Message(Assembler):
             self._last.get("done_reason") == "length",
             dig(self._last, "prompt_eval_count", kind=int),
             dig(self._last, "eval_count", kind=int),
-            self._thinking,
+            dig(self._last, "prompt_eval_cached_count", kind=int) or 0,
+            "".join(self._thoughts),
         )
 
 
 class Ollama(Provider):
-    usual_url = f"http://localhost:{_PORT}"
-    assembler = _Message
     most_context = 32_768  # the server sets memory aside for all of it
+    _can_think = False  # asking it of another model is an error
+    _is_remote = False
 
     @property
     def _api(self) -> str:
-        return re.sub(r"/(v1|api|api/chat)$", "", self.url) + "/api"
+        return re.sub(r"/(v1|api|api/chat)$", "", self.endpoint.url) + "/api"
 
-    def _default_url(self) -> str:
-        host = os.environ.get("OLLAMA_HOST", "").strip(" \"'")
-        return address_in(host) if host else self.usual_url
+    async def _attempt(self, chat: Chat, context: int, on_text: OnText) -> Completion:
+        """Some models think although told not to, into the text and with no opening tag."""
+        had_room = self._reasons or "gpt-oss" in self.endpoint.model
+        body = self._body(chat, context, had_room)
+        completion = await self._exchange(f"{self._api}/chat", body, OllamaReply(on_text))
+        self._can_think |= bool(completion.native)
+        has_thought = bool(completion.native) or "</think>" in completion.text
+        may_be_thoughts = completion.cut_off and self._can_think and not chat.schema
+        self._reasons |= has_thought or may_be_thoughts
+        if completion.cut_off and self._reasons and not had_room:
+            on_text("</think>")  # which takes back what was shown
+            return await self._attempt(chat, context, on_text)
+        return completion
 
-    async def complete(self, chat: Chat, context: int, on_text: OnText | None = None) -> Completion:
-        thinks = "gpt-oss" in self.model  # that family cannot turn it off
-        reply_tokens = chat.reply_tokens + _ROOM_TO_THINK * thinks
+    def _body(self, chat: Chat, context: int, thinks: bool) -> dict[str, Any]:
+        reply_tokens = self._roomy(chat, context) if thinks else chat.reply_tokens
         body: dict[str, Any] = {
-            "model": self.model,
+            "model": self.endpoint.model,
             "messages": [{"role": "system", "content": chat.system}, *(m for t in chat.turns for m in _messages(t))],
             "stream": not chat.schema,
-            "think": "low" if thinks else False,
+            "think": "low" if "gpt-oss" in self.endpoint.model else thinks and self._can_think,
             "truncate": False,  # with `shift`: an error for an overlong prompt, where the default cuts it silently
             "shift": False,
             "options": {"num_ctx": context, "num_predict": reply_tokens, "temperature": 0, "seed": 0},
         }
-        if chat.schema:
+        if chat.schema and not (self._is_remote or self.endpoint.is_vendors):  # its cloud has no structured output
             body["format"] = chat.schema
         if chat.tools and chat.may_call:  # it has no `tool_choice`
             body["tools"] = [as_function(tool) for tool in chat.tools]
-        return await self._exchange(f"{self._api}/chat", body, on_text)
+        return body
 
     async def listed_models(self) -> dict[str, Offer]:
         listed = dig(await self._look_up(f"{self._api}/tags"), "models", kind=list) or []
         return {
-            spelling: Offer(dig(entry, "details", "context_length", kind=int), _calls_tools(entry))
+            spelling: _offer_of(entry, dig(entry, "details", "context_length", kind=int), Offer())
             for entry in listed
             if (name := dig(entry, "name"))
             for spelling in (name, name.removesuffix(":latest"))
         }
 
     async def described(self, listed: Offer) -> Offer:
-        if listed.context and listed.calls_tools is not None:
-            return listed
-        shown = await self._look_up(f"{self._api}/show", {"model": self.model})
+        shown = await self._look_up(f"{self._api}/show", {"model": self.endpoint.model})
         architecture = dig(shown, "model_info", "general.architecture")
-        context = dig(shown, "model_info", f"{architecture}.context_length", kind=int)
-        return Offer(listed.context or context, listed.calls_tools or _calls_tools(shown))
-
-    def _missing_model_hint(self) -> str:
-        return f"Fetch it with `ollama pull {self.model}`."
-
-
-def address_in(host: str) -> str:
-    """OLLAMA_HOST is also where the server listens, so it may lack a scheme, a host or a port."""
-    try:
-        parts = urlsplit(host if "://" in host else f"http://{host}")
-        port = parts.port or (None if "://" in host else _PORT)
-    except ValueError:
-        raise InputError("OLLAMA_HOST is not an address. Write it as HOST:PORT, or give --llm-url.") from None
-    name = "localhost" if parts.hostname in (None, "0.0.0.0", "::") else parts.hostname or ""
-    name = f"[{name}]" if ":" in name else name
-    return f"{parts.scheme}://{name}{f':{port}' if port else ''}{parts.path.rstrip('/')}"
+        offer = _offer_of(shown, dig(shown, "model_info", f"{architecture}.context_length", kind=int), listed)
+        self._can_think = "thinking" in (dig(shown, "capabilities", kind=list) or ())
+        if (
+            not offer.remote_host
+            and not self.endpoint.is_vendors
+            and self.endpoint.model.endswith(("-cloud", ":cloud"))
+        ):
+            offer = Offer(offer.context, offer.calls_tools, "ollama.com")
+        self._is_remote = bool(offer.remote_host)
+        return offer
 
 
-def _calls_tools(model: Any) -> bool | None:
-    capabilities = dig(model, "capabilities", kind=list)
-    return None if capabilities is None else "tools" in capabilities
+def _offer_of(model: Any, context: int | None, known: Offer) -> Offer:
+    capabilities, remote = dig(model, "capabilities", kind=list), dig(model, "remote_host")
+    return Offer(
+        known.context or context,
+        known.calls_tools if capabilities is None else "tools" in capabilities,
+        (urlsplit(remote).hostname or remote) if remote else known.remote_host,
+    )
 
 
 def _messages(turn: Turn) -> Iterator[dict[str, Any]]:

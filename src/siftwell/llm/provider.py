@@ -1,56 +1,26 @@
-"""What the three providers share: the exchange over HTTP, its retries, and the kinds of failure."""
+"""What all clients share: trying a busy server again, looking models up, and room for a model that reasons."""
 
 import asyncio
 import json
-import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from siftwell.errors import ModelError
 from siftwell.llm.chat import Chat, Completion, OnText
-from siftwell.llm.streams import Assembler
+from siftwell.llm.failures import Busy, Misconfigured, Overflow, Unavailable, failure_of
+from siftwell.llm.streams import Assembler, dig
+from siftwell.llm.vendors import Endpoint
 from siftwell.net.client import HttpClient
 from siftwell.net.failures import NetError
 from siftwell.net.wire import Response
 from siftwell.settings.llm import LlmSettings
-from siftwell.text.safe import one_line, printable
 
-_LONGEST_WAIT = 60  # seconds; a longer Retry-After means a spent quota
+ROOM_TO_REASON = 8000  # reasoning counts against the reply's tokens
+_LONGEST_WAIT = 120  # seconds; a longer one means a spent quota
 _TIMEOUTS_A_STREAM = 10  # the most that a reply may take, however steadily it comes
-_LONGEST_REPLY = 64 * 2**20  # a streamed token takes some hundreds of bytes
-_OVERFLOW = re.compile(r"context.{0,12}(size|length|limit|window)|prompt is too long|input length", re.I)
-_STATED_CONTEXT = re.compile(r"maximum context length is (\d+)|> (\d+) maximum")
-_NO_SUCH_MODEL = re.compile(r"model_not_found|invalid model|model\b.{0,120}(not found|not exist)", re.I)
-_ABOUT_TOOLS = re.compile(r"\btool|function.call", re.I)
-_LACKING = re.compile(r"support|requires|not (?:allowed|permitted|enabled)|unknown|unrecognized", re.I)
-_MASKED_KEY = re.compile(r"\S*\*{3}\S*")
-
-
-class Misconfigured(ModelError):
-    """The server knows no such model or key."""
-
-
-class Unavailable(ModelError):
-    """The server did not answer, or answered with an error."""
-
-
-class Rejected(Unavailable):
-    """The server found fault with the request."""
-
-
-class NoTools(ModelError):
-    """The model or its server cannot call tools."""
-
-
-class Overflow(ModelError):
-    """The prompt was longer than the model's context."""
-
-    def __init__(self, message: str, context: int | None) -> None:
-        super().__init__(message)
-        self.context = context
+_LONGEST_REPLY = 32 * 2**20  # a streamed token takes some hundreds of bytes
+_CONTEXT_FIELDS = ("max_model_len", "context_length", "context_window", "max_input_tokens", "inputTokenLimit")
 
 
 @dataclass(frozen=True)
@@ -59,99 +29,81 @@ class Offer:
 
     context: int | None = None
     calls_tools: bool | None = None
-
-
-def dig(value: Any, *path: str | int, kind: type = str) -> Any:
-    """A field of a reply, or None if it is absent or of another type."""
-    for step in path:
-        try:
-            value = value[step]
-        except (LookupError, TypeError):
-            return None
-    return value if isinstance(value, kind) else None
-
-
-def body_of(reply: Response) -> Any:
-    try:
-        return reply.json()
-    except ValueError:
-        return None
+    remote_host: str | None = None  # the server only passes the prompt on to this one
 
 
 class Provider(ABC):
-    usual_url: ClassVar[str]
-    key_variable: ClassVar[str | None] = None
-    assembler: ClassVar[type[Assembler]]
-    hosted_context: ClassVar[int] = 32_768  # taken for a model at the usual address that does not state its own
     most_context: ClassVar[int] = 200_000  # used, unless `llm_context` asks for more
 
-    def __init__(self, model: str, settings: LlmSettings, http: HttpClient) -> None:
-        self.model = model
-        self.url = settings.llm_url or self._default_url()
-        key = settings.llm_key.get_secret_value() if settings.llm_key else os.environ.get(self.key_variable or "", "")
-        self._key = key.strip()
+    def __init__(self, endpoint: Endpoint, settings: LlmSettings, http: HttpClient) -> None:
+        self.endpoint = endpoint
+        self.notes: list[str] = []  # what the user should know of how the model was run
         self._settings = settings
         self._http = http
+        self._reasons = False  # the model is known to
 
     @abstractmethod
-    async def complete(self, chat: Chat, context: int, on_text: OnText | None = None) -> Completion: ...
+    async def _attempt(self, chat: Chat, context: int, on_text: OnText) -> Completion: ...
 
     @abstractmethod
     async def listed_models(self) -> dict[str, Offer]:
         """The names that the server offers. Empty if it does not say."""
 
+    @abstractmethod
     async def described(self, listed: Offer) -> Offer:
-        """Adds what the server tells only when asked about this one model."""
-        return listed
+        """Adds what can be learnt only of this one model."""
 
-    def check_key(self) -> None:
-        """Spare a hosted service a call that is sure to fail."""
-        if self.key_variable and not self._key and self.url == self.usual_url:
-            raise Misconfigured(
-                f"{self.url} needs a key. Set {self.key_variable}, or name your own server with --llm-url."
-            )
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise Misconfigured("The key holds characters that no key has. Copy it again.")
+    async def complete(self, chat: Chat, context: int, on_text: OnText) -> Completion:
+        """A busy server is tried again, unless some of its text has been passed on."""
+        attempt, has_begun = 0, False
 
-    def _default_url(self) -> str:
-        return self.usual_url
+        def pass_on(text: str) -> None:
+            nonlocal has_begun
+            has_begun = True
+            on_text(text)
+
+        while True:
+            try:
+                return await self._attempt(chat, context, pass_on)
+            except Busy as busy:
+                usual = 10 * 4**attempt if busy.is_rate_limit else 0.5 * 2**attempt  # most limits are by the minute
+                wait = min(usual, 60) if busy.wait is None else busy.wait
+                if has_begun or wait > _LONGEST_WAIT or attempt == self._settings.llm_retries:
+                    raise
+            attempt += 1
+            await asyncio.sleep(wait)
+
+    def _roomy(self, chat: Chat, context: int) -> int:
+        """The reply's tokens, with as much room to reason as the context has."""
+        return max(chat.reply_tokens, min(chat.reply_tokens + ROOM_TO_REASON, context - chat.tokens))
 
     def _headers(self) -> dict[str, str]:
-        return {"authorization": f"Bearer {self._key}"} if self._key else {}
+        key = self.endpoint.key
+        if self.endpoint.provider == "azure":
+            return {"api-key": key} if key else {}
+        return {"authorization": f"Bearer {key}"} if key else {}
 
-    def _missing_model_hint(self) -> str:
-        return "Check the name in --llm and the address in --llm-url."
+    def _silence(self) -> Unavailable:
+        return Unavailable(f"timed out: the model was silent for {self._settings.llm_timeout:g} s (`llm_timeout`)")
 
     async def _look_up(self, url: str, body: dict[str, Any] | None = None) -> Any:
         """Not every server describes its models, and not every key may ask, so only a refused key is an error."""
         reply = await self._send("POST" if body else "GET", url, body, min(15, self._settings.llm_timeout))
-        if reply.status == 401 and "scope" not in reply.text:
-            raise self._failure(reply.status, reply.status_line, body_of(reply))
-        return body_of(reply) if reply.ok else None
-
-    async def _exchange(self, url: str, body: dict[str, Any], on_text: OnText | None) -> Completion:
-        """A busy server is tried again, unless some of its text has been passed on."""
-        attempt = 0
-        while True:
-            assembler = self.assembler(on_text)
-            reply = await self._post(url, body, assembler)
-            if reply.ok and not assembler.error:
-                return self._completed(assembler, reply)
-            said = assembler.error or body_of(reply)
-            status = 529 if dig(said, "error", "type") == "overloaded_error" else reply.status
-            failure = self._failure(status, reply.status_line, said)
-            wait = 0.5 * 2**attempt if reply.retry_after is None else reply.retry_after
-            busy = (status >= 500 or status in (408, 429)) and "insufficient_quota" not in reply.text
-            may_pass = busy and isinstance(failure, Unavailable) and not assembler.completion().text
-            if not may_pass or wait > _LONGEST_WAIT or attempt == self._settings.llm_retries:
+        if reply.status in (400, 401, 402) and "scope" not in reply.text:
+            failure = failure_of(self.endpoint, reply.status, _body_of(reply), reply.headers)
+            if isinstance(failure, Misconfigured):
                 raise failure
-            attempt += 1
-            await asyncio.sleep(wait)
+        return _body_of(reply) if reply.ok else None
 
-    def _completed(self, assembler: Assembler, reply: Response) -> Completion:
+    async def _exchange(self, url: str, body: dict[str, Any], assembler: Assembler) -> Completion:
+        reply = await self._post(url, body, assembler)
+        if assembler.error or not reply.ok:
+            raise failure_of(self.endpoint, reply.status, assembler.error or _body_of(reply), reply.headers)
+        if not assembler.pieces and reply.text.strip() in ("", "data: [DONE]"):  # LM Studio's way
+            raise Overflow("the server's reply was empty, as when a prompt is too long for it", None)
         if not assembler.pieces:
             raise Unavailable("the server's reply is not JSON; check --llm-url")
-        if not assembler.ended and body_of(reply) is None:
+        if not assembler.ended and _body_of(reply) is None:
             raise Unavailable("the server's reply broke off before its end")
         return assembler.completion()
 
@@ -170,10 +122,10 @@ class Provider(ABC):
 
                     reply = await self._send("POST", url, body, _TIMEOUTS_A_STREAM * patience, on_chunk)
             except TimeoutError:
-                raise Unavailable(f"timed out: the model was silent for {patience:g} s (`llm_timeout`)") from None
+                raise self._silence() from None
             assembler.feed(b"\n")
         if reply.ok and not assembler.pieces:
-            assembler.take(body_of(reply))
+            assembler.take(_body_of(reply))
         return reply
 
     async def _send(
@@ -195,23 +147,21 @@ class Provider(ABC):
         except NetError as error:
             raise Unavailable(str(error)) from None
 
-    def _failure(self, status: int, status_line: str, body: Any) -> ModelError:
-        said = printable(dig(body, "error", "message") or dig(body, "error") or dig(body, "message") or "")[:2000]
-        words = one_line(_MASKED_KEY.sub("[key]", said.replace(self._key, "[key]") if self._key else said))[:300]
-        cause = (words if status == 200 else f"{status_line}: {words}") if words else status_line
-        names = " or ".join(filter(None, (self.key_variable, "SIFTWELL_LLM_KEY")))
-        if status == 401:  # its message may quote a part of the key
-            fault = "refused the key" if self._key else "wants a key"
-            return Misconfigured(f"The model's server {fault} ({status_line}). Set {names}.")
-        if status == 403:
-            return Misconfigured(f"The model's server denied access ({cause}). If the key is the cause, set {names}.")
-        if status in (400, 404, 422, 500) and _ABOUT_TOOLS.search(said) and _LACKING.search(said):
-            return NoTools(cause)
-        if status == 404 or _NO_SUCH_MODEL.search(said):
-            return Misconfigured(f"The server has no model {self.model!r} ({cause}). {self._missing_model_hint()}")
-        if "anthropic-workspace-id" in said:
-            return Misconfigured(f"The key needs a workspace ({cause}). Set ANTHROPIC_WORKSPACE_ID.")
-        if status != 429 and (status == 413 or _OVERFLOW.search(said)):
-            stated = _STATED_CONTEXT.search(said)
-            return Overflow(cause, int(stated[1] or stated[2]) if stated else dig(body, "error", "n_ctx", kind=int))
-        return Rejected(cause) if status in (400, 422) else Unavailable(cause)
+
+def offers_in(listing: Any) -> dict[str, Offer]:
+    """A list of models as OpenAI and its likes, Anthropic or Gemini give it."""
+    offers = {}
+    for entry in dig(listing, "data", kind=list) or dig(listing, "models", kind=list) or ():
+        contexts = (dig(entry, "meta", "n_ctx", kind=int), *(dig(entry, name, kind=int) for name in _CONTEXT_FIELDS))
+        methods = dig(entry, "supportedGenerationMethods", kind=list)
+        name = dig(entry, "id") or (dig(entry, "name") or "").removeprefix("models/")
+        if name and (methods is None or "generateContent" in methods):
+            offers[name] = Offer(next(filter(None, contexts), None))
+    return offers
+
+
+def _body_of(reply: Response) -> Any:
+    try:
+        return reply.json()
+    except ValueError:
+        return None

@@ -7,10 +7,20 @@ from typing import Any
 from siftwell.llm.chat import Completion, OnText
 
 
+def dig(value: Any, *path: str | int, kind: type = str) -> Any:
+    """A field of a reply, or None if it is absent or of another type."""
+    for step in path:
+        try:
+            value = value[step]
+        except (LookupError, TypeError):
+            return None
+    return value if isinstance(value, kind) else None
+
+
 class Assembler(ABC):
     """Puts a provider's pieces together. A whole reply is taken as a stream of one piece."""
 
-    def __init__(self, on_text: OnText | None) -> None:
+    def __init__(self, on_text: OnText) -> None:
         self.pieces = 0
         self.ended = False  # the server said that the reply was complete
         self.error: dict[str, Any] | None = None  # a late one, which keeps the status 200
@@ -44,8 +54,7 @@ class Assembler(ABC):
     def _add_text(self, text: str | None) -> None:
         if text:
             self._texts.append(text)
-            if self._on_text:
-                self._on_text(text)
+            self._on_text(text)
 
     def _take_line(self, line: bytes | bytearray) -> None:
         self.ended |= line == b"[DONE]"

@@ -3,9 +3,9 @@
 from pydantic import BaseModel
 
 from siftwell.errors import InputError
+from siftwell.llm.failures import Misconfigured
 from siftwell.llm.model import LanguageModel
 from siftwell.llm.prompts import Prompt
-from siftwell.llm.provider import Misconfigured
 from siftwell.net.client import HttpClient
 from siftwell.settings.llm import LlmSettings
 

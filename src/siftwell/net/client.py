@@ -140,6 +140,10 @@ class HttpClient:
         """For a library that makes its own connections."""
         return self._proxy(guard.web_url(url), guarded=False)
 
+    def transport_for(self, url: str) -> httpx2.AsyncBaseTransport:
+        """For a library that takes one. It goes through the proxy, and is closed with this client."""
+        return self._wire.transport(self.proxy_for(url), pinned=False)
+
     async def is_private(self, url: str) -> bool:
         """Whether the host is off the public web, by its spelling or by any address that it resolves to."""
         host = guard.host_of(guard.web_url(url))

@@ -125,11 +125,11 @@ class Wire:
         except httpx2.LocalProtocolError:  # its message would quote the header
             raise NetError("a header, such as a key, holds characters that HTTP does not allow") from None
         except (httpx2.TransportError, SOCKSError, OSError) as error:
-            raise Unreachable(_cause(error, server_of(request.url), proxied=bool(proxy))) from None
+            raise Unreachable(cause_of(error, server_of(request.url), proxied=bool(proxy))) from None
         return Response(str(request.url), response.status_code, response.headers, content)
 
     async def _open(self, request: httpx2.Request, proxy: str | None, addresses: Sequence[Address]) -> httpx2.Response:
-        transport = self._transport(proxy, pinned=bool(addresses))
+        transport = self.transport(proxy, pinned=bool(addresses))
         if not addresses:
             return await transport.handle_async_request(request)
         pinned = httpx2.Request(
@@ -146,7 +146,7 @@ class Wire:
                 raise
             return await self._open(request, proxy, addresses[1:])
 
-    def _transport(self, proxy: str | None, pinned: bool) -> httpx2.AsyncHTTPTransport:
+    def transport(self, proxy: str | None, pinned: bool) -> httpx2.AsyncHTTPTransport:
         if (proxy, pinned) not in self._transports:
             # The pool knows a pinned connection only by its address, and would reuse it for another name
             # without checking that name's certificate.
@@ -177,7 +177,7 @@ async def _read(
     return bytes(content[:max_bytes])
 
 
-def _cause(error: Exception, server: str, proxied: bool) -> str:
+def cause_of(error: Exception, server: str, proxied: bool) -> str:
     detail = str(error).lower()
     if "certificate" in detail:
         return f"the TLS certificate of {server} is not trusted, has expired or is for another name"

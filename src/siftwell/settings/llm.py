@@ -5,17 +5,17 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
-from siftwell.settings.base import BaseGroup
+from siftwell.settings.net import NetSettings
 
-Provider = Literal["ollama", "openai", "anthropic"]
+Provider = Literal["ollama", "openai", "anthropic", "gemini", "openrouter", "deepseek", "azure", "bedrock"]
 LlmMode = Literal["agent", "steps"]
 Step = Literal["plan", "judge", "refine", "write"]
 
 
-class LlmSettings(BaseGroup):
+class LlmSettings(NetSettings):
     llm: str | None = Field(None, description="The language model, as PROVIDER:MODEL, or `off`.")
     llm_url: str | None = Field(None, description="Its server, in place of the provider's usual address.")
-    llm_key: SecretStr | None = Field(None, description="Its key, in place of OPENAI_API_KEY or ANTHROPIC_API_KEY.")
+    llm_key: SecretStr | None = Field(None, description="Its key, in place of the provider's usual variable.")
     llm_mode: LlmMode | None = Field(None, description="`agent` if it can call tools, or `steps`.")
     llm_steps: tuple[Step, ...] = Field(get_args(Step), description="What the model does in `steps` mode.")
     llm_context: int | None = Field(
@@ -36,9 +36,10 @@ class LlmSettings(BaseGroup):
         if name is None or name.strip().lower() in ("", "off"):
             return None
         provider, _, model = (part.strip() for part in name.partition(":"))
-        if provider.lower() not in get_args(Provider) or not model:
-            raise ValueError("write PROVIDER:MODEL with ollama, openai or anthropic, such as ollama:qwen3:8b")
-        return f"{provider.lower()}:{model}"
+        provider = "gemini" if provider.lower() == "google" else provider.lower()
+        if provider not in get_args(Provider) or not model:
+            raise ValueError(f"write PROVIDER:MODEL, such as ollama:qwen3:8b, with {', '.join(get_args(Provider))}")
+        return f"{provider}:{model}"
 
     @field_validator("llm_url")
     @classmethod

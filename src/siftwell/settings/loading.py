@@ -27,8 +27,8 @@ class Settings(
     IndexSettings,
     ReadingSettings,
     ModelSettings,
-    NetSettings,
     LlmSettings,
+    NetSettings,
     ServerSettings,
     ResidentSettings,
 ):

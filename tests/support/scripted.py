@@ -31,10 +31,8 @@ def records_in(text):
 
 
 def text_of(message):
-    content = message["content"]
-    return (
-        content if isinstance(content, str) else "\n".join(one.get("text") or one.get("content", "") for one in content)
-    )
+    content = message.get("content") or message.get("text", "")
+    return content if isinstance(content, str) else "\n".join(map(text_of, content))
 
 
 class ScriptedModel:
@@ -62,7 +60,7 @@ class ScriptedModel:
 
     def _chat(self, request):
         body = request.json()
-        system = body.get("system") or body["messages"][0]["content"]
+        system = text_of({"content": body.get("system") or body["messages"][0]["content"]})
         shown = "\n".join(text_of(one) for one in body["messages"] if one["role"] in ("user", "tool"))
         if step := next((step for opening, step in _STEPS.items() if system.startswith(opening)), None):
             self.asked.append((step, system, shown))

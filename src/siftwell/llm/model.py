@@ -42,15 +42,14 @@ class Answer(Generic[Shape]):
 class LanguageModel:
     """Every failure is a `ModelError` whose message is the cause."""
 
-    def __init__(self, settings: LlmSettings, http: HttpClient, time_budget: float = math.inf) -> None:
+    def __init__(self, settings: LlmSettings, http: HttpClient) -> None:
         """Raises `InputError` if no model is named, or it lacks its key."""
         self.endpoint = endpoint_of(settings)
         self.name = settings.llm or ""
         self.calls = self.input_tokens = self.output_tokens = self.cached_tokens = 0
         self._provider = _client_for(self.endpoint)(self.endpoint, settings, http)
         self._settings = settings
-        self._time_budget = time_budget
-        self._deadline = time.monotonic() + time_budget + max(time_budget / 4, _LEAST_OVERTIME)
+        self._time_budget = self._deadline = math.inf
         self.context = self._context_of(Offer())
         self.calls_tools: bool | None = None  # None until the server says, or a call shows it
         self.remote_host: str | None = None  # where a local server passes the prompts on to
@@ -63,6 +62,11 @@ class LanguageModel:
         """What a report should say of how the model was run."""
         passed_on = f"{self.name} is not local: Ollama sends the question and the passages to {self.remote_host}."
         return [*([passed_on] if self.remote_host else []), *self._provider.notes]
+
+    def start_clock(self, time_budget: float) -> None:
+        """No call goes on much longer than so many seconds from now."""
+        self._time_budget = time_budget
+        self._deadline = time.monotonic() + time_budget + max(time_budget / 4, _LEAST_OVERTIME)
 
     async def verify(self) -> None:
         """Raise `InputError` for a wrong name or key. A server that is down is left to the steps to report."""

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import regex
 
 from siftwell.checking.agreement import Mismatch, about_the_same, absent_literals, mismatched_values
-from siftwell.checking.derivations import derive
 from siftwell.checking.evidence import Evidence, Quote, in_order, premise, prose_language
+from siftwell.checking.grounding import absent_commands, check_figures
 from siftwell.checking.literals import Literal, code_lines
 from siftwell.checking.selection import select
 from siftwell.checking.sentence import Sentence, keys_of
@@ -100,39 +100,37 @@ class Checker:
         """
         evidence = passages if isinstance(passages, Evidence) else Evidence(passages)
         finding = self.check(claim, evidence, context=context)
-        premises = [*given, *(passage.labelled_text for passage in evidence.passages)]
-        if (lines := code_lines(claim)) is not None:
-            reasons = _absent_commands(lines, premises)
-            sound = finding.verdict == "partial" and not reasons
-            return replace(finding, inferred=sound, reasons=() if sound else reasons or finding.reasons)
+        absent = tuple(
+            f"the source does not have `{text}`" for text in absent_commands(claim, evidence.passages, given)
+        )
+        if code_lines(claim) is not None:
+            is_sound = finding.verdict == "partial" and not absent
+            return replace(finding, inferred=is_sound, reasons=() if is_sound else absent or finding.reasons)
         if finding.verdict == "unchecked":
             return finding
         conclusion = _as_claim(one_line(claim), evidence)
-        sums = derive(
-            conclusion,
-            [Sentence(text, conclusion.language) for text in given],
-            [Sentence(passage.labelled_text, evidence.language) for passage in evidence.passages],
-            [quote.sentence for quote in finding.quotes],
-            calculations,
-        )
-        if sums.errors:
-            return replace(finding, verdict="contradicted", support=0.0, reasons=sums.errors)
-        if finding.verdict == "supported" or finding.stitched:
-            return finding
+        figures = check_figures(conclusion.text, evidence.passages, given, calculations, conclusion.language)
+        if figures.wrong_sums:
+            return replace(finding, verdict="contradicted", support=0.0, reasons=figures.wrong_sums)
         # To the model, a calculated figure contradicts the one that it comes from. So does the asker's own.
-        if not (sums.workings or sums.borrowed):
-            if finding.verdict == "contradicted":
-                return finding
-            if finding.signals and finding.signals.contradiction >= _DOUBTED and not sums.missing:
-                return replace(finding, reasons=("the quotes speak against it",))
+        has_new_figure = figures.workings or check_figures(conclusion.text, evidence.passages).absent
+        if (
+            finding.verdict == "supported"
+            or finding.stitched
+            or (finding.verdict == "contradicted" and not has_new_figure)
+        ):
+            return finding
+        premises = [*given, *(passage.labelled_text for passage in evidence.passages)]
         reasons = (
-            *_absent_commands(conclusion.literals, premises),
-            *(f'"{figure}" is neither given nor calculated' for figure in sums.missing),
+            *absent,
+            *(f'"{figure}" is neither given nor calculated' for figure in figures.absent),
             *(_missing_premises(conclusion, premises) if conclusion.language == evidence.language else ()),
         )
-        if reasons or not (finding.quotes or sums.workings):
+        if not (reasons or has_new_figure) and finding.signals and finding.signals.contradiction >= _DOUBTED:
+            reasons = ("the quotes speak against it",)
+        if reasons or not (finding.quotes or figures.workings):
             return replace(finding, reasons=reasons or finding.reasons)
-        return replace(finding, verdict="partial", inferred=True, workings=sums.workings, reasons=())
+        return replace(finding, verdict="partial", inferred=True, workings=figures.workings, reasons=())
 
     def check_each(self, claim: str, pages: Sequence[Evidence]) -> tuple[Finding, list[Finding]]:
         """What the pages say together, and what each says alone."""
@@ -227,11 +225,6 @@ def _check_code(lines: Sequence[Literal], evidence: Evidence) -> Finding:
         return replace(_NOTHING, reasons=reasons or _NOTHING.reasons)
     support = 0.49 * (1 - len(absent) / len(holders))
     return Finding("partial", support, quotes, reasons or ("its lines come from different examples",))
-
-
-def _absent_commands(literals: Sequence[Literal], premises: Sequence[str]) -> tuple[str, ...]:
-    parts = dict.fromkeys(part for literal in literals for part in literal.fixed_parts())
-    return tuple(f"the source does not have `{one.text}`" for one in parts if not any(map(one.stands_in, premises)))
 
 
 def _missing_premises(conclusion: Sentence, premises: Sequence[str]) -> tuple[str, ...]:

@@ -55,6 +55,7 @@ _SCALE = "|".join(name + r"\b" * name.isascii() for name in _SCALES)
 _VALUE_PATTERN = rf"""(?<![\p{{Latin}}\d_])(?:
       {_YEAR}[-/](?P<month>0[1-9]|1[0-2])[-/]{_DAY}
     | {_YEAR}\s?[年년]\s?(?P<month>\d\d?)\s?[月월](?:\s?(?P<day>\d\d?)\s?[日일])?
+    | FY\s?['’]?(?P<fiscal>\d{{4}}|\d\d)(?!\d)
     | {_DAY}\s(?:of\s)?{_MONTH}(?:\.?,?\s{_YEAR})?
     | {_MONTH}\.?\s{_DAY}(?:\s?,?\s{_YEAR})?
     | {_MONTH}\.?,?\s(?:of\s)?{_YEAR}
@@ -131,6 +132,8 @@ class Value:
             # A bound is taken as a rounding of the figure, not as a looser claim that happens to be true.
             return other.bound == "exact" and (theirs > mine) == (self.bound == "over") and gap < min(step, mine / 4)
         rounded = converted or (other.step < self.step and (self.bound == "about" or self.step >= 10**5))
+        if self.size and not rounded and other.step < min(self.step, Decimal(1)):  # 18% for 18.3%
+            return gap <= min(step / 2, (self.size if other.size else 1) / Decimal(2), abs(theirs) / 20)
         return rounded and gap <= min(step / 2, abs(theirs) / 10)
 
     def fits_with(self, other: "Value") -> bool:
@@ -159,6 +162,9 @@ def values_in(text: str, language: str = "en") -> list[Value]:
             month = _MONTHS[match["name"][:3].lower()] if match["name"] else int(match["month"])
             year, day = (int(match[part]) if match[part] else None for part in ("year", "day"))
             found.append(Value(*match.span(), date=(year, month, day)))
+        elif match["fiscal"]:
+            year = int(match["fiscal"].rjust(3, "0").rjust(4, "2"))
+            found.append(Value(*match.span(), Decimal(year), date=(year, None, None)))
         elif match["version"]:
             found.append(Value(*match.span(), version=match["version"]))
         elif match["digits"] or language == "en":
@@ -175,6 +181,7 @@ def _number(match: regex.Match[str], text: str, language: str) -> Value:
         amount *= -1 if match["minus"] else 1
     else:
         amount = Decimal(sum((_CARDINALS | _ORDINALS | _IMPLIED)[word] for word in spelt) if spelt else 1)
+    plain = amount
     for scale in match.captures("scale"):
         amount *= _SCALES[scale.lower()]
     following = _NEXT_WORD.match(text, end)
@@ -191,6 +198,9 @@ def _number(match: regex.Match[str], text: str, language: str) -> Value:
         measure, following = unit_named(sign), following if word in _MONEY_SCALES else None
     elif regex.fullmatch(_YEAR, match[0]) and (not measure or word == "s"):
         return Value(start, end, amount, date=(int(amount), None, None))
+    step = Decimal(10) ** int(amount.normalize().as_tuple().exponent)
+    if plain and (decimals := int(plain.as_tuple().exponent)):  # the zero of "10.0" is no padding
+        step = (amount / plain).scaleb(decimals)
     titled = bool(not counts and following and following[1].istitle())
     bound = _BOUND.search(text, max(0, start - 24), start)
     return Value(
@@ -201,7 +211,7 @@ def _number(match: regex.Match[str], text: str, language: str) -> Value:
         unit=measure[0] if measure else "".join(terms(word, language)),
         size=measure[1] if measure else None,
         symbol=written if measure or (len(written) <= 4 and written[1:] != word[1:]) else "",
-        step=Decimal(10) ** int(amount.normalize().as_tuple().exponent),
+        step=step,
         bound=next((name for name in _BOUNDS if bound and bound[name]), "exact"),
         numbers_a_thing=titled or bool(digits and not measure and _THING.search(text, max(0, start - 40), start)),
         weak=not measure and not match["scale"] and spelt in [[word] for word in ("one", "first", *_IMPLIED)],

@@ -189,3 +189,23 @@ def test_a_bold_caption_does_not_head_the_text_after_it(box):
 @pytest.mark.parametrize("name", ["has-sidebar", "no-toc", "index", "note"])
 def test_text_is_not_lost_to_a_name_that_only_resembles_furniture(name):
     assert f"Clay\n\n{STORY[0]}" in read(f"<p>{STORY[1]}<p>{STORY[2]}<div class={name}><h2>Clay</h2><p>{STORY[0]}").text
+
+
+@pytest.mark.parametrize(
+    "head", ["", "<title>Boats</title>", "<title>Boats - Club</title>", "<script src=a.js></script>"]
+)
+def test_each_top_level_section_is_cited_under_its_own_heading(head):
+    names = ["Boats", "Kitchen", "Parking"]
+    body = "".join(
+        f"<h1>{name}</h1><h2>Rules</h2><p>The rules on {name} are set out here at some length, so that members "
+        f"know what they may do and when. Ask the warden of {name} about anything else that is unclear.</p>"
+        for name in names
+    )
+    document = read(f"<html><head>{head}</head><body>{body}</body></html>", "handbook.html")
+    assert document.title == "handbook"
+    assert [headings for headings, _, _ in places(document)] == [(name, "Rules") for name in names]
+
+
+@pytest.mark.parametrize(("opening", "chapter"), [("", "Boats"), ("<p>Agreed at the meeting in May.</p>", "1. Boats")])
+def test_a_title_page_above_top_level_chapters_stays_the_title(opening, chapter):
+    assert read(f"<h1>Club rules</h1>{opening}<h1>{chapter}</h1><p>Rinse them after use.</p>").title == "Club rules"

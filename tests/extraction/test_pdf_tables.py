@@ -7,7 +7,7 @@ import pytest
 
 from siftwell.extraction.passages import split_passages
 from tests.support.extracted import blocks, read
-from tests.support.pdfs import Sheet, pdf_of
+from tests.support.pdfs import Face, Sheet, pdf_of
 
 STOCK = [["Part", "Name", "Stock"], ["P1", "Brass bolt", "11"], ["P2", "Nut", "18"], ["P3", "Hinge", "7"]]
 FILINGS = Path(__file__).parents[3] / "shared/data/filings/docs"
@@ -158,3 +158,66 @@ def test_real_income_statements(name, page, header, row, tmp_path):
     found = blocks(read((tmp_path / "page.pdf").read_bytes(), "page.pdf"))
     assert header in next(text for kind, text in found if kind == "header")
     assert ("row", row) in found
+
+
+def justified(sheet, y, lines, width=240):
+    """In Courier, whose letters are 6 points wide. A space after a full stop stretches twice as far."""
+    for at, line in enumerate(lines):
+        words, x = line.split(), 72
+        shares = [2 if word.endswith(".") else 1 for word in words[:-1]]
+        space = (width - 6 * len("".join(words))) / sum(shares)
+        for word, share in zip(words, [*shares, 0], strict=True):
+            sheet.text(x, y + 12 * at, word, font=Face("Even", "".join(sorted(set("".join(lines)) - {" "}))))
+            x += 6 * len(word) + share * space
+    return sheet
+
+
+@pytest.mark.parametrize(
+    "loose",
+    [
+        ["Carts came daily. The miller was", "paid in grain. Nobody thought"],
+        ["Northumberland, Westmorland and", "Cumberland contributed equally"],
+    ],
+)
+def test_justified_prose_is_no_table(loose):
+    lines = ["The mill stood by the ford for some ages", *loose, "and so it went on until the river dried."]
+    assert pieces(justified(Sheet(), 200, lines)) == [("paragraph", " ".join(lines))]
+
+
+ORDER = [["Client", "Moss Farm"], ["Van", "Luton"], ["Deposit", "90 euros"], ["Dates", "2 to 5 May"], ["Slot", "Noon"]]
+
+
+@pytest.mark.parametrize("colon", ["", ":"])
+def test_labels_keep_their_values_beside_a_shorter_list(colon):
+    rows = [[label + colon, value] for label, value in ORDER]
+    beside = [["Depot" + colon, "Leith"], ["Bay" + colon, "West"], ["Desk" + colon, "Two"]]
+    found = [text for _, text in pieces(Sheet().rows([72, 170], 200, rows).rows([340, 440], 200, beside))]
+    assert all(any(text.startswith(" | ".join(row)) for text in found) for row in rows)
+
+
+def test_labels_keep_their_values_when_a_form_is_filled_in_afterwards():
+    labels, values = [f"{label}:" for label, _ in ORDER], [value for _, value in ORDER]
+    sheet = Sheet().lines(72, 200, labels, step=14, font="bold").lines(170, 200, values, step=14)
+    assert [text for _, text in pieces(sheet)] == [f"{label}: | {value}" for label, value in ORDER]
+
+
+@pytest.mark.parametrize(("x", "kind"), [(76, "heading"), (232, "caption")])
+def test_column_names_under_a_banner(x, kind):
+    sheet = (
+        Sheet().draw("70 590 360 15 re S 70 528 360 77 re S 190 528 240 45 re S").text(x, 198, "Stores", font="bold")
+    )
+    sheet.rows([76, 200, 340], 214, STOCK[:1], font="bold").rows([76, 200, 340], 230, STOCK[1:])
+    assert pieces(sheet) == [(kind, "Stores"), *table(STOCK)]
+
+
+def test_names_that_are_centred_in_cells_of_several_lines():
+    sheet = (
+        Sheet()
+        .lines(72, 206, ["Kind of", "tree"])
+        .text(200, 212, "Rows")
+        .lines(290, 200, ["Trees", "lost to", "frost"])
+    )
+    sheet.lines(380, 206, ["Trees", "sold"]).rows(
+        [72, 206, 296, 386], 244, [["Ash", "4", "12", "30"], ["Elm", "6", "9", "41"]]
+    )
+    assert pieces(sheet)[0] == ("header", "Kind of tree | Rows | Trees lost to frost | Trees sold")

@@ -1,6 +1,8 @@
 """Small real PDF files, built object by object."""
 
+import io
 import zlib
+from dataclasses import dataclass, field
 
 _TO_UNICODE = (
     b"/CIDInit /ProcSet findresource begin 12 dict begin begincmap 1 begincodespacerange <00> <FF> endcodespacerange "
@@ -17,11 +19,62 @@ _FONTS = {
 }
 
 
+@dataclass(frozen=True)
+class Face:
+    """An embedded TrueType font. Its `letters` are the glyphs' names in Unicode, in the order of their codes."""
+
+    name: str
+    letters: tuple[str, ...] | str
+    outlines: dict = field(default_factory=dict, hash=False)  # polygons in thousandths; a hole runs the other way
+    ascent: int = 760
+    descent: int = -240
+
+    def encode(self, text):
+        return bytes(33 + list(self.letters).index(letter) if letter != " " else 32 for letter in text)
+
+    def program(self):
+        from fontTools.fontBuilder import FontBuilder
+        from fontTools.pens.ttGlyphPen import TTGlyphPen
+
+        glyphs = {".notdef": TTGlyphPen(None).glyph(), "g32": TTGlyphPen(None).glyph()}
+        for code, letter in enumerate(self.letters, 33):
+            pen = TTGlyphPen(None)
+            for first, *rest in self.outlines.get(letter, [[(50, 0), (300, 500), (550, 0)]]):
+                pen.moveTo(first)
+                for point in rest:
+                    pen.lineTo(point)
+                pen.closePath()
+            glyphs[f"g{code}"] = pen.glyph()
+        builder = FontBuilder(1000)
+        builder.setupGlyphOrder(list(glyphs))
+        builder.setupCharacterMap({int(name[1:]): name for name in list(glyphs)[1:]})
+        builder.setupGlyf(glyphs)
+        builder.setupHorizontalMetrics(dict.fromkeys(glyphs, (600, 0)))
+        builder.setupHorizontalHeader(ascent=self.ascent, descent=self.descent)
+        builder.setupPost()
+        builder.save(file := io.BytesIO())
+        return file.getvalue()
+
+    def added(self, add):
+        names = [" ", *self.letters]
+        pairs = " ".join(f"<{code:02x}> <{name.encode('utf-16-be').hex()}>" for code, name in enumerate(names, 32))
+        key = add(b"", _TO_UNICODE % f"{len(names)} beginbfchar {pairs} endbfchar".encode()).decode()
+        descriptor = (
+            f"/Type /FontDescriptor /FontName /{self.name} /Flags 4 /Ascent {self.ascent} /Descent {self.descent} "
+            f"/FontBBox [0 {self.descent} 600 {self.ascent}] /FontFile2 {add(b'', self.program()).decode()}"
+        )
+        return add(
+            f"<< /Type /Font /Subtype /TrueType /BaseFont /{self.name} /FirstChar 32 /LastChar {31 + len(names)} "
+            f"/Widths [{'600 ' * len(names)}] /FontDescriptor << {descriptor} >> /ToUnicode {key} >>".encode()
+        )
+
+
 class Sheet:
     """A page of 612 by 792 points, with heights counted from its top. Each method returns the sheet."""
 
     def __init__(self):
         self.content, self.annotations, self.picture = b"", [], None
+        self.faces, self.forms = set(), []
 
     def draw(self, operators):
         self.content += operators.encode() + b"\n"
@@ -33,7 +86,11 @@ class Sheet:
         for run in runs:
             text, style = (run, {}) if isinstance(run, str) else run
             name = style.get("font", font)
-            shown = text.encode("cp1255" if name == "hebrew" else "cp1252").hex()
+            if isinstance(name, Face):
+                self.faces.add(name)
+                shown, name = name.encode(text).hex(), name.name
+            else:
+                shown = text.encode("cp1255" if name == "hebrew" else "cp1252").hex()
             setting = (
                 f"0 g 0 Tr {style.get('before', '')} /{name} {style.get('size', size)} Tf {style.get('rise', 0)} Ts"
             )
@@ -57,6 +114,11 @@ class Sheet:
     def annotate(self, x, y, width, entries):
         self.annotations.append(f"<< /Type /Annot /Rect [{x} {788 - y} {x + width} {804 - y}] {entries} >>".encode())
         return self
+
+    def place(self, sheet, window, shift=0):
+        """Another sheet as a figure, cropped to `window` and moved to the right."""
+        self.forms.append((window, sheet.content))
+        return self.draw(f"q 1 0 0 1 {shift} 0 cm /Form{len(self.forms)} Do Q")
 
     def show(self, image):
         """Fill the page with one of Pillow's images."""
@@ -82,6 +144,8 @@ def pdf_of(*sheets, info="", catalog="", page=""):
             name.encode(),
             add(b"<< /Type /Font /Subtype /Type1 /BaseFont /%s %s %s >>" % (base, encoding, key)),
         )
+    for face in {face for sheet in sheets if sheet for face in sheet.faces}:
+        fonts += b"/%s %s " % (face.name.encode(), face.added(add))
     pages, fields = [], []
     for sheet in sheets:
         if sheet is None:
@@ -92,13 +156,15 @@ def pdf_of(*sheets, info="", catalog="", page=""):
         picture = b""
         if image := sheet.picture:
             facts = b"/Subtype /Image /Width %d /Height %d /ColorSpace /DeviceGray /BitsPerComponent 8" % image.size
-            picture = b"/XObject << /Picture %s >>" % add(
-                facts + b" /Filter /FlateDecode", zlib.compress(image.tobytes())
-            )
+            picture = b"/Picture %s " % add(facts + b" /Filter /FlateDecode", zlib.compress(image.tobytes()))
+        for number, (window, content) in enumerate(sheet.forms, 1):
+            facts = b"/Subtype /Form /BBox [%s] /Resources << /Font << %s >> >>" % (window.encode(), fonts)
+            picture += b"/Form%d %s " % (number, add(facts, content))
         entries = (fonts, picture, add(b"", sheet.content), b" ".join(annotations), page.encode())
         pages.append(
             add(
-                b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << %s >> %s >> "
+                b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << %s >> "
+                b"/XObject << %s >> >> "
                 b"/Contents %s /Annots [%s] %s >>" % entries
             )
         )

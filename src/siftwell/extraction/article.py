@@ -46,7 +46,12 @@ def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
     if not sure:
         return [piece for piece, key in zip(pieces, keys, strict=True) if key in whole_lines]
     first, last = min(sure), max(sure)
-    while first > 0 and (keys[first - 1] in whole_lines or _opens_section(pieces[first - 1], pieces[first])):
+    # trafilatura drops the first heading, and those that recur. Text would then be cited under the heading before.
+    within = zip(pieces[first:last], keys[first:last], strict=True)
+    levels = {
+        piece.level for piece, key in within if piece.kind == "heading" and (piece.level == 1 or key in whole_lines)
+    }
+    while first > 0 and (keys[first - 1] in whole_lines or _opens_section(pieces[first - 1], pieces[first], levels)):
         first -= 1
     while last + 1 < len(pieces) and (keys[last + 1] in whole_lines or pieces[last + 1].kind == "code"):
         last += 1
@@ -59,7 +64,11 @@ def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
             at in sure
             or (len(key) < _DISTINCT and (key in whole_lines or (beside and len(key) > 3 and key in article)))
             or piece.kind == "code"
-            or (follows and piece.kind == "heading" and (piece.anchor is not None or at == first))
+            or (
+                follows
+                and piece.kind == "heading"
+                and (piece.anchor is not None or at == first or _is_part(piece, pieces[at - 1], levels))
+            )
             or (beside and (piece.kind in TABLE_KINDS or piece.level >= FIRST_TERM) and piece.linked < 0.5)
         )
         if follows:
@@ -67,8 +76,16 @@ def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
     return kept[::-1]
 
 
-def _opens_section(piece: Piece, following: Piece) -> bool:
-    return piece.kind == "heading" and piece.anchor is not None and following.kind != "heading"
+def _opens_section(piece: Piece, following: Piece, levels: set[int]) -> bool:
+    if piece.kind != "heading" or (following.kind == "heading" and following.level <= piece.level):
+        return False
+    return 1 in levels or (piece.anchor is not None and following.kind != "heading")
+
+
+def _is_part(heading: Piece, before: Piece, levels: set[int]) -> bool:
+    """Whether it ranks with the article's other headings, or stands directly beneath a higher one."""
+    is_beneath = before.kind == "heading" and before.level < heading.level
+    return (heading.level == 1 or heading.linked < 1) and (heading.level in levels or is_beneath)
 
 
 def _found_in(lines: list[str], keys: list[str]) -> set[int]:

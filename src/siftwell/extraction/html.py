@@ -1,6 +1,8 @@
 """Web pages and HTML files."""
 
 import re
+from itertools import pairwise
+from statistics import median
 
 from lxml import etree
 
@@ -18,6 +20,10 @@ from siftwell.text.dates import stated_date
 _MOST_ELEMENTS = 15_000
 _MOST_CHARACTERS = 400_000
 
+_TITLE_PAGE = 0.3  # of a usual section's length
+_NUMBERED = re.compile(r"(?:\w+ )?(?:\d+|[IVX]+)\b")
+_UNNAMED = re.compile(r"(?:^|/)(?:index|default|\d+)(?:\.\w+)?/?(?:[?#]|$)")
+_SEPARATOR = re.compile(r" [-|–—·:»]+ ")
 _MANUAL_MAKERS = re.compile(
     "docbook|docutils|sphinx|mkdocs|docusaurus|asciidoc|antora|texinfo|makeinfo|pandoc|doxygen|rustdoc|javadoc"
     "|vitepress|vuepress|starlight|latex2html|microsoft word|libreoffice",
@@ -73,6 +79,9 @@ def read_html(markup: str, url: str) -> Draft:
         heading = first_heading([piece for piece in pieces[:10] if piece.linked < 1]) or first_heading(pieces)
         draft.title = _title("" if is_junk_title(page.title) else page.title, heading)
     titles = f"{page.title} {draft.title}"
+    if not is_article and draft.title == _first_of_equals(draft.pieces):
+        # Or each section would be cited under the first. Without a title, a page goes by the name of its file.
+        draft.title = _SEPARATOR.split(page.title)[-1] if _UNNAMED.search(url) else ""
     page.lacks_article = is_article and boilerplate.is_only_boilerplate(draft.pieces, page.everything, root, titles)
     draft.confidence, draft.notes = judge(page, draft.pieces)
     return draft
@@ -121,8 +130,18 @@ def _is_manual(root: Element) -> bool:
     )
 
 
+def _first_of_equals(pieces: list[Piece]) -> str | None:
+    """The first of several top-level headings, if it heads a section like theirs and not a title page."""
+    tops = [at for at, piece in enumerate(pieces) if piece.kind == "heading" and piece.level == 1]
+    is_numbered = [bool(_NUMBERED.match(pieces[at].text)) for at in tops]
+    if len(tops) < 2 or is_numbered[0] < any(is_numbered):
+        return None
+    first, *others = (sum(len(p.text) for p in pieces[a + 1 : b]) for a, b in pairwise([*tops, len(pieces)]))
+    return pieces[tops[0]].text if first > _TITLE_PAGE * median(others) else None
+
+
 def _title(declared: str, heading: str) -> str:
     """The opening heading where the page's title only adds the site's name to it."""
     is_part = bool(heading) and letters(declared).startswith(letters(heading))
-    adds_site = bool(re.search(r" [-|–—·:»]+ ", declared[max(0, len(heading) - 3) :]))
+    adds_site = bool(_SEPARATOR.search(declared, max(0, len(heading) - 3)))
     return heading if not declared or (is_part and adds_site) else declared

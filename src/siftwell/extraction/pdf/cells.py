@@ -6,14 +6,16 @@ from statistics import median
 from siftwell.extraction.pdf.grid import Cells, cell_text, columns_of, is_amount, is_regular, placed, touched
 from siftwell.extraction.pdf.headers import column_names, header_depth
 from siftwell.extraction.pdf.layout import Column, Row, Span, Table
-from siftwell.extraction.pdf.lines import FIGURE
+from siftwell.extraction.pdf.lines import FIGURE, is_field_name
 from siftwell.extraction.pdf.rules import Rules
+
+_LEAST_ROWS = 3  # fewer lines that are drawn column by column may be one row that wraps
+_MOST_CELL_PHRASES = 12
 
 
 def build_table(lines: list[list[Span]], rules: Rules, page: int) -> Table | None:
     title, top = "", lines[0][0].baseline
-    sides = rules.sides(lines[0][0]) if len(lines[0]) == 1 < len(lines[1]) else None
-    if sides and sides[0] < lines[1][0].left < lines[1][-1].left < sides[1] and rules.sides(lines[1][0]) != sides:
+    if _is_banner(lines, rules):
         title, lines = lines[0][0].text, lines[1:]
     depth, is_sure = header_depth(lines, rules)
     columns = columns_of(lines[depth:], lines[:depth])
@@ -28,6 +30,17 @@ def build_table(lines: list[list[Span]], rules: Rules, page: int) -> Table | Non
         header = texts.pop(0)
     bottom = lines[-1][0].baseline
     return Table(header, [Row(cells, page) for cells in texts], columns, page, top, bottom, is_sure, title)
+
+
+def _is_banner(lines: list[list[Span]], rules: Rules) -> bool:
+    """Whether the first line is one cell as wide as the table."""
+    first, below = lines[0][0], lines[1]
+    sides = rules.sides(first) if len(lines[0]) == 1 < len(below) else None
+    if not sides or not all(sides[0] < span.middle < sides[1] for line in lines[1:] for span in line):
+        return False
+    is_centred = abs(sum(sides) / 2 - first.middle) < first.size
+    is_closed = rules.crossed(first.baseline, below[0].baseline, [sides])[0]
+    return is_centred or is_closed or rules.sides(below[0]) != sides
 
 
 def _is_bold(cells: Cells) -> bool:
@@ -51,17 +64,19 @@ def _rows(lines: list[Cells], columns: list[Column], rules: Rules) -> list[Cells
     is_ruled = [any(rules.crossed(upper, lower - 2, columns)) for upper, lower in pairwise(levels)]
     starts = sum(bool(line[0]) and sum(map(bool, line)) > 1 for line in lines[1:])
     is_grid = sum(is_ruled) >= max(1, 0.7 * starts)
+    labels, values = ([span.order for line in lines if line[0] and line[1] for span in line[at]] for at in (0, 1))
+    is_by_column = len(labels) >= _LEAST_ROWS and max(labels) < min(values)
     rows = [lines[0]]
     for at, line in enumerate(lines[1:], 1):
         step = levels[at] - levels[at - 1]
-        if not is_ruled[at - 1] and _goes_on(rows[-1], line, step, columns, is_grid):
+        if not is_ruled[at - 1] and _goes_on(rows[-1], line, step, columns, is_grid, is_by_column):
             rows[-1] = [above + below for above, below in zip(rows[-1], line, strict=True)]
         else:
             rows.append(line)
     return rows
 
 
-def _goes_on(row: Cells, line: Cells, step: float, columns: list[Column], is_grid: bool) -> bool:
+def _goes_on(row: Cells, line: Cells, step: float, columns: list[Column], is_grid: bool, is_by_column: bool) -> bool:
     """Whether a line holds more of the row's cells."""
     shared = [(above[-1], below[0]) for above, below in zip(row, line, strict=True) if above and below]
     if any(FIGURE.fullmatch(above.text) and FIGURE.fullmatch(below.text) for above, below in reversed(shared)):
@@ -78,9 +93,9 @@ def _goes_on(row: Cells, line: Cells, step: float, columns: list[Column], is_gri
         is_full = above.right + 0.5 * size * len(below.text.split()[0]) > columns[0][1] and len(above.text) > 25
         is_drawn_with = spans[-1].order < above.order
         return below.text[0].islower() or is_full or is_drawn_with or above.text.endswith((",", " and", " of", "-"))
-    # Cells are drawn one after the other, so the lines of one row are interleaved.
-    latest = max(span.order for cell in row for span in cell)
-    is_interleaved = min(span.order for span in spans) < latest < min(span.order for span in spans) + 12 * len(columns)
+    if row[0] and line[0] and any(line[1:]) and is_field_name(row[0][-1]):
+        return False
+    is_interleaved = not is_by_column and _is_interleaved(row, line)
     is_whole = len(shared) == len(columns)
     if step < 0.9 * size or is_grid or (is_interleaved and (not is_whole or spans[0].text[0].islower())):
         return True
@@ -96,6 +111,14 @@ def _goes_on(row: Cells, line: Cells, step: float, columns: list[Column], is_gri
     return not has_figures and (
         len(spans) == 1 or any(below.text[0].islower() and " " in above.text for above, below in shared)
     )
+
+
+def _is_interleaved(row: Cells, line: Cells) -> bool:
+    """Cells are drawn one after the other, so more of a cell comes before the cells beside it."""
+    drawn = [span.order for cell in row for span in cell]
+    first, at = min((cell[0].order, at) for at, cell in enumerate(line) if cell)
+    is_next = not row[at] or not any(row[at][-1].order < order < first for order in drawn)
+    return is_next and first < max(drawn) < first + _MOST_CELL_PHRASES * len(row)
 
 
 def _filled(rows: list[Cells], columns: list[Column], rules: Rules) -> list[list[str]]:

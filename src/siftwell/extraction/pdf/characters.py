@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from string import ascii_letters
 
 from siftwell.extraction.symbols import symbol_table
 
@@ -25,6 +26,7 @@ _FIXED_WIDTH = re.compile(r"mono(?!type)|courier|consol|menlo|monl|cm(?:sl|i)?tt
 _BOLD = re.compile(r"bold|black|heavy|demi|cmb(?:x|\d)|sf[bs]x|-medi\b|-medii|[-.]bd?\b", re.IGNORECASE)
 _FORCE_BOLD = 1 << 18
 _ITALIC = re.compile(r"ital|oblique|-it\b|cm(?:ti|sl)\d|sf(?:ti|sl)\d", re.IGNORECASE)
+_PICTORIAL = re.compile(r"dings|dingbat|awesome|icons|marvosym|sorts|pi(?:std|font)|bullets", re.IGNORECASE)
 _SUBSET = re.compile(r"^[A-Z]{6}\+")
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
 _USUAL = {0xAD: "-", 0xF0B7: "•", 0xF0A7: "•", 0x0D: "", 0x0A: " "}  # a soft hyphen that is drawn is a hyphen
@@ -39,13 +41,17 @@ _TEX_BITMAP = dict(enumerate(("ff", "fi", "fl", "ffi", "ffl"), 0x1B)) | {
     0x16: "—",
     0x88: "•",
 }
-# Nor do its mathematical fonts name these, which PDFium then takes for letters and digits.
-_TEX_MATH = {
+# Nor do its mathematical fonts name these, or the fonts of currency signs, so PDFium takes them for letters and digits.
+_MISNAMED = {
     family: dict(zip(map(ord, codes), meanings, strict=True))
     for family, codes, meanings in (
         (r"cmb?sy|lmmathsymbols", "0123689bcdefghijkp", "′∞∈∋\u0338∀∃⌊⌋⌈⌉{}⟨⟩|‖√"),
         (r"cmmi|lmmathitalic", "`@\x0f\"'", "ℓ∂ϵεφ"),
         (r"cmex|lmmathext", "PXQYRZpqrshino\x00\x01\x10\x11\x12\x13\x14\x15\x1a\x1b", "∑∑∏∏∫∫√√√√[]{}()()()[]{}"),
+        (r"itf.?rupee", ascii_letters + "`", "₹" * 53),
+        (r".*rupee", "`", "₹"),
+        (r"euro(?:sans|serif|mono|sign)|.*eurosym|fey[mb][rlo]\d", "eE", "€€"),
+        (r"msam\d", "\x02\x03\x04X", "☒☐■✓"),
     )
 }
 _NEGATED = re.compile("\u0338 ?(.)")  # TeX strikes a relation through before it draws it
@@ -63,6 +69,7 @@ class Font:
     is_italic: bool
     table: dict[int, str]
     is_symbolic: bool = False
+    is_pictorial: bool = False  # its letters stand for pictures
 
     def decode(self, text: str) -> str:
         if not (self.is_symbolic or _ODD.search(text)):
@@ -87,13 +94,14 @@ def font_named(name: str, flags: int) -> Font:
     # PDFium has already mapped those of a symbol font's characters that the file names properly.
     symbols = {code: text for code, text in symbol_table(name).items() if code > 0xFF or chr(code).isalpha()}
     symbols.pop(ord("µ"), None)
-    symbols = symbols or next((table for family, table in _TEX_MATH.items() if re.match(family, name, re.I)), {})
+    symbols = symbols or next((table for family, table in _MISNAMED.items() if re.match(family, name, re.I)), {})
     return Font(
         bool(_BOLD.search(name) or flags & _FORCE_BOLD),
         bool(_FIXED_WIDTH.search(name)),
         bool(_ITALIC.search(name)),
         _USUAL | (symbols if name else _TEX_BITMAP),
         is_symbolic=bool(symbols),
+        is_pictorial=not symbols and bool(_PICTORIAL.search(name)),
     )
 
 

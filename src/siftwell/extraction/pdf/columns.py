@@ -7,10 +7,11 @@ from operator import attrgetter
 from statistics import median
 
 from siftwell.extraction.pdf.layout import Span
-from siftwell.extraction.pdf.lines import FIGURE, rows_of
+from siftwell.extraction.pdf.lines import FIGURE, is_field_name, rows_of
 
 _DEEPEST = 12
 _MOST_TRIALS = 40
+_MANY_LINES = 8
 
 
 def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> list[list[Span]]:
@@ -28,6 +29,7 @@ def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> lis
         before, after = [span for span in band if span.middle < x], [span for span in band if span.middle >= x]
         prose = min(sum(map(_is_prose, side)) for side in (before, after))
         is_free = prose > 4 or _cells_beside(rows, first, last) < (3 if prose > 1 else 2)
+        is_free = is_free or (is_ordered and _are_unrelated(before, after))
         if before and after and is_free and _are_columns(before, after, is_ordered):
             top, bottom = _extent(before, after) if is_ordered else (-math.inf, math.inf)
             parts = (
@@ -46,10 +48,13 @@ def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> lis
 
 def _gutters(phrases: list[Span], rows: list[list[Span]]) -> Iterator[tuple[float, Span]]:
     """Where a gutter may begin, and a phrase after it: the drawing jumps up across it, or prose is on both sides."""
-    for before, after in pairwise(phrases):
-        if before.baseline - after.baseline > 0.9 * after.size:
+    for at, (before, after) in enumerate(pairwise(phrases), 1):
+        if (rise := (before.baseline - after.baseline) / after.size) > 0.9:
             if after.left > before.right:
                 yield before.right, after
+                if rise > 2 * _MANY_LINES:  # the column may open with a heading that is centred
+                    following = (span for span in phrases[at : at + 4 * _MANY_LINES] if span.left > before.right)
+                    yield before.right, min(following, key=attrgetter("left"))
             elif before.left > after.right:
                 yield after.right, before
     for row in rows:
@@ -86,6 +91,12 @@ def _cells_beside(rows: list[list[Span]], first: int, last: int) -> int:
     )
 
 
+def _are_unrelated(before: list[Span], after: list[Span]) -> bool:
+    """Whether both sides have many lines, few of which stand level with one of the other side."""
+    fewer, more = sorted(({round(span.baseline) for span in side} for side in (before, after)), key=len)
+    return len(fewer) >= _MANY_LINES and len(fewer & more) < len(fewer) / 2
+
+
 def _are_columns(before: list[Span], after: list[Span], is_ordered: bool) -> bool:
     """Columns are full of prose, or are drawn one after the other. A table's cells are drawn row by row."""
     narrow, wide = sorted((_text_width(before, is_ordered), _text_width(after, is_ordered)))
@@ -100,11 +111,16 @@ def _are_columns(before: list[Span], after: list[Span], is_ordered: bool) -> boo
     earlier, later = (after, before) if sides[0][1] else (before, after)
     if max(span.baseline for span in earlier) < min(span.baseline + 0.9 * span.size for span in later):
         return False
-    # A table may be drawn column by column too: then figures stand level with their labels.
+    # A table may be drawn column by column too: then figures and values stand level with their labels.
     levels = {round(span.baseline) for span in before}
     level = [span for span in after if round(span.baseline) in levels]
-    starts = {round(span.baseline): span for span in reversed(level)}.values()
-    is_tabular = sum(bool(FIGURE.fullmatch(span.text)) for span in starts) >= len(starts) / 2
+    starts = {round(span.baseline): span for span in reversed(level)}
+    ends = {round(span.baseline): span for span in before}
+    values = sum(
+        bool(FIGURE.fullmatch(span.text)) or is_field_name(ends[at]) > is_field_name(span)
+        for at, span in starts.items()
+    )
+    is_tabular = values >= len(starts) / 2
     is_grid = len(level) == len(after) and len(after) + len(before) > 2.7 * len(levels) and len(levels) > 2
     is_grid = is_grid and not any(map(_is_prose, before))
     return not (len(level) > 0.8 * len(after) and (is_tabular or is_grid))

@@ -11,6 +11,7 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
 from siftwell.extraction.pdf.calls import Handle, pointer, returned, written
+from siftwell.extraction.pdf.clipping import Windows
 
 Boxes = NDArray[np.float32]
 """A row for each box: its least x and y, then its greatest."""
@@ -18,7 +19,6 @@ Boxes = NDArray[np.float32]
 _THICKEST_RULE = 3.2  # PDFium's bounds add a stroke's width on both sides
 _MOST_SEGMENTS = 600  # a longer path is a drawing, not a table's grid
 _MOST_FRAMES = 3000
-_DEEPEST_FORM = 4
 _WHITE = 0xFFFFFF
 _NO_BOXES = np.empty((0, 4), np.float32)
 
@@ -27,16 +27,17 @@ _NO_BOXES = np.empty((0, 4), np.float32)
 class Drawings:
     """Of use only while their page is open."""
 
+    windows: Windows
     rules: list[Boxes] = field(default_factory=list)
     pictures: list[Boxes] = field(default_factory=list)
     paths: int = 0
     areas: list[tuple[list[Any], Boxes]] = field(default_factory=list)  # the paths that are filled
-    others: list[Boxes] = field(default_factory=list)  # gradients, and forms too deep to look into
+    gradients: list[Boxes] = field(default_factory=list)
 
     def grounds(self) -> Boxes:
         """Whatever white text would show against."""
         tinted = [boxes[_colours(paths).min(axis=1) < 250] for paths, boxes in self.areas]
-        return stacked([*self.pictures, *self.others, *tinted])
+        return stacked([*self.pictures, *self.gradients, *tinted])
 
 
 def stacked(boxes: list[Boxes]) -> Boxes:
@@ -57,13 +58,13 @@ def transformed(boxes: Boxes, matrix: pdfium.PdfMatrix) -> Boxes:
 
 
 def read_drawings(page: pdfium.PdfPage, view: pdfium.PdfMatrix) -> Drawings:
-    drawings = Drawings()
+    drawings = Drawings(Windows(view))
     count = raw.FPDFPage_CountObjects(page)
-    _gather(drawings, returned("FPDFPage_GetObject", Handle, repeat(pointer(page.raw)), range(count)), view, 0)
+    _gather(drawings, returned("FPDFPage_GetObject", Handle, repeat(pointer(page.raw)), range(count)), view)
     return drawings
 
 
-def _gather(drawings: Drawings, objects: list[Any], matrix: pdfium.PdfMatrix, depth: int) -> None:
+def _gather(drawings: Drawings, objects: list[Any], matrix: pdfium.PdfMatrix) -> None:
     found = returned("FPDFPageObj_GetType", ctypes.c_int, objects)
     if found.count(raw.FPDF_PAGEOBJ_TEXT) == len(found):
         return
@@ -76,17 +77,16 @@ def _gather(drawings: Drawings, objects: list[Any], matrix: pdfium.PdfMatrix, de
     drawings.paths += found.count(raw.FPDF_PAGEOBJ_PATH)
     drawings.rules.append(boxes[is_path & is_wide & ~is_tall])
     drawings.pictures.append(boxes[kinds == raw.FPDF_PAGEOBJ_IMAGE])
-    drawings.others.append(boxes[kinds == raw.FPDF_PAGEOBJ_SHADING])
+    drawings.gradients.append(boxes[kinds == raw.FPDF_PAGEOBJ_SHADING])
     if (is_shape := is_path & is_tall).any():
         _add_shapes(drawings, _chosen(objects, is_shape), boxes[is_shape], is_wide[is_shape], matrix)
     for at in (kinds == raw.FPDF_PAGEOBJ_FORM).nonzero()[0]:
-        if depth == _DEEPEST_FORM:
-            drawings.others.append(boxes[at : at + 1])
-            continue
         form = ctypes.cast(objects[at], raw.FPDF_PAGEOBJECT)
         places = map(ctypes.c_ulong, range(raw.FPDFFormObj_CountObjects(form)))
         inner = returned("FPDFFormObj_GetObject", Handle, repeat(objects[at]), places)
-        _gather(drawings, inner, _matrix(form).multiply(matrix), depth + 1)
+        placed = _matrix(form).multiply(matrix)
+        drawings.windows.enter(objects[at], inner, placed)
+        _gather(drawings, inner, placed)
 
 
 def _chosen(objects: list[Any], mask: NDArray[np.bool_]) -> list[Any]:

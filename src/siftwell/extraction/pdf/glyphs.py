@@ -1,6 +1,7 @@
 """A page's characters with their places, and the blanks that truly stand between them."""
 
 import ctypes
+import re
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -17,6 +18,8 @@ Mask = NDArray[np.bool_]
 
 SLIGHT_GAP = 0.13  # of a glyph's height: the narrowest that parts two words
 
+_FIRST_RIGHT_TO_LEFT = 0x590
+_LAM_AND_ALEF = re.compile("ل(?=[اأإآٱ])|[اأإآٱ](?=ل)")
 _BLANKS = np.zeros(0x3002, bool)
 _BLANKS[[0x09, 0x0A, 0x0D, 0x20, 0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000]] = True
 
@@ -43,7 +46,7 @@ def read_glyphs(chars: pdfium.PdfTextPage, view: pdfium.PdfMatrix) -> Glyphs | N
     found = written("FPDFText_GetLooseCharBox", pointer(chars.raw), range(len(text)), "f4", 4, is_struct=True)
     boxes = transformed(found, view)
     is_typed_space = is_blank & (boxes[:, 2] > boxes[:, 0])  # those that PDFium guesses have no width
-    if ((codes >= 0x590) & (codes < 0x900) | (codes > 0xFB1C)).any() and RIGHT_TO_LEFT.search(text):
+    if ((codes >= _FIRST_RIGHT_TO_LEFT) & (codes < 0x900) | (codes > 0xFB1C)).any() and RIGHT_TO_LEFT.search(text):
         return _by_place(text, codes, boxes, is_blank, is_typed_space)
     return _as_drawn(text, codes, boxes, (~is_blank).nonzero()[0], is_typed_space)
 
@@ -71,7 +74,9 @@ def _by_place(text: str, codes: NDArray[np.uint32], boxes: Boxes, is_blank: Mask
     middles, heights = (boxes[kept, 1] + boxes[kept, 3]) / 2, boxes[kept, 3] - boxes[kept, 1]
     steps = np.abs(np.diff(middles, prepend=middles[0])) / np.maximum(np.maximum(heights, np.roll(heights, 1)), 0.1)
     lines = np.cumsum((np.diff(np.cumsum(codes == 0x0A)[kept], prepend=0) > 0) & (steps > 0.5))
-    order = kept[np.lexsort((-kept, (boxes[kept, 0] + boxes[kept, 2]).round(1), lines))]
+    is_letter = np.array([text[at].isalpha() for at in kept.tolist()]) & (codes[kept] >= _FIRST_RIGHT_TO_LEFT)
+    ties = np.where(is_letter & _are_ligatures_turned(text, boxes), kept, -kept)
+    order = kept[np.lexsort((ties, (boxes[kept, 0] + boxes[kept, 2]).round(1), lines))]
     is_inked = ~is_blank[order]
     index = order[is_inked]
     is_spaced = np.roll(~is_inked, 1)[is_inked]
@@ -79,6 +84,16 @@ def _by_place(text: str, codes: NDArray[np.uint32], boxes: Boxes, is_blank: Mask
     return Glyphs(
         text, np.cumsum(is_spaced + 1) - 1, index, boxes[index], _gaps(boxes[index]), is_spaced, is_sorted=True
     )
+
+
+def _are_ligatures_turned(text: str, boxes: Boxes) -> bool:
+    """Whether the letters of one glyph come last first. Lam-alef tells, since alef never joins the letter after it."""
+    votes = [
+        found[0] != "ل"
+        for found in _LAM_AND_ALEF.finditer(text)
+        if (boxes[found.start()] == boxes[found.start() + 1]).all()
+    ]
+    return 2 * sum(votes) >= len(votes)
 
 
 def _as_drawn(text: str, codes: NDArray[np.uint32], boxes: Boxes, index: Indices, is_typed_space: Mask) -> Glyphs:

@@ -7,6 +7,7 @@ from siftwell.extraction.pdf.layout import Column, Span
 from siftwell.extraction.pdf.rules import Rules
 
 _MOST_HEADER_LINES = 12
+_LEAST_LEADING = 0.9  # in type sizes: phrases that are closer in height are not one above the other
 
 
 def header_depth(lines: list[list[Span]], rules: Rules) -> tuple[int, bool]:
@@ -64,7 +65,7 @@ def column_names(lines: list[list[Span]], columns: list[Column], rules: Rules, f
     """Each column's name, from all that stands above it."""
     names: Cells = [[] for _ in columns]
     for line in reversed(lines):
-        for span, covered in zip(line, _spread(line, columns, rules, floor, names), strict=True):
+        for span, covered in zip(line, _spread(line, lines, columns, rules, floor, names), strict=True):
             for at in covered:
                 names[at].append(span)
     return (
@@ -74,7 +75,9 @@ def column_names(lines: list[list[Span]], columns: list[Column], rules: Rules, f
     )
 
 
-def _spread(line: list[Span], columns: list[Column], rules: Rules, floor: float, names: Cells) -> list[list[int]]:
+def _spread(
+    line: list[Span], lines: list[list[Span]], columns: list[Column], rules: Rules, floor: float, names: Cells
+) -> list[list[int]]:
     """The columns that each phrase of a header's line is for, given the `names` from the lines below it."""
     if len(line) == len(columns):
         return [[at] for at in range(len(columns))]
@@ -99,11 +102,21 @@ def _spread(line: list[Span], columns: list[Column], rules: Rules, floor: float,
             rule = None
         elif rule and len(rules.between(rule.top - 0.5, rule.bottom + 0.5)) > len(line) + 1:
             rule = None  # it is only the top of a cell below
-        bounds = rules.sides(span) or ((rule.left, rule.right) if rule else None)
+        # Names that are centred in cells of several lines stand beside each other on no common baseline.
+        beside = [other for each in lines for other in each if each is line or _is_beside(other, span)]
+        sides = rules.sides(span)
+        if sides and sum(sides[0] < other.middle < sides[1] for other in beside) > 1:
+            sides = None  # they are the frame's
+        bounds = sides or ((rule.left, rule.right) if rule else None)
         covered = [at for at, middle in enumerate(middles) if bounds and bounds[0] < middle < bounds[1]]
         covered = covered or (_even_share(span, line, columns) if is_ruled else [])
-        spread.append(covered or _centred_over(span, home, line, extents, names, is_ruled))
+        spread.append(covered or _centred_over(span, home, beside, extents, names, is_ruled))
     return spread
+
+
+def _is_beside(other: Span, span: Span) -> bool:
+    is_apart = other.right < span.left or span.right < other.left
+    return is_apart and abs(other.baseline - span.baseline) < _LEAST_LEADING * span.size
 
 
 def _even_share(span: Span, line: list[Span], columns: list[Column]) -> list[int]:

@@ -21,6 +21,13 @@ _COMMENT = re.compile(r"(?<!\S)(?:#+|//)(?!\S)")
 _LEADER = re.compile(r" ?(?:[.·…] ?){4,}|…{2,} ?")
 _WIDE_GAP = 0.85  # of the type size
 _SPACE = 0.14
+# Of justified prose, in type sizes:
+_PROTRUSION = 0.3  # of a hyphen or a comma into the margin
+_DEEPEST_INDENT = 4
+_WIDEST_LEADING = 2.2
+_WIDEST_SPACE = 5
+_UNEVEN = 1.3  # the widest of a line's spaces to its narrowest
+_IN_COLUMN = 0.3  # points
 _LEFT = attrgetter("left")
 
 
@@ -142,6 +149,9 @@ class Typesetter:
     def lines(self, phrases: list[Span]) -> list[Line]:
         """From the top down."""
         lines = [self._line(row) for row in rows_of(phrases)]
+        for at, hanging in list(_justified(lines)):
+            label, rest = lines[at].spans[:hanging], lines[at].spans[hanging:]
+            lines[at] = self._line([*label, self.joined([part for span in rest for part in span.parts or (span,)])])
         edge = max((line.right for line in lines), default=0.0)
         for line in lines:
             line.room = edge - line.right
@@ -185,6 +195,49 @@ class Typesetter:
         return spans
 
 
+def _justified(lines: list[Line]) -> Iterator[tuple[int, int]]:
+    """The lines whose gaps are only spaces, stretched to the margins that a line without gaps beside them has too.
+
+    Each comes with the number of its phrases that hang in the margin, as a list's label does.
+    """
+    start = 0
+    for end in range(1, len(lines) + 1):
+        if end < len(lines) and _is_flush(lines[end - 1], lines[end]):
+            continue
+        gapped = [at for at in range(start, end) if len(lines[at].spans) > 1]
+        for at in gapped if len(gapped) < end - start else ():
+            line, around = lines[at], lines[max(start, at - 1) : min(end, at + 2)]
+            hanging = int(line.spans[0].right < around[-1].left)
+            if len(line.spans) > hanging + 1 and _is_stretched(line, line.spans[hanging:], around):
+                yield at, hanging
+        start = end
+
+
+def _is_flush(above: Line, line: Line) -> bool:
+    size = line.size
+    if abs(above.right - line.right) > _PROTRUSION * size or above.size != size:
+        return False
+    is_level = any(-_PROTRUSION * size < span.left - line.left < _DEEPEST_INDENT * size for span in above.spans[:2])
+    return is_level and line.baseline - above.baseline < _WIDEST_LEADING * size
+
+
+def _is_stretched(line: Line, spans: list[Span], around: list[Line]) -> bool:
+    """Spaces stretch alike, and further after punctuation. A table's gaps are wider than the spaces in its cells."""
+    gaps = [(after.left - before.right, before.text) for before, after in pairwise(spans)]
+    if line.is_code or max(gaps)[0] > _WIDEST_SPACE * line.size:
+        return False
+    if 2 * sum(bool(FIGURE.fullmatch(span.text)) for span in spans) >= len(spans):
+        return False
+    plain = [gap for gap, text in gaps if text.rstrip(")\"'”’")[-1:] not in ".,;:?!"]
+    inner = [after.left - before.right for span in spans for before, after in pairwise(span.parts)]
+    spaces = [gap for gap in inner if gap > _SPACE * line.size] + plain
+    has_tight_spaces = any(" " in part.text for span in spans for part in span.parts or (span,))
+    if plain and (has_tight_spaces or max(plain) > _UNEVEN * min(spaces)):
+        return False
+    starts = [span.left for other in around if other is not line for span in other.spans[1:]]
+    return not all(any(abs(span.left - start) < _IN_COLUMN for start in starts) for span in spans[1:])
+
+
 def _shift(part: Span, before: Span, main: Span) -> int:
     """1 if it is raised, and -1 if it is lowered."""
     if part.text.isupper() and before.left < part.left < before.right - 0.25 * main.size:
@@ -193,6 +246,10 @@ def _shift(part: Span, before: Span, main: Span) -> int:
     if part.size > 0.9 * main.size:
         return int(0.25 < rise < 0.6 and part.text.isdigit())
     return 1 if rise > 0.15 else -1 if rise < -0.07 else 0
+
+
+def is_field_name(span: Span) -> bool:
+    return span.text.endswith((":", "："))
 
 
 def has_leaders(text: str) -> bool:

@@ -10,9 +10,9 @@ import pypdfium2.raw as raw
 
 from siftwell.extraction.pdf.calls import annotations, pointer, written
 from siftwell.extraction.pdf.drawings import Boxes, read_drawings, stacked, transformed
+from siftwell.extraction.pdf.glyph_runs import Runs
 from siftwell.extraction.pdf.glyphs import Mask, read_glyphs
 from siftwell.extraction.pdf.layout import Box, Page
-from siftwell.extraction.pdf.runs import Runs
 
 _SLANT = math.radians(8)
 _WATERMARK_POINTS = 20
@@ -28,7 +28,7 @@ class Sight:
     view: pdfium.PdfMatrix  # from the page's own coordinates to those of `page`
     pictured: float = 0.0  # the share of it that pictures cover
     paths: int = 0
-    has_hidden: bool = False  # text that is white on white, or invisible
+    has_hidden: bool = False  # text that is white on white, invisible, or clipped away
     has_struck: bool = False
 
 
@@ -45,11 +45,14 @@ def read_page(page: pdfium.PdfPage, chars: pdfium.PdfTextPage, number: int) -> S
     if not glyphs:
         return sight
     rules = stacked(drawings.rules)
-    runs = Runs(glyphs, chars, view, stacked([rules, transformed(_struck_by_annotation(page), view)]))
+    runs = Runs(glyphs, chars, view, drawings.windows)
+    if (is_struck := runs.struck_glyphs(stacked([rules, transformed(_struck_by_annotation(page), view)]))) is not None:
+        runs = Runs(glyphs, chars, view, drawings.windows, is_struck)
     is_shown = (runs.right > 0) & (runs.left < width) & (runs.baseline > 0) & (runs.baseline - runs.size < height)
-    if (runs.is_white | runs.is_invisible | runs.is_struck).any():
+    if (runs.is_white | runs.is_invisible | runs.is_struck | runs.is_clipped).any():
         is_layer = _over(runs, runs.is_invisible, pictures)  # a scanner's own OCR lies unseen over its picture
         is_hidden = (runs.is_white ^ _over(runs, runs.is_white, drawings.grounds())) | (runs.is_invisible ^ is_layer)
+        is_hidden |= runs.is_clipped
         sight.page.is_ocr = bool(runs.lengths[is_layer].sum() > runs.lengths.sum() / 2)
         sight.has_hidden, sight.has_struck = bool(runs.lengths[is_hidden].sum() > _FILLER), bool(runs.is_struck.any())
         is_shown &= ~(is_hidden | runs.is_struck)

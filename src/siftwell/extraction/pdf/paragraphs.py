@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from siftwell.extraction.draft import tidy, tidy_code
+from siftwell.extraction.pdf.hangul import HANGUL, Spacing
 from siftwell.extraction.pdf.layout import Line, Table
 from siftwell.extraction.pdf.lines import BULLETS, NOTE_MARK, NUMBERING
 from siftwell.extraction.tables import CAPTION
@@ -72,6 +73,10 @@ class Style:
                 compound += "-".join(halves) in self._words
         return whole >= compound / 3
 
+    @cached_property
+    def _spacing(self) -> Spacing:
+        return Spacing([line.text for line in self._lines])
+
     def joined(self, texts: Iterable[str]) -> str:
         parts: list[str] = []
         for text in texts:
@@ -88,6 +93,8 @@ class Style:
             if not halves or below.startswith(("and ", "or ", "und ", "oder ")):
                 return above + " " * bool(halves)
             return above[:-1] if self._is_one_word(*halves, above[-2], below[0]) else above
+        if end > "~" and HANGUL.match(end) and HANGUL.match(below):
+            return above if self._spacing.is_within_word(above, below) else above + " "
         is_closed = (end in "—–/" and above[-2:-1].strip()) or (end == "_" and above[-2:-1].isalnum())
         is_address = end in "/_=?&#:" and _ADDRESS.search(above[-120:]) and not below[0].isupper()
         if end == "." and _DOTTED.search(above[-40:]) and _DOTTED_REST.match(below):

@@ -1,6 +1,7 @@
 """Glyphs into runs: stretches that share a style and a baseline."""
 
 import ctypes
+import re
 from itertools import repeat
 from typing import Any
 
@@ -9,23 +10,37 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from siftwell.extraction.pdf.calls import pointer, returned, written
-from siftwell.extraction.pdf.characters import Font, font_named, is_plain
+from siftwell.extraction.pdf.characters import UNKNOWN, Font, font_named, is_plain
+from siftwell.extraction.pdf.clipping import EVERYWHERE, Windows
 from siftwell.extraction.pdf.drawings import Boxes
 from siftwell.extraction.pdf.glyphs import SLIGHT_GAP, Glyphs, Indices, Mask
-from siftwell.extraction.pdf.layout import Span
+from siftwell.extraction.pdf.layout import Box, Span
+from siftwell.extraction.pdf.signs import sign_shown
 
 _WIDE_GAP = 0.5  # of a glyph's height: wider than most spaces
+_STRIKE_HEIGHTS = 0.15, 0.5  # above the baseline, in type sizes. An underline is at or below it, whatever the font
+_STRIKE_OVERHANG = 0.6  # in type sizes: a line that runs on further is a table's or a drawing's
+_LEVEL = 0.1  # radians
+_SIGN_CODE = re.compile("[!-~\xa1-\xff\ue000-\uf8ff]")
+_SPACE_AFTER_HANGUL = re.compile(" (?<=[가-힣] ) *(?:[\r\n]|$)")
 
 
 class Runs:
     """Each attribute has a value for each run."""
 
-    def __init__(self, glyphs: Glyphs, chars: pdfium.PdfTextPage, view: pdfium.PdfMatrix, strikes: Boxes) -> None:
+    def __init__(
+        self,
+        glyphs: Glyphs,
+        chars: pdfium.PdfTextPage,
+        view: pdfium.PdfMatrix,
+        windows: Windows,
+        is_struck: Mask | None = None,
+    ) -> None:
         self._glyphs, self._chars = glyphs, chars
         handle = pointer(chars.raw)
         left, top, right, bottom = glyphs.boxes.T
-        is_struck = _struck(glyphs.boxes, strikes)
-        first, self._fonts, modes, colours = _starts(glyphs, handle, is_struck)
+        is_struck = np.zeros(len(left), bool) if is_struck is None else is_struck
+        first, self._fonts, modes, colours, self.is_clipped = _starts(glyphs, handle, windows, is_struck)
         self._first, self._last = first, np.append(first[1:], len(left)) - 1
         self.lengths = self._last - first + 1
         self.left, self.right = np.minimum.reduceat(left, first), np.maximum.reduceat(right, first)
@@ -45,6 +60,30 @@ class Runs:
         self._is_outlined = modes == raw.FPDF_TEXTRENDERMODE_FILL_STROKE  # bold, in a font that has none
         self.is_struck = is_struck[first]
 
+    def struck_glyphs(self, rules: Boxes) -> Mask | None:
+        """Those with a line through their small letters that begins and ends with them. None if there are none."""
+        rules = rules[rules[:, 2] - rules[:, 0] > rules[:, 3] - rules[:, 1]]
+        if not len(rules):
+            return None
+        levels = (rules[:, 1] + rules[:, 3]) / 2
+        order = levels.argsort()
+        firsts, lasts = levels[order].searchsorted([self.baseline - up * self.size for up in _STRIKE_HEIGHTS[::-1]])
+        crossed: dict[int, list[int]] = {}
+        for run in ((lasts > firsts) & (np.abs(self.angle) < _LEVEL)).nonzero()[0].tolist():
+            near = order[firsts[run] : lasts[run]]
+            for rule in near[(rules[near, 0] < self.right[run]) & (self.left[run] < rules[near, 2])].tolist():
+                crossed.setdefault(rule, []).append(run)
+        left, _, right, _ = self._glyphs.boxes.T
+        is_struck = np.zeros(len(left), bool)
+        for rule, runs in crossed.items():
+            start, end = rules[rule, ::2]
+            near = np.concatenate([np.arange(self._first[run], self._last[run] + 1) for run in runs])
+            middles = (left[near] + right[near]) / 2
+            if len(near := near[(start < middles) & (middles < end)]):
+                overhang = max(left[near].min() - start, end - right[near].max())
+                is_struck[near] |= overhang < _STRIKE_OVERHANG * self.size[runs].max()
+        return is_struck if is_struck.any() else None
+
     def _font(self, at: int) -> Font:
         name, flags = ctypes.create_string_buffer(128), ctypes.c_int()
         raw.FPDFText_GetFontInfo(self._chars, self._index[at], name, len(name), flags)
@@ -57,10 +96,17 @@ class Runs:
         known = {address: self._font(at) for address, at in samples.items()}
         fonts = [known[address] for address in addresses]
         text = glyphs.text.replace("\x02", "-").replace("\ufffe", "-")  # PDFium's marks for one that ends a line
-        places = zip(glyphs.at[first].tolist(), glyphs.at[self._last[chosen]].tolist(), strict=True)
-        texts = [text[start : end + 1] for start, end in places]
+        ends = (glyphs.at[self._last[chosen]] + 1).tolist()
+        if not text.isascii() and _SPACE_AFTER_HANGUL.search(
+            text
+        ):  # only that space tells the end of a word from a break within one
+            ends = [end + bool(_SPACE_AFTER_HANGUL.match(text, end)) for end in ends]
+        drawn = texts = [text[start:end] for start, end in zip(glyphs.at[first].tolist(), ends, strict=True)]
         if any(font.is_symbolic for font in known.values()) or not is_plain("".join(texts)):
             texts = list(map(Font.decode, fonts, texts))
+        worded = set(self._fonts[self.lengths > 1].tolist())
+        if apart := {at for at, font in known.items() if font.is_pictorial or not (at in worded or font.is_symbolic)}:
+            texts = _with_signs(drawn, texts, addresses, {address: known[address] for address in apart})
         spans = map(
             Span,
             texts,
@@ -83,8 +129,30 @@ class Runs:
         return [self._font(a).decode(text[at[self._first[a]] : at[self._last[b - 1]] + 1]) for a, b in edges]
 
 
-def _starts(glyphs: Glyphs, handle: Any, is_struck: Mask) -> tuple[Indices, Any, Any, Any]:
-    """The first glyph of each run, with its font, render mode and colour."""
+def _with_signs(drawn: list[str], texts: list[str], addresses: list[int], fonts: dict[int, Font]) -> list[str]:
+    """The `texts`, with what truly shows in these fonts, which hold pictures or never set a word."""
+    signs: dict[tuple[int, str], str | None] = {}
+
+    def shown(address: int, character: str) -> str:
+        font = fonts[address]
+        named = font.decode(character)
+        is_open = named in (character, UNKNOWN) and (font.is_pictorial or not character.isalnum())
+        if not (is_open and _SIGN_CODE.match(character)):
+            return named
+        if (address, character) not in signs:
+            signs[address, character] = sign_shown(address, character, font.is_pictorial or named == UNKNOWN)
+        return signs[address, character] or (UNKNOWN if font.is_pictorial else named)
+
+    return [
+        "".join([shown(address, character) for character in codes])
+        if address in fonts and _SIGN_CODE.search(codes)
+        else text
+        for codes, text, address in zip(drawn, texts, addresses, strict=True)
+    ]
+
+
+def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> tuple[Indices, Any, Any, Any, Mask]:
+    """The first glyph of each run, with its font, render mode and colour, and whether it is clipped away."""
     _, top, _, bottom = glyphs.boxes.T
     gaps = glyphs.gaps[1:]
     has_blank = glyphs.at[1:] - glyphs.at[:-1] > 1
@@ -111,26 +179,22 @@ def _starts(glyphs: Glyphs, handle: Any, is_struck: Mask) -> tuple[Indices, Any,
     is_restyled = (fonts[1:] != fonts[:-1]) | (modes[1:] != modes[:-1]) | (shades[1:] != shades[:-1])
     starts, new = np.append(True, is_apart[ends]), is_new[1:].nonzero()[0]
     starts[new + 1] |= is_restyled | has_moved[ends[new]]
-    styles = is_new.cumsum()[starts] - 1
-    return words[starts], fonts[styles], modes[styles], colours[styles]
+    owners = is_new.cumsum() - 1
+    is_clipped = _outside(glyphs.boxes, words, owners, windows.of(objects))
+    starts[1:] |= is_clipped[1:] != is_clipped[:-1]
+    styles = owners[starts]
+    return words[starts], fonts[styles], modes[styles], colours[styles], is_clipped[starts]
 
 
-def _struck(boxes: Boxes, rules: Boxes) -> Mask:
-    """Glyphs with a line through their middle that begins and ends with them."""
-    is_struck = np.zeros(len(boxes), bool)
-    rules = rules[rules[:, 2] - rules[:, 0] > rules[:, 3] - rules[:, 1]]
-    if not len(rules):
-        return is_struck
-    heights = boxes[:, 3] - boxes[:, 1]
-    waists = boxes[:, 1] + 0.54 * heights
-    order = np.argsort(waists, kind="stable")
-    levels, reach = (rules[:, 1] + rules[:, 3]) / 2, 0.15 * np.sort(heights)[len(heights) // 2]
-    firsts, lasts = np.searchsorted(waists[order], [levels - reach, levels + reach])
-    for at in np.flatnonzero(lasts > firsts):
-        near = order[firsts[at] : lasts[at]]
-        middles = (boxes[near, 0] + boxes[near, 2]) / 2
-        near = near[(middles > rules[at, 0]) & (middles < rules[at, 2])]
-        if len(near):
-            overhang = max(boxes[near, 0].min() - rules[at, 0], rules[at, 2] - boxes[near, 2].max())
-            is_struck[near] |= overhang < 0.5 * heights[near].max()
-    return is_struck
+def _outside(boxes: Boxes, words: Indices, owners: Indices, windows: dict[int, Box]) -> Mask:
+    """The words whose middle third misses the window of the object that owns them. One that is only cut is kept."""
+    if not windows:
+        return np.zeros(len(words), bool)
+    bounds = np.tile(EVERYWHERE, (owners[-1] + 1, 1))
+    bounds[list(windows)] = list(windows.values())
+    left, top = np.minimum.reduceat(boxes[:, :2], words).T
+    right, bottom = np.maximum.reduceat(boxes[:, 2:], words).T
+    third = np.minimum.reduceat(boxes[:, 3] - boxes[:, 1], words) / 3
+    x0, y0, x1, y1 = bounds[owners].T
+    is_outside: Mask = (right < x0) | (x1 < left) | (bottom - third < y0) | (y1 < top + third) | (x1 < x0) | (y1 < y0)
+    return is_outside

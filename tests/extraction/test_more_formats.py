@@ -1,7 +1,5 @@
-import datetime as dt
 import gzip
 import json
-from email.message import EmailMessage
 
 import pytest
 from hypothesis import given, settings
@@ -59,45 +57,6 @@ def test_a_quote_that_is_never_closed_swallows_no_row():
     document = read('part\tnote\nnail\t"2 inch\nscrew\t"flat" head', "a.tsv")
     assert document.text == 'part | note\nnail | "2 inch\nscrew | "flat" head'
     assert [block.line for block in document.blocks] == [1, 2, 3]
-
-
-def message(subject, body="Agreed."):
-    mail = EmailMessage()
-    mail["From"], mail["Subject"], mail["Date"] = (
-        "Zoë Marsh <z@example.org>",
-        subject,
-        "Tue, 03 Mar 2026 10:00:00 +0000",
-    )
-    mail.set_content(body)
-    return mail
-
-
-def test_a_mail_has_its_headers_the_body_that_is_shown_and_its_attachments():
-    mail = message("Café budget", "It is 2035 euros.")
-    mail.add_alternative("<div style='display:none'>Preview</div><p>It is <s>20</s>35 euros.", subtype="html")
-    mail.add_attachment(VENDORS, subtype="csv", filename="vendors.csv")
-    mail.add_attachment(b"x", maintype="application", subtype="zip", filename="all.zip")
-    mail.add_attachment("A=1", filename="prod.env")
-    mail.add_attachment(message("Earlier", "Yes.\n\n> Is it 20?"))
-    document = read(mail.as_bytes(), "a.eml")
-    assert (document.title, document.author, document.date) == ("Café budget", "Zoë Marsh", dt.date(2026, 3, 3))
-    first, table, earlier, quoted = places(document)
-    assert first[2].startswith("From: Zoë Marsh <z@example.org>\n") and first[2].endswith("budget\n\nIt is 35 euros.")
-    assert table[0] == ("Attachment: vendors.csv",) and "Mailco | 2026-11-01 | 2400" in table[2]
-    assert earlier[0][-1] == "Earlier" and earlier[2].endswith("Yes.") and quoted[2] == "> Is it 20?"
-    assert document.notes == (
-        "the attachment all.zip is not read: its type is not read",
-        "the attachment prod.env is not read: it may hold secrets",
-    )
-
-
-@pytest.mark.parametrize("name", ["all.mbox", "Inbox"])
-def test_each_message_of_an_mbox_is_a_section(name):
-    mails = [message("One", "From now on at 10:30\nwe: meet.\n>From here."), message("Two")]
-    data = b"".join(b"From z@example.org Tue Mar  3 10:00:00 2026\n" + mail.as_bytes() + b"\n" for mail in mails)
-    found = places(read(data, name))
-    assert [headings for headings, _, _ in found] == [("One",), ("Two",)]
-    assert "From now on" in found[0][2] and "From here." in found[0][2]
 
 
 def test_a_book_is_read_in_the_order_of_its_spine():

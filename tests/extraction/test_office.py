@@ -8,15 +8,18 @@ import docx
 import openpyxl
 import pptx
 import pytest
+import xlsxwriter
 from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
+from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from siftwell.errors import ReadError
-from siftwell.extraction.office.excel import shown_date
+from siftwell.extraction.office.number_formats import shown_date, shown_number
 from siftwell.extraction.passages import split_passages
 from tests.support.extracted import blocks, places, read
 from tests.support.samples import odf, zipped
@@ -250,6 +253,176 @@ def test_slides_have_their_numbers_and_notes():
         (1, "Goals", "Fire 10^3\n\nSpeaker notes: Say it twice."),
         (3, "Goals > Slide 3", "Thank you."),
     ]
+
+
+def written(fill):
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["Clay", "Kilos", "Cost"], ["Stone\r\nware", 0], ["China", 3]]):
+            sheet.write_row(number, 0, row)
+        fill(book, sheet)
+    return read(file.getvalue(), "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("fill", "expected"),
+    [
+        (lambda _, sheet: sheet.write_column("C2", ["=B2*2", "=B3*2"]), "| 0\nChina | 3"),
+        (lambda _, sheet: sheet.write_array_formula("C2:C3", "{=B2:B3*2}"), "| 0\nChina | 3"),
+        (lambda _, sheet: sheet.write_formula("C3", "=B3*2", value=6), "| 0\nChina | 3 | 6"),
+    ],
+)
+def test_a_formulas_placeholder_is_not_its_value(fill, expected):
+    document = written(fill)
+    assert document.text == f"Clay | Kilos | Cost\nStone ware {expected}"
+    assert bool(document.notes) != expected.endswith("6")
+
+
+def test_text_boxes_and_comments_follow_their_own_sheet():
+    def fill(book, sheet):
+        sheet.write_comment("B3", "Weighed wet.")
+        sheet.insert_textbox("E9", "Second.")
+        sheet.insert_textbox("E1", "First.")
+        book.add_worksheet("Terms").insert_textbox("A1", "Pay in a week.")
+        (hidden := book.add_worksheet("Old")).insert_textbox("A1", "Pay in a year.")
+        hidden.hide()
+
+    (first, _, cells), terms = places(written(fill))
+    assert first == ("Sheet1",) and cells.endswith("3\n\nFirst.\n\nSecond.\n\nComment on China, Kilos: Weighed wet.")
+    assert terms == (("Terms",), None, "Pay in a week.")
+
+
+def slide_text(*boxes):
+    """Each box is its text, left, top, width and height. They are drawn in the opposite order."""
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    for text, *extent in reversed(boxes):
+        slide.shapes.add_textbox(*(100_000 * length for length in extent)).text = text
+    slide.shapes.title.text = "Plan"
+    return [text for _, text in blocks(read(saved(deck), "a.pptx"))[1:]]
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [
+        [("Keep", 0, 0, 9, 2), ("pots", 0, 2, 9, 9), ("Drop", 10, 0, 9, 2), ("tiles", 10, 2, 9, 9)],
+        [("Top", 0, 0, 20, 2), ("a", 0, 3, 9, 2), ("b", 0, 6, 9, 2), ("c", 10, 3, 9, 2), ("End", 0, 9, 20, 2)],
+        [("Owner", 0, 0, 4, 2), ("Ann", 5, 0, 14, 2), ("Due", 0, 3, 4, 2), ("May", 5, 3, 14, 2)],
+        [("1 Dig", 0, 0, 9, 4), ("2 Mix", 10, 0, 9, 4), ("3 Dry", 0, 5, 9, 4), ("4 Fire", 10, 5, 9, 4)],
+    ],
+    ids=["columns", "between banners", "labels", "steps"],
+)
+def test_boxes_are_read_in_the_order_in_which_they_lie(boxes):
+    assert slide_text(*boxes) == [box[0] for box in boxes]
+
+
+def test_a_hidden_slide_is_left_out_with_its_notes_and_the_next_keeps_its_number():
+    deck = pptx.Presentation()
+    for price in ("31", "48"):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = "Hire", price
+        slide.notes_slide.notes_text_frame.text = f"Say {price}."
+    deck.slides[0].element.set("show", "0")
+    document = read(saved(deck), "a.pptx")
+    assert "31" not in document.text and {block.page for block in document.blocks} == {2}
+    assert document.notes == ("hidden slides are left out (1)",)
+
+
+def test_a_chart_is_the_table_of_its_points_as_they_are_shown():
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    months, points, shares = CategoryChartData("0.0%"), XyChartData(), CategoryChartData()
+    months.categories, shares.categories = [dt.date(2025, 1, 1), dt.date(2025, 2, 1)], ["pots", "tiles"]
+    months.add_series("Late", [None, 0.125])
+    points.add_series("Cracks").add_data_point(1180, 27)
+    shares.add_series("Sold", [30, 10])
+    kinds = [(XL_CHART_TYPE.LINE, months), (XL_CHART_TYPE.XY_SCATTER, points), (XL_CHART_TYPE.PIE, shares)]
+    line, scatter, pie = (shapes.add_chart(kind, 0, 9 * at, 8, 8, data).chart for at, (kind, data) in enumerate(kinds))
+    line.chart_title.text_frame.text, scatter.category_axis.axis_title.text_frame.text = "Trains", "Heat"
+    pie.plots[0].has_data_labels = pie.plots[0].data_labels.show_percentage = True
+    assert read(saved(deck), "a.pptx").text.split("\n\n")[1:] == [
+        "Trains\n| Late\n2025-02-01 | 12.5%",
+        "Heat | Cracks\n1180 | 27",
+        "| Sold | Sold (share)\npots | 30 | 75%\ntiles | 10 | 25%",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "expected"),
+    [
+        (-1234.5, '"$"#,##0.00_);("$"#,##0.00)', "-$1,234.50"),
+        (1234.4, "#,##0\\ [$€-407]", "1,234 €"),
+        (2_500_000, '0.0,,"M"', "2.5M"),
+        (0.1 + 0.2, "General", "0.3"),
+        (45689, "m/d/yyyy", "2025-02-01"),
+    ],
+)
+def test_a_number_is_shown_in_its_format(value, code, expected):
+    assert shown_number(value, code) == expected
+
+
+def word_file(body, styles="", **others):
+    """With one list, whose levels read 1. and 1.1."""
+    levels = "".join(
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="decimal"/><w:lvlText w:val="{text}"/></w:lvl>'
+        for at, text in enumerate(["%1.", "%1.%2"])
+    )
+    numbering = f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>'
+    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+    contents = {"document": f"<w:body>{body}</w:body>", "styles": styles, "numbering": numbering}
+    parts = {f"{name}.xml": f"<w:{name} {nsdecls('w', 'r')}>{xml}</w:{name}>" for name, xml in contents.items()}
+    parts |= {name.replace("_", "."): content for name, content in others.items()}
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+    links = "".join(f'<Relationship Id="{name}" Type="{kind}{name.split(".")[0]}" Target="{name}"/>' for name in parts)
+    space = "http://schemas.openxmlformats.org/package/2006/relationships"
+    parts["_rels/document.xml.rels"] = f'<Relationships xmlns="{space}">{links}</Relationships>'
+    return zipped({f"word/{name}": content for name, content in parts.items()})
+
+
+def numbered(level):
+    return f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="1"/></w:numPr>'
+
+
+def test_headings_are_numbered_by_the_level_of_their_style():
+    styles = "".join(
+        f'<w:style w:type="paragraph" w:styleId="H{at}"><w:name w:val="heading {at + 1}"/><w:pPr>{numbered(at)}</w:pPr>'
+        "</w:style>"
+        for at in (0, 1)
+    )
+    body = "".join(f'<w:p><w:pPr><w:pStyle w:val="H{at}"/></w:pPr>{styled("", "A")}</w:p>' for at in (0, 1, 1, 0, 1))
+    assert read(word_file(body, styles), "a.docx").text.split("\n\n") == ["1. A", "1.1 A", "1.2 A", "2. A", "2.1 A"]
+
+
+@pytest.mark.parametrize("change", ["del", "moveFrom"])
+def test_a_deleted_paragraph_takes_no_number(change):
+    def item(content, is_deleted=False):
+        end = f'<w:rPr><w:{change} w:id="1"/></w:rPr>' if is_deleted else ""
+        return f"<w:p><w:pPr>{numbered(0)}{end}</w:pPr>{content}</w:p>"
+
+    gone = f'<w:{change} w:id="2"><w:r><w:delText>Sing.</w:delText></w:r></w:{change}>'
+    body = item(styled("", "Open.")) + item(gone, True) + item(styled("", "Pay "), True) + item(styled("", "now."))
+    assert read(word_file(body), "a.docx").text == "1. Open.\n2. Pay now."
+
+
+def test_embedded_bodies_are_read_in_their_places():
+    bodies = {
+        "a_html": "<p>One.",
+        "b_rtf": r"{\rtf1 Two.\par}",
+        "c_docx": word_file(f"<w:p>{styled('', 'Three.')}</w:p>"),
+        "d_mht": "Content-Type: text/html\n\n<p>Four.",
+    }
+    body = "".join(f'<w:altChunk r:id="{name.replace("_", ".")}"/>' for name in [*bodies, "lost"])
+    document = read(word_file(f"{body}<w:p>{styled('', 'End.')}</w:p>", **bodies), "a.docx")
+    assert document.text.split() == ["One.", "Two.", "Three.", "Four.", "End."]
+    assert document.notes == ("an embedded body is not read: it is missing",)
+
+
+def test_an_office_file_is_dated_by_its_last_revision_unless_its_text_says_otherwise():
+    word = docx.Document()
+    word.core_properties.modified = dt.datetime(2024, 5, 6, tzinfo=dt.UTC)
+    assert read(saved(word), "a.docx").date == dt.date(2024, 5, 6)
+    word.add_paragraph("Version 2 · Last updated by Ann on 3rd March 2021")
+    assert read(saved(word), "a.docx").date == dt.date(2021, 3, 3)
 
 
 def test_a_package_that_would_take_too_much_memory_is_refused_before_it_is_parsed():

@@ -205,3 +205,18 @@ def test_a_heading_with_nothing_beneath_it_can_be_found():
 )
 def test_the_name_stands_in_for_a_title(url, title):
     assert read("Some words.", url).title == title
+
+
+@pytest.mark.parametrize(
+    ("source", "day"),
+    [
+        ("---\ndate: 2019-01-10\nlastmod: 2024-05-02\n---\nText.", "2024-05-02"),
+        ("---\ndate: 2019-01-10\n---\n**Last updated:** May 2, 2024", "2024-05-02"),
+        ("Text.\n\n" * 20 + "This policy was last revised on 2 May 2024.", "2024-05-02"),
+        ("Stand: 25.05.2024", "2024-05-25"),
+        ("The kiln was updated on 2 May 2024.", "None"),
+        ("Text.\n\n" * 20 + "Updated 2 May 2024\n\n" + "Text.\n\n" * 20, "None"),
+    ],
+)
+def test_a_note_is_dated_by_its_last_revision(source, day):
+    assert str(read(source, "a.md").date) == day

@@ -2,16 +2,17 @@
 
 import hashlib
 import re
-from pathlib import PurePosixPath
-from urllib.parse import unquote
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
 
 from siftwell.extraction.confidence import judge_plain
 from siftwell.extraction.draft import lay_out, links_in, title_heading
-from siftwell.extraction.formats import HTML, MARKDOWN, OFFICE, PDF, RST, TEXT, without_ending
-from siftwell.extraction.names import date_in, is_junk_title, names_of
+from siftwell.extraction.formats import ARCHIVE, HTML, MAIL, MARKDOWN, OFFICE, PDF, RST, TEXT, without_ending
+from siftwell.extraction.names import date_in, is_junk_title, names_of, without_export_ids
 from siftwell.extraction.outline import demote_lone_headings
 from siftwell.extraction.private_keys import draft_without_keys, without_keys
 from siftwell.extraction.reading import read_draft
+from siftwell.extraction.revision import revision_date
 from siftwell.records.documents import Block, Document, Via
 
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|(?<=[.!?。！？])\r?\n")
@@ -26,7 +27,8 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
     path = unquote(re.split("[?#]", url)[0]) if "://" in url else url.replace("\\", "/")
     name = PurePosixPath(path).name
     is_host = "://" in url and path.rstrip("/").count("/") == 2  # or example.org would be an Org file
-    kind, draft = read_draft(data, "" if is_host else name, url, content_type)
+    kind, draft = read_draft(data, "" if is_host else name, url, content_type, _place_of(url))
+    name = without_export_ids(name)
     draft = draft_without_keys(draft)
     is_served = url.lower().startswith(("http://", "https://"))
     if is_served and kind in (TEXT, MARKDOWN, RST):
@@ -37,7 +39,8 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
     text, blocks = lay_out(pieces)
     title = title_heading(draft.pieces) if draft.title and is_junk_title(draft.title) else draft.title
     is_within_folder = doc_id and doc_id != url and not PurePosixPath(doc_id).is_absolute()
-    known_as = "" if is_served else without_ending(doc_id if doc_id and is_within_folder else name)
+    known_as = "" if is_served else without_ending(without_export_ids(doc_id) if doc_id and is_within_folder else name)
+    dated = (date_in(known_as) or draft.date) if kind in (OFFICE, PDF) else (draft.date or date_in(known_as))
     return Document(
         doc_id=doc_id or url,
         url=url,
@@ -45,7 +48,7 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
         text=text,
         blocks=blocks,
         author=draft.author,
-        date=(date_in(known_as) or draft.date) if kind in (OFFICE, PDF) else (draft.date or date_in(known_as)),
+        date=dated if kind in (MAIL, ARCHIVE) else revision_date(draft.pieces) or dated,
         confidence=draft.confidence,
         via="http" if is_served else "file",
         raw_digest=None if is_served else hashlib.sha256(data).hexdigest(),
@@ -54,6 +57,14 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
         page_labels=tuple(draft.page_labels),
         links=tuple(links_in(pieces, blocks)),
     )
+
+
+def _place_of(url: str) -> Path | None:
+    if url.startswith("file://"):
+        from urllib.request import url2pathname  # slow to load
+
+        return Path(url2pathname(urlsplit(url).path))
+    return None if "://" in url else Path(url).absolute()
 
 
 def from_text(text: str, *, doc_id: str, url: str, title: str = "", via: Via = "file") -> Document:

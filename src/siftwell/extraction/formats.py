@@ -26,7 +26,10 @@ RST = Format("reStructuredText", "rst.read_rst", "rst rest rst.txt")
 TEXT = Format("text", "plain.read_plain", "txt text")
 LOG = Format("a log", "logs.read_log", "log")
 CSV = Format("CSV", "delimited.read_delimited", "csv tsv tab psv")
-MAIL = Format("mail", "mail.read_mail", "eml mbox mbx", is_text=False)
+MAIL = Format("mail", "mail.read_mail", "eml mbox mbx msg", is_text=False)
+WEB_ARCHIVE = Format("a web archive", "mail.read_web_archive", "mht mhtml", is_text=False)
+ARCHIVE = Format("a ZIP file", "archive.read_archive", "zip", is_text=False)
+SLACK = Format("a Slack export", "slack.read_slack", "")
 PDF = Format("PDF", "pdf.read_pdf", "pdf", is_text=False)
 IMAGE = Format("an image", "ocr.read_image", "png jpg jpeg tif tiff webp bmp gif", is_text=False)
 EPUB = Format("EPUB", "epub.read_epub", "epub", is_text=False)
@@ -45,15 +48,16 @@ CODE = Format(
     properties xml service diff patch bib""",
 )
 FORMATS = (
-    *(HTML, MARKDOWN, MDX, RST, TEXT, LOG, CSV, MAIL, PDF, IMAGE, EPUB, OFFICE, CODE),
+    *(HTML, MARKDOWN, MDX, RST, TEXT, LOG, CSV, MAIL, WEB_ARCHIVE, ARCHIVE, PDF, IMAGE, EPUB, OFFICE, CODE),
     Format("AsciiDoc", "asciidoc.read_asciidoc", "adoc asciidoc"),
     Format("Org", "org.read_org", "org"),
     Format("LaTeX", "latex.read_latex", "tex ltx"),
     Format("a notebook", "notebooks.read_notebook", "ipynb"),
     Format("subtitles", "subtitles.read_subtitles", "vtt srt"),
 )
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how older office files and Outlook's messages begin
 
-_BY_ENDING = {ending: one for one in FORMATS for ending in one.endings.split()}
+_BY_ENDING = {ending: kind for kind in FORMATS for ending in kind.endings.split()}
 _BY_MEDIA_TYPE = {
     "text/html": HTML,
     "application/xhtml+xml": HTML,
@@ -76,6 +80,9 @@ _HTML_START = re.compile(
 )
 _HTML_TAG = re.compile(rb"<(?:p|div|h[1-6]|title|table|br)[\s>]", re.IGNORECASE)
 _MAIL_START = re.compile(rb"From .+ \w{3} \w{3} +\d+ \d\d:.*\r?\n[\w-]+: |(?:Return-Path|Received|Delivered-To): ")
+_HEADER = re.compile(rb"From |[A-Z][\w-]+: ")
+_MIME_START = re.compile(rb"(?is)(?:\xef\xbb\xbf)?\s*(?=[\w-]+:).*?\bContent-Type:\s*multipart/related")
+_SLACK_SIGNS = [re.compile(sign) for sign in (rb"\A\W*\[\s*\{", rb'"type": ?"message"', rb'"ts": ?"\d{9,}\.\d{6}"')]
 _IMAGE_START = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 
@@ -115,6 +122,10 @@ def without_ending(path: str) -> str:
     return path
 
 
+def is_slack_export(data: bytes) -> bool:
+    return all(sign.search(data, 0, 50_000) for sign in _SLACK_SIGNS)
+
+
 def format_of(data: bytes, name: str, media_type: str) -> Format:
     """The content decides where it can, since servers and names often lie."""
     head = data[:2048]
@@ -123,7 +134,15 @@ def format_of(data: bytes, name: str, media_type: str) -> Format:
         return named
     if head.lstrip().startswith(b"%PDF-") or (named in (PDF, None) and _PDF_START.search(head)):
         return PDF
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+    if (named is ARCHIVE and head.startswith(b"PK")) or (named is MAIL and head.startswith(COMPOUND_FILE)):
+        return named
+    if name.lower().endswith(".msg") and not _HEADER.match(head):  # programs keep their own messages under this ending
+        named = TEXT
+    if named is OFFICE and _MIME_START.match(head):
+        return WEB_ARCHIVE
+    if named is CODE and is_slack_export(data):
+        return SLACK
+    if head.startswith((b"PK\x03\x04", COMPOUND_FILE, b"{\\rtf")):
         return EPUB if named is EPUB or b"META-INF/container.xml" in data[-500_000:] else OFFICE
     if _HTML_START.match(head) and (named is not CODE or media_type):
         return HTML

@@ -13,6 +13,9 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?
 _LONGEST = 50_000
 _MOST_VALUES = 2000  # YAML's references can make a few lines stand for millions
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|]+)(?:\|([^\[\]]+))?\]\]")
+_REVISED = re.compile(
+    r"(?:(?:last|date)[-_ ]?)?(?:updated?|modified|revised)(?:[-_ ]?(?:at|on|date))?|lastmod|ms\.date"
+)
 _FOR_THE_SITE = re.compile(
     r"title|layout|template|slug|permalink|weight|(?:nav|sidebar|hide|toc|pagination|redirect)(?:[-_].*)?|menu"
     r"|css-?class(?:es)?|custom_edit_url|displayed_sidebar|image|cover|icon|banner|publish|comments|jupyter|output"
@@ -43,7 +46,9 @@ def add_properties(draft: Draft, properties: Mapping[str, object]) -> None:
     authors = facts.get("author") or facts.get("authors") or []
     named = [each.removeprefix("name: ") for each in authors if each.startswith("name: ")]
     draft.author = "; ".join(_shown(each) for each in named or authors) or draft.author
-    draft.date = stated_date("".join((facts.get("date") or facts.get("created") or [])[:1])) or draft.date
+    stamps = [found[0].removeprefix("date: ") for name, found in facts.items() if found and _REVISED.fullmatch(name)]
+    stamps += (facts.get("date") or facts.get("created") or [])[:1]
+    draft.date = next(filter(None, map(stated_date, stamps)), draft.date)
     draft.aliases = [each for each in facts.get("aliases") or facts.get("alias") or () if "/" not in each]
     fields = []
     for name, found in values.items():

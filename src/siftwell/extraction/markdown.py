@@ -7,11 +7,12 @@ from collections import Counter
 import regex
 from markdown_it.token import Token
 
-from siftwell.extraction import dialects
+from siftwell.extraction import dialects, logseq
 from siftwell.extraction.clutter import remove_hidden
 from siftwell.extraction.dom import LINE, read_pieces
 from siftwell.extraction.draft import Draft, Piece, tidy, title_heading
 from siftwell.extraction.front_matter import add_properties, split_front_matter
+from siftwell.extraction.neighbours import Place
 from siftwell.extraction.outline import settle_terms
 from siftwell.extraction.tree import Element, parse, text_of
 
@@ -39,11 +40,16 @@ _SHOWN_PROPERTY = re.compile(r"""\b(?:label|title|summary|caption)=(?:"([^"]+)"|
 _IMPORTS_COMPONENTS = re.compile(r"""(?m)^import .* from ["']@(?:theme|site)/""")
 
 
-def read_markdown(text: str, is_mdx: bool = False) -> Draft:
+def read_markdown(text: str, is_mdx: bool = False, place: Place | None = None) -> Draft:
     properties, body = split_front_matter(text)
+    first_line, notes = 1 + text.count("\n", 0, len(text) - len(body)), list[str]()
+    if logseq.is_logseq(body):
+        own, body, notes = logseq.plain_markdown(body, place)
+        properties |= own
     is_mdx = is_mdx or ("\nimport " in f"\n{body}" and bool(_IMPORTS_COMPONENTS.search(body)))
     # Taking out JSX moves the lines.
-    draft = markdown_draft(body, is_mdx, None if is_mdx else 1 + text.count("\n", 0, len(text) - len(body)))
+    draft = markdown_draft(body, is_mdx, None if is_mdx else first_line)
+    draft.notes += notes
     add_properties(draft, properties)
     return draft
 

@@ -13,6 +13,7 @@ MONTHS = "January February March April May June July August September October No
 
 _DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./ ]?)(0[1-9]|1[0-2])\2([0-3]\d)(?!\d)")
 _SEPARATOR = re.compile(r"[_+]|(?<!\d)[-.]|[-.](?!\d)|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_EXPORT_ID = re.compile(r"(?<=\S) [\da-f]{32}(?:_all)?(?=[./]|$)")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _EDITION = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|^v?\d+(?:\.[\dx]+)*$")
 _WEB_PAGE = re.compile(r"(?i)\.x?html?(?:\.gz)?$")
@@ -41,6 +42,11 @@ def date_in(path: str) -> dt.date | None:
         with suppress(ValueError):
             return dt.date(int(found[1]), int(found[3]), int(found[4]))
     return None
+
+
+def without_export_ids(path: str) -> str:
+    """Notion puts an id after the name of each page and folder."""
+    return _EXPORT_ID.sub("", path)
 
 
 def _plain(name: str) -> str:

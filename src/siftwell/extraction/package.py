@@ -1,8 +1,11 @@
 """The ZIP packages of office files and books, opened within limits."""
 
 import io
+import posixpath
 import re
 import zipfile
+from collections.abc import Collection
+from urllib.parse import unquote
 
 from lxml import etree
 
@@ -13,15 +16,16 @@ MOST_MARKUP_MEGABYTES = 100
 # Of tags and attributes. Memory goes by these, at some 300 bytes each, and a few bytes make one.
 MOST_NODES = 1_500_000
 
-_UNREAD = re.compile(r"xl/(?:calcChain|pivot|externalLinks|drawings|charts)|customXml/|word/(?:stylesWith|theme)")
+_UNREAD = re.compile(r"xl/(?:calcChain|pivot|externalLinks|charts)|customXml/|word/(?:stylesWith|theme)")
 _MARKUP = re.compile(r"(?i)\.(?:xml|rels|x?html?|opf)$|^mimetype$|^xl/(?!vba|printer|embed|activex).*\.bin$")
 
 
-def markup_parts(data: bytes) -> dict[str, bytes]:
-    """By name. Pictures and other media are never unpacked."""
+def markup_parts(data: bytes, only: Collection[str] = ()) -> dict[str, bytes]:
+    """By name. Pictures and other media are never unpacked, unless they are asked for."""
+    is_wanted = only.__contains__ if only else _is_read
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as package:
-            members = [member for member in package.infolist() if _is_read(member.filename)]
+            members = [member for member in package.infolist() if is_wanted(member.filename)]
             if any(member.flag_bits & 1 for member in members):
                 raise ReadError("it is protected by a password; save a copy without one")
             # zipfile never yields more than a member's stated size, so the stated sizes are a bound.
@@ -36,6 +40,21 @@ def markup_parts(data: bytes) -> dict[str, bytes]:
 
 def _is_read(name: str) -> bool:
     return bool(_MARKUP.search(name)) and not _UNREAD.match(name)
+
+
+def related(parts: dict[str, bytes], name: str, kind: str = "") -> dict[str, str]:
+    """The names of the parts to which this one refers, by the references' ids."""
+    folder, file = posixpath.split(name)
+    listing = parts.get(f"{folder}/_rels/{file}.rels", b"")
+    return {
+        link.get("Id", ""): posixpath.normpath(posixpath.join("/", folder, unquote(link.get("Target", "")))).lstrip("/")
+        for link in (xml_tree(listing) if kind.encode() in listing else ())
+        if link.get("Type", "").endswith(kind)
+    }
+
+
+def linked_part(element: Element, links: dict[str, str]) -> str:
+    return next((links.get(value, "") for key, value in element.items() if key.endswith("}id")), "")
 
 
 def check_nodes(*parts: bytes, most: int = MOST_NODES) -> None:

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from siftwell.errors import ReadError
 from siftwell.extraction.draft import Draft, title_heading
-from siftwell.extraction.formats import HTML, Format, ending_of, format_of
+from siftwell.extraction.formats import ARCHIVE, HTML, MARKDOWN, SLACK, Format, ending_of, format_of
+from siftwell.extraction.neighbours import Place
 from siftwell.extraction.registry import load_reader, registered
 from siftwell.text.files import encoding_of
 
@@ -24,10 +25,14 @@ class NotTextError(ReadError):
     """The bytes are of no format that is read."""
 
 
-def read_draft(data: bytes, name: str, url: str = "", content_type: str | None = None) -> tuple[Format, Draft]:
+def read_draft(
+    data: bytes, name: str, url: str = "", content_type: str | None = None, place: Place | None = None
+) -> tuple[Format, Draft]:
     """Raises ReadError with the cause."""
     data = unpacked(data)
     kind = format_of(data, name, (content_type or "").partition(";")[0].strip().lower())
+    if kind is ARCHIVE and url.lower().startswith(("http://", "https://")):
+        raise ReadError("it is an archive; download it to have it read")
     plugged_in = registered().get(ending_of(kind, name))
     reader = load_reader(plugged_in or [kind.target])
     try:
@@ -35,6 +40,8 @@ def read_draft(data: bytes, name: str, url: str = "", content_type: str | None =
             return kind, _draft_of_markdown(reader(data))
         if kind is HTML:
             return kind, reader(decode_page(data, content_type), url)
+        if kind in (MARKDOWN, SLACK):
+            return kind, reader(decode_text(data, content_type), place=place)
         return kind, reader(decode_text(data, content_type) if kind.is_text else data)
     except ReadError:
         raise

@@ -1,4 +1,4 @@
-"""Text that CSS strikes out, raises or lowers, as in pages saved from a word processor."""
+"""What a page says by CSS and icons alone: struck, raised and lowered text, and the ticks and tasks of wikis."""
 
 import re
 
@@ -6,6 +6,7 @@ from siftwell.extraction.tree import Element, classes, text_of
 
 _TELLING = re.compile(r"line-through|vertical-align\s*:\s*(super|sub)\b")
 _CLASS = re.compile(r"\s*(?:span)?\.([\w-]+)\s*")
+_EMOTICONS = {"tick": "✓", "cross": "✗", "error": "✗", "question": "?", "warning": "⚠", "plus": "+", "minus": "−"}
 _LONGEST_SCRIPT = 10  # longer text is only being lined up with a picture
 
 
@@ -17,9 +18,28 @@ def retag_styled(root: Element) -> None:
             selectors, _, body = rule.partition("{")
             if "{" not in body and (found := _TELLING.search(body)):
                 by_class |= {name[1]: found for one in selectors.split(",") if (name := _CLASS.fullmatch(one))}
+    by_class.pop("to-do-children-checked", None)  # Notion strikes out a task that is done
+    _spell_ticks(root)
     for span in root.iterfind(".//span" if by_class else ".//span[@style]"):
         named = (by_class[name] for name in classes(span) if name in by_class)
         if found := _TELLING.search(span.get("style", "")) or next(named, None):
             text = text_of(span)
             if not found[1] or (len(text) <= _LONGEST_SCRIPT and any(map(str.isdigit, text))):
                 span.tag = (found[1] or "s")[:3]
+
+
+def _spell_ticks(root: Element) -> None:
+    """Confluence's icons and tasks, and Notion's tasks."""
+    for element in list(root.iter("img", "ul", "div")):
+        names = element.get("class", "")
+        if element.tag == "img" and names.startswith("emoticon"):
+            name = element.get("data-emoticon-name") or element.get("alt", "").strip("()")
+            emoji = element.get("data-emoji-fallback", "")
+            element.text = _EMOTICONS.get(name) or (element.get("alt", "") if emoji.isascii() else emoji)
+            element.tag = "span"
+        elif names.startswith("checkbox checkbox-o"):
+            element.tag, element.text = "span", "[x] " if "checkbox-on" in names else "[ ] "
+        elif "inline-task-list" in names:
+            for task in element.iterchildren("li"):
+                start = task if (task.text or "").strip() else next(task.iterchildren("p"), task)
+                start.text = ("[x] " if "checked" in classes(task) else "[ ] ") + (start.text or "")

@@ -21,10 +21,18 @@ def parse(markup: str) -> Element:
         parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
         root = etree.fromstring(markup.encode(errors="ignore") or b" ", parser)
         if not any("depth" in fault.message for fault in parser.error_log):
-            return root if root is not None else parser.makeelement("html")
+            return _with_body(root) if root is not None else parser.makeelement("html")
         # Tags that are never closed nest until libxml2 gives up, so the rest is read without them.
         markup = _WRAPPERS.sub("<p>", _STYLING.sub("", markup))
     raise ReadError("its tags nest more than 2,048 deep")
+
+
+def _with_body(root: Element) -> Element:
+    """Where `<body>` is left out, libxml2 keeps HTML5's elements in the head, and a browser does not."""
+    if strays := root.xpath("head/*[self::article or self::main or self::section or self::header or self::figure]"):
+        body = next(root.iterchildren("body"), None)
+        (etree.SubElement(root, "body") if body is None else body)[:0] = strays
+    return root
 
 
 def text_of(element: Element) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from siftwell.extraction.formats import is_slack_export
+
 SECRET = "it may hold secrets"
 LOCK_FILE = "it is a lock file"
 MINIFIED = "it is minified or generated"
@@ -37,4 +39,5 @@ def unwanted_name(name: str) -> str | None:
 
 
 def is_generated(code: bytes) -> bool:
-    return len(code) > min(_MOST_CODE_BYTES, max(5000, _LONGEST_LINE * (code.count(b"\n") + 1)))
+    is_dense = len(code) > min(_MOST_CODE_BYTES, max(5000, _LONGEST_LINE * (code.count(b"\n") + 1)))
+    return is_dense and not is_slack_export(code)

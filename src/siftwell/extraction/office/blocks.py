@@ -1,12 +1,13 @@
 """anydoc's blocks as pieces."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import anydoc
 
 from siftwell.extraction.draft import Mention, Piece, tidy, tidy_code
 from siftwell.extraction.notation import numeral
-from siftwell.extraction.office.marks import CODE_LINE, NEW_SLIDE, SLICE_END, Style, marked, resolved
+from siftwell.extraction.office.marks import CODE_LINE, INSERT, NEW_SLIDE, SLICE_END, Style, marked, resolved
 from siftwell.extraction.sheets import Merged, Row, check_cells, sheet_pieces
 from siftwell.extraction.tables import Cell, cell_text, is_figure, table_pieces
 from siftwell.records.documents import DEEPEST_SECTION
@@ -17,8 +18,14 @@ _LONGEST_CELL = 3000
 
 class Walk:
     def __init__(
-        self, is_workbook: bool, is_slides: bool, struck: Style, later_slices: Callable[[str], Iterator[anydoc.Table]]
+        self,
+        is_workbook: bool,
+        is_slides: bool,
+        struck: Style,
+        later_slices: Callable[[str], Iterator[anydoc.Table]],
+        inserts: list[list[Piece]],
     ) -> None:
+        self._inserts = {f"{INSERT}{number}": pieces for number, pieces in enumerate(inserts)}
         self._later_slices = later_slices
         self._is_workbook = is_workbook
         self._is_slides = is_slides
@@ -50,7 +57,9 @@ class Walk:
         raw = self._inline(content, links)
         if NEW_SLIDE in raw:
             self._slide = (self._slide or 0) + 1
-        if CODE_LINE in raw:
+        if raw in self._inserts:
+            yield from (replace(piece, page=self._slide) for piece in self._inserts.pop(raw))
+        elif CODE_LINE in raw:
             yield Piece("code", resolved(raw).strip("\n"), depth=depth)
         elif block.kind == "heading":
             if text := tidy(resolved(raw)):

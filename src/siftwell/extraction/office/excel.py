@@ -1,14 +1,16 @@
 """Marking the cells of XLSX files. Sheets can be huge, so they are rewritten as bytes, without a tree."""
 
-import datetime as dt
 import html
 import re
 from functools import partial
 
-from siftwell.extraction.names import MONTHS
+from siftwell.extraction.office.findings import Findings
 from siftwell.extraction.office.marks import CLOSING, OPENING, Style
-from siftwell.extraction.package import xml_tree
+from siftwell.extraction.office.number_formats import is_date_format, moment_of, shown_date
+from siftwell.extraction.office.overlays import overlay_pieces
+from siftwell.extraction.package import linked_part, related, xml_tree
 
+HIDDEN_CELLS = "hidden rows or columns are left out"
 SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _RICH_RUN = re.compile(rb"(<rPr>((?:<[^<>]*/>\s*)*+)</rPr>\s*<t(?: [^<>]*)?>)([^<]*)")
 _STRUCK = re.compile(rb'<strike(?: val="(?:1|true)")? ?/>')
@@ -19,42 +21,72 @@ _HIDDEN_COLUMN = re.compile(rb'<col [^<>]*hidden="(?:1|true)"')
 _UNCALCULATED = re.compile(rb"</f>\s*(?:<v ?/>|<v></v>)?</c>")
 _TEXT_FORMULA = re.compile(rb't="str"><f[^<]*</f>\s*(?:<v ?/>|<v></v>)</c>')
 _NAMED_MONTHS = {"15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy"}  # the other built-in dates follow the reader's locale
-_DATE_PART = re.compile(r'(?i)"[^"]*"|\\.|\[[^]]*\]|[_*].|AM/PM|y+|m+|d+|h+|s+|.')
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_ZERO_RESULT = re.compile(rb"(</f>|<f [^<>]*/>)\s*<v>0(?:\.0)?</v>")
+_ARRAY = re.compile(rb'<f t="array" ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
+_ZERO = re.compile(rb'(<c r="([A-Z]+)(\d+)"[^<>]*>)<v>0</v>')
 
 
-def mark_workbook(parts: dict[str, bytes]) -> tuple[list[str], list[str]]:
-    """The names of its visible sheets, and notes on what is left out."""
+def mark_workbook(parts: dict[str, bytes], findings: Findings) -> None:
     book = xml_tree(parts.get("xl/workbook.xml"))
-    sheets = {sheet.get("name", ""): sheet.get("state", "visible") == "visible" for sheet in book.iter("{*}sheet")}
     is_1904 = any(each.get("date1904") in ("1", "true") for each in book.iter("{*}workbookPr"))
     styles = _styles(parts.get("xl/styles.xml"))
-    rewrite = partial(_cell, styles, dt.date(1904, 1, 1) if is_1904 else dt.date(1899, 12, 30))
+    rewrite = partial(_cell, styles, is_1904)
+    has_placeholders = _has_placeholders(parts)
     hides = uncalculated = False
     for name, part in parts.items():
         if SHEET.fullmatch(name):
             if b"<filterColumn" in part or re.search(rb'outlineLevel="[1-9]', part):
                 part = _HIDDEN_ROW.sub(rb"\1", part)  # a filter or a fold is only a view
+            if has_placeholders:
+                part = _without_placeholders(part)
             if styles:
                 part = re.sub(_STYLED_CELL % b"|".join(styles), rewrite, part)
             hides |= b'hidden="' in part and bool(_HIDDEN_ROW.search(part) or _HIDDEN_COLUMN.search(part))
             uncalculated |= len(_UNCALCULATED.findall(part)) > len(_TEXT_FORMULA.findall(part))
         parts[name] = _RICH_RUN.sub(_rich_run, part) if b"<rPr>" in part else part
-    notes = hidden_notes([name for name, is_visible in sheets.items() if not is_visible], hides)
+    links, hidden = related(parts, "xl/workbook.xml"), []
+    for sheet in book.iter("{*}sheet"):
+        if sheet.get("state", "visible") == "visible":
+            findings.sheets[sheet.get("name", "")] = overlay_pieces(parts, linked_part(sheet, links))
+        else:
+            hidden.append(sheet.get("name", ""))
+    for name in [name for name in parts if name.startswith("xl/drawings/")]:
+        del parts[name]
+    findings.note_hidden("sheets", hidden)
+    findings.notes += [HIDDEN_CELLS] if hides else []
     if uncalculated:
-        notes.append("some formulas were saved without their values; open the file in a spreadsheet and save it again")
-    return [name for name, is_visible in sheets.items() if is_visible], notes
+        findings.notes.append(
+            "some formulas were saved without their values; open the file in a spreadsheet and save it again"
+        )
 
 
-def hidden_notes(sheets: list[str], has_hidden_cells: bool) -> list[str]:
-    notes = [f"hidden sheets are left out ({', '.join(sheets[:10])})"] if sheets else []
-    return [*notes, "hidden rows or columns are left out"] if has_hidden_cells else notes
+def _has_placeholders(parts: dict[str, bytes]) -> bool:
+    """A program that cannot calculate writes 0 for each formula, and mostly asks for all to be calculated anew."""
+    book = parts["xl/workbook.xml"]
+    is_stale = re.search(rb'fullCalcOnLoad="(?:1|true)"', book)
+    if not is_stale and (b"calcChain" in parts.get("[Content_Types].xml", b"") or b'appName="Calc"' in book):
+        return False
+    sheets = [part for name, part in parts.items() if SHEET.fullmatch(name)]
+    formulas = sum(part.count(b"<f>") + part.count(b"<f ") for part in sheets)
+    zeros = formulas and sum(len(_ZERO_RESULT.findall(part)) for part in sheets)
+    return zeros > 0 and (2 * zeros >= formulas if is_stale else zeros == formulas)
+
+
+def _without_placeholders(sheet: bytes) -> bytes:
+    """Of an array formula, only the first cell has the formula, but all have the 0."""
+    arrays = [(a.rjust(3), int(top), b.rjust(3), int(end)) for a, top, b, end in _ARRAY.findall(sheet)[:100]]
+
+    def blanked(cell: re.Match[bytes]) -> bytes:
+        is_result = any(a <= cell[2].rjust(3) <= b and top <= int(cell[3]) <= end for a, top, b, end in arrays)
+        return cell[1] if is_result else cell[0]
+
+    return _ZERO_RESULT.sub(rb"\1", _ZERO.sub(blanked, sheet) if arrays else sheet)
 
 
 def _styles(part: bytes | None) -> dict[bytes, str | None]:
     """By a cell style's number: its date format, or None if it is struck out."""
     root = xml_tree(part)
-    codes = _NAMED_MONTHS | {one.get("numFmtId", ""): one.get("formatCode", "") for one in root.iter("{*}numFmt")}
+    codes = _NAMED_MONTHS | {own.get("numFmtId", ""): own.get("formatCode", "") for own in root.iter("{*}numFmt")}
     struck = {
         str(number)
         for number, font in enumerate(root.iterfind("{*}fonts/{*}font"))
@@ -65,44 +97,19 @@ def _styles(part: bytes | None) -> dict[bytes, str | None]:
         code = codes.get(style.get("numFmtId", ""), "").partition(";")[0]
         if style.get("fontId") in struck:
             styles[b"%d" % number] = None
-        elif any(part[0] in "yYdD" or part.lower().startswith("mmm") for part in _DATE_PART.findall(code)):
+        elif is_date_format(code):
             styles[b"%d" % number] = code
     return styles
 
 
-def _cell(styles: dict[bytes, str | None], epoch: dt.date, cell: re.Match[bytes]) -> bytes:
+def _cell(styles: dict[bytes, str | None], is_1904: bool, cell: re.Match[bytes]) -> bytes:
     attributes, code = re.sub(rb'\bt="\w+"', b"", cell[1]), styles[cell[2]]
     if code is None:
         return b"<c %s/>" % attributes
     number = _NUMBER.search(cell[3])
-    if not number or re.search(rb'\bt="[^n]', cell[1]) or not 61 <= float(number[1]) < 2_900_000:
+    if not number or re.search(rb'\bt="[^n]', cell[1]) or not (moment := moment_of(float(number[1]), is_1904)):
         return cell[0]
-    moment = dt.datetime.combine(epoch, dt.time()) + dt.timedelta(seconds=round(float(number[1]) * 86400))
     return b'<c %s t="inlineStr"><is><t>%s</t></is></c>' % (attributes, html.escape(shown_date(moment, code)).encode())
-
-
-def shown_date(moment: dt.datetime, code: str) -> str:
-    """By an Excel format such as `d mmm yyyy h:mm`. Names are in English."""
-    parts = _DATE_PART.findall(code)
-    units = [(at, part[0].lower()) for at, part in enumerate(parts) if part[0].lower() in "ymdhs"]
-    hour = moment.hour if "AM/PM" not in code.upper() else moment.hour % 12 or 12
-    values = {"y": moment.year % 100, "m": moment.month, "d": moment.day, "h": hour, "s": moment.second}
-    shown = [
-        ("PM" if moment.hour > 11 else "AM") if part.upper() == "AM/PM" else "" if part[0] in "[_*" else part
-        for part in parts
-    ]
-    for place, (at, unit) in enumerate(units):
-        width = len(parts[at])
-        before, after = (units[near][1] if 0 <= near < len(units) else "" for near in (place - 1, place + 1))
-        if unit == "y" and width > 2:
-            shown[at] = str(moment.year)
-        elif unit in "md" and width > 2:
-            name = MONTHS[moment.month - 1] if unit == "m" else _DAYS[moment.weekday()]
-            shown[at] = name[:3] if width == 3 else name
-        else:
-            value = moment.minute if unit == "m" and (before == "h" or after == "s") else values[unit]
-            shown[at] = str(value).zfill(2 if width > 1 or unit == "y" else 1)
-    return "".join(part[1:] if part[:1] == "\\" else part.strip('"') for part in shown)
 
 
 def _rich_run(run: re.Match[bytes]) -> bytes:

@@ -18,7 +18,7 @@ OPENING: dict[Style, str] = {
     "wingdings": "\ueff4",
 }
 CLOSING = "\ueff7"
-CODE_LINE, NEW_SLIDE, SLICE_END = "\ueff8", "\ueff9", "\ueffa"
+CODE_LINE, NEW_SLIDE, SLICE_END, INSERT = "\ueff8", "\ueff9", "\ueffa", "\ueffb"
 
 _MARKED = re.compile("([\ueff0-\ueff4])([^\ueff0-\ueff7]*)\ueff7")
 _RUN = re.compile("([\ueff0\ueff1])[^\ueff0-\ueff7]*\ueff7(?:\\1[^\ueff0-\ueff7]*\ueff7)+")

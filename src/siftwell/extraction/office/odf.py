@@ -1,23 +1,30 @@
 """Marking the text of OpenDocument files: ODT, ODS and ODP."""
 
+import re
+
 from lxml import etree
 
 from siftwell.errors import ReadError
-from siftwell.extraction.office.excel import hidden_notes
-from siftwell.extraction.office.marks import CLOSING, NEW_SLIDE, OPENING, Style, font_style
+from siftwell.extraction.draft import Piece, tidy
+from siftwell.extraction.office.excel import HIDDEN_CELLS
+from siftwell.extraction.office.findings import Findings
+from siftwell.extraction.office.marks import CLOSING, NEW_SLIDE, OPENING, Style, font_style, resolved
+from siftwell.extraction.office.overlays import comment_piece
+from siftwell.extraction.office.reading_order import Box, in_reading_order
 from siftwell.extraction.package import attribute, local_name, remove, xml_tree
-from siftwell.extraction.tree import Element
+from siftwell.extraction.tree import Element, text_of
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
-_UNSHOWN = ("annotation", "table-of-content", "alphabetical-index", "illustration-index", "table-index", "page-number")
+_UNSHOWN = ("table-of-content", "alphabetical-index", "illustration-index", "table-index", "page-number")
 _STRUCK = ("text-line-through-style", "text-line-through-type")
-_PROPERTIES = ("text-position", "display", "font-name", *_STRUCK)
+_PROPERTIES = ("text-position", "display", "font-name", "visibility", *_STRUCK)
+_LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
+_POINTS = {"cm": 28.35, "mm": 2.835, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 
 
-def mark_odf(parts: dict[str, bytes]) -> tuple[list[str], list[str]]:
-    """The names of its visible sheets, and notes on what is left out."""
+def mark_odf(parts: dict[str, bytes], findings: Findings) -> None:
     if b"encryption-data" in parts.get("META-INF/manifest.xml", b""):
         raise ReadError("it is protected by a password; save a copy without one")
     root = xml_tree(parts.get("content.xml"))
@@ -28,24 +35,74 @@ def mark_odf(parts: dict[str, bytes]) -> tuple[list[str], list[str]]:
     for block in root.iter(f"{_TEXT}p", f"{_TEXT}h"):
         cell = block.getparent()
         _mark(block, styles, styles.get(cell.get(f"{_TABLE}style-name", ""), {}) if cell is not None else {})
-    for page in root.iter(f"{_DRAW}page"):
-        titles = (line for shape in page if attribute(shape, "class") == "title" for line in shape.iter(f"{_TEXT}p"))
-        if (first := next(titles, None)) is None:  # a title is read first, wherever it lies
-            page.insert(0, frame := etree.Element(f"{_DRAW}frame"))
-            first = etree.SubElement(etree.SubElement(frame, f"{_DRAW}text-box"), f"{_TEXT}p")
-        first.text = NEW_SLIDE + (first.text or "")
-    sheets, hidden, hides = [], [], False
+    hidden = []
+    for number, page in enumerate(root.iter(f"{_DRAW}page"), 1):
+        if styles.get(page.get(f"{_DRAW}style-name", ""), {}).get("visibility") == "hidden":
+            hidden.append(str(number))
+            del page[:]
+        _mark_slide(page)
+    findings.note_hidden("slides", hidden)
+    hidden, hides = [], False
     for sheet in root.findall("{*}body/{*}spreadsheet/{*}table"):
         if styles.get(sheet.get(f"{_TABLE}style-name", ""), {}).get("display") == "false":
             hidden.append(attribute(sheet, "name") or "")
             remove(sheet)
             continue
-        sheets.append(attribute(sheet, "name") or "")
         for row in sheet.findall(f"{_TABLE}table-row[@{_TABLE}visibility='collapse']"):
             hides = True
             remove(row)
+        findings.sheets[attribute(sheet, "name") or ""] = _take_overlays(sheet)
+    findings.note_hidden("sheets", hidden)
+    findings.notes += [HIDDEN_CELLS] if hides else []
+    etree.strip_elements(root, "{*}annotation", with_tail=False)
     parts["content.xml"] = etree.tostring(root)
-    return sheets, hidden_notes(hidden, hides)
+
+
+def _mark_slide(page: Element) -> None:
+    """A title is read first, wherever it lies."""
+    titles, boxes = [], []
+    for shape in page.iterchildren(f"{_DRAW}*"):
+        if attribute(shape, "class") == "title":
+            titles.append(shape)
+        elif (text := text_of(shape).strip()) and (extent := _extent(shape)):
+            boxes.append(Box(shape, text, *extent))
+    for shape in reversed([*titles, *in_reading_order(boxes)]):
+        page.insert(0, shape)
+    if (first := next((line for shape in titles for line in shape.iter(f"{_TEXT}p")), None)) is None:
+        page.insert(0, frame := etree.Element(f"{_DRAW}frame"))
+        first = etree.SubElement(etree.SubElement(frame, f"{_DRAW}text-box"), f"{_TEXT}p")
+    first.text = NEW_SLIDE + (first.text or "")
+
+
+def _extent(shape: Element) -> tuple[float, ...] | None:
+    """A group has that of its shapes."""
+    corners = []
+    for part in shape.iter(f"{_DRAW}*"):
+        stated = [_LENGTH.fullmatch(attribute(part, key) or "") for key in ("x", "y", "width", "height")]
+        if len(lengths := [float(found[1]) * _POINTS[found[2]] for found in stated if found]) == 4:
+            corners += [(lengths[0], lengths[1]), (lengths[0] + lengths[2], lengths[1] + lengths[3])]
+    across, down = [x for x, _ in corners], [y for _, y in corners]
+    return (min(across), min(down), max(across) - min(across), max(down) - min(down)) if corners else None
+
+
+def _take_overlays(sheet: Element) -> list[Piece]:
+    """Takes a sheet's text boxes and comments out of their cells."""
+    pieces = []
+    for overlay in list(sheet.iter("{*}annotation", f"{_DRAW}text-box", f"{_DRAW}custom-shape", f"{_DRAW}rect")):
+        lines = list(filter(None, map(_line, overlay.iter(f"{_TEXT}p"))))
+        if local_name(overlay) != "annotation":
+            pieces += [Piece("paragraph", line) for line in lines]
+        elif lines:
+            row = next(overlay.iterancestors(f"{_TABLE}table-row"), overlay)
+            pieces.append(comment_piece(" ".join(lines), next(map(_line, row.iterfind(f"*/{_TEXT}p")), "")))
+        remove(overlay)
+    return pieces
+
+
+def _line(paragraph: Element) -> str:
+    for gap in paragraph.iter(f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break"):
+        gap.text = " "
+    return tidy(resolved(text_of(paragraph)))
 
 
 def _styles(roots: list[Element]) -> dict[str, dict[str, str]]:

@@ -12,10 +12,12 @@ from siftwell.extraction.draft import Draft, Piece, first_heading, tidy, tidy_co
 from siftwell.extraction.names import is_junk_title
 from siftwell.extraction.office.blocks import Walk
 from siftwell.extraction.office.excel import mark_workbook
+from siftwell.extraction.office.findings import Findings
 from siftwell.extraction.office.odf import mark_odf
-from siftwell.extraction.office.ooxml import mark_slides, mark_word
 from siftwell.extraction.office.rtf import marked_rtf
 from siftwell.extraction.office.slices import Slices
+from siftwell.extraction.office.slides import mark_slides
+from siftwell.extraction.office.word import mark_word
 from siftwell.extraction.outline import promote_bold_lines
 from siftwell.extraction.package import markup_parts, packed, xml_tree
 from siftwell.extraction.tables import with_captions
@@ -30,12 +32,12 @@ _PLAIN_ONLY = "in this old format, raised, struck and hidden characters read as 
 
 def read_office(data: bytes) -> Draft:
     draft = Draft([])
-    sheets: list[str] = []
+    findings = Findings(draft.notes)
     slices = Slices({})
     if is_package := data.startswith(b"PK"):
         parts = markup_parts(data)
         _add_properties(draft, parts)
-        sheets, draft.notes = _mark(parts)
+        _mark(parts, findings, data)
         slices = Slices(parts)
         data = packed(parts)
     if _EQUATION_OBJECT.search(data):
@@ -60,10 +62,11 @@ def read_office(data: bytes) -> Draft:
         is_slides,
         struck="raised" if kind == "doc" else "unseen",
         later_slices=partial(_later_tables, slices),
+        inserts=findings.inserts,
     )
     pieces = list(walk.pieces(document.blocks))
     if is_workbook:
-        draft.pieces = _named_sheets(pieces, sheets)
+        draft.pieces = _named_sheets(pieces, findings.sheets)
     elif is_slides:
         draft.pieces = _titled_slides(pieces)
         draft.title = draft.title or first_heading(pieces)
@@ -77,14 +80,15 @@ def read_office(data: bytes) -> Draft:
     return draft
 
 
-def _mark(parts: dict[str, bytes]) -> tuple[list[str], list[str]]:
+def _mark(parts: dict[str, bytes], findings: Findings, package: bytes) -> None:
     if "content.xml" in parts:
-        return mark_odf(parts)
-    if "xl/workbook.xml" in parts:
-        return mark_workbook(parts)
-    mark_word(parts)
-    mark_slides(parts)
-    return [], []
+        mark_odf(parts, findings)
+    elif "xl/workbook.xml" in parts:
+        mark_workbook(parts, findings)
+    elif "ppt/presentation.xml" in parts:
+        mark_slides(parts, findings)
+    else:
+        mark_word(parts, findings, package)
 
 
 def _converted(data: bytes, kind: anydoc.Format) -> anydoc.Document:
@@ -111,8 +115,10 @@ def _add_properties(draft: Draft, parts: dict[str, bytes]) -> None:
 
     draft.title = "" if is_junk_title(title := first("title")) else title
     draft.author = None if (author := first("initial-creator", "creator")).lower() in _PROGRAMS else author
-    if not first("description").startswith("generated "):  # such a file has the date of its program's template
-        draft.date = stated_date(first("created", "creation-date")[:10])
+    created, revised = first("created", "creation-date")[:10], first("modified", "date")[:10]
+    # A generated file has the dates of its program's template, until someone saves it.
+    if not first("description").startswith("generated ") or revised != created:
+        draft.date = stated_date(max(created, revised))
 
 
 def _joined_code(pieces: list[Piece]) -> list[Piece]:
@@ -126,12 +132,24 @@ def _joined_code(pieces: list[Piece]) -> list[Piece]:
     return joined
 
 
-def _named_sheets(pieces: list[Piece], sheets: list[str]) -> list[Piece]:
-    """anydoc gives the sheets' names only where there are several."""
-    is_unnamed = len(sheets) == 1 and not any(piece.kind == "heading" for piece in pieces[:1])
-    if pieces and is_unnamed and not _DEFAULT_SHEET.fullmatch(sheets[0]):
-        return [Piece("heading", tidy(sheets[0]), 2), *pieces]
-    return pieces
+def _named_sheets(pieces: list[Piece], sheets: dict[str, list[Piece]]) -> list[Piece]:
+    """Each with its text boxes and comments. anydoc names sheets only where there are several, and skips empty ones."""
+    if not sheets:
+        return pieces
+    section: list[Piece] = []
+    cells = {tidy(next(iter(sheets))): section}
+    for piece in pieces:
+        if piece.kind == "heading":
+            section = cells.setdefault(piece.text, [])
+        else:
+            section.append(piece)
+    overlays = {tidy(name): found for name, found in sheets.items()}
+    named: list[Piece] = []
+    for name in overlays | cells:
+        if content := cells.get(name, []) + overlays.get(name, []):
+            named += [Piece("heading", name, 2)] if len(sheets) > 1 or not _DEFAULT_SHEET.fullmatch(name) else []
+            named += content
+    return named
 
 
 def _titled_slides(pieces: list[Piece]) -> list[Piece]:

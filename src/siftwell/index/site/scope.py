@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import httpx2
 
 from siftwell.errors import InputError
-from siftwell.extraction.formats import CODE, HTML, MARKDOWN, Format, format_named
+from siftwell.extraction.formats import ARCHIVE, CODE, HTML, MARKDOWN, Format, format_named
 from siftwell.index.corpus import is_corpus
 from siftwell.net import guard
 from siftwell.net.failures import Refused
@@ -85,7 +85,7 @@ def is_document(url: httpx2.URL) -> bool:
     if is_corpus(str(url)) or url.path.endswith(("/llms.txt", "/llms-full.txt")):
         return False
     media_type, packing = _TYPES.guess_type(f"name{suffix}")
-    is_readable = bool(_format(url)) and not (media_type or "").startswith("image/")
+    is_readable = _format(url) not in (None, ARCHIVE) and not (media_type or "").startswith("image/")
     return is_readable or suffix in _PAGE_SUFFIXES or not (media_type or packing)
 
 

@@ -1,0 +1,97 @@
+"""A chart of a DOCX or PPTX file as the table of its points."""
+
+from collections import Counter
+from contextlib import suppress
+
+from siftwell.extraction.draft import Piece, tidy
+from siftwell.extraction.office.number_formats import shown_number
+from siftwell.extraction.package import local_name
+from siftwell.extraction.tables import table_pieces
+from siftwell.extraction.tree import Element
+
+_ON = ("1", "true")
+_TEXT = ("p", "br", "t", "v")
+
+
+def chart_pieces(root: Element) -> list[Piece]:
+    """A row for each category, or for each x, and a column for each series."""
+    is_1904 = any(flag.get("val", "1") in _ON for flag in root.iterfind("{*}date1904"))
+    axes = {_value(axis, "axId"): axis for axis in root.iterfind("{*}chart/{*}plotArea/*[{*}crossAx]")}
+    header = [""]
+    rows: dict[tuple[str, int], dict[int, str]] = {}  # by label, and how often that has come before
+    for plot in root.iterfind("{*}chart/{*}plotArea/*[{*}ser]"):
+        across, up, *_ = *(axes.get(used.get("val")) for used in plot.iterfind("{*}axId")), None, None
+        header[0] = header[0] or _title(across)
+        for series in plot.iterfind("{*}ser"):
+            labels = _points(_child(series, "cat", "xVal"), _own_format(across), is_1904)
+            name = " ".join(_points(series.find("{*}tx")).values()) or tidy(series.findtext("{*}tx/{*}v") or "")
+            for unit, values in _columns(plot, series, up):
+                seen: Counter[str] = Counter()
+                for index in sorted(values):
+                    seen[label := labels.get(index, "" if labels else str(index + 1))] += 1
+                    rows.setdefault((label, seen[label]), {})[len(header)] = values[index]
+                header.append(f"{name} ({unit})" if name and unit and unit != name else name or unit)
+    grid = [[label, *(row.get(column, "") for column in range(1, len(header)))] for (label, _), row in rows.items()]
+    table = table_pieces([header, *grid], header_rows=1) if grid else []
+    title = _title(root.find("{*}chart"))
+    return [Piece("caption" if table else "paragraph", title), *table] if title else table
+
+
+def _columns(plot: Element, series: Element, axis: Element | None) -> list[tuple[str, dict[int, str]]]:
+    source = _child(series, "val", "yVal")
+    labels = next((found for owner in (series, plot) for found in owner.iterfind("{*}dLbls")), None)
+    shows_shares = _value(labels, "showPercent") in _ON and local_name(plot).startswith(("pie", "doughnut", "ofPie"))
+    code = "" if shows_shares else _own_format(labels)
+    # An axis rounds its own ticks, not the points, so only its percent sign counts.
+    is_percent = "%" in _own_format(axis) and _value(plot, "grouping") != "percentStacked"
+    is_plain = source is not None and source.findtext(".//{*}formatCode") in (None, "General")
+    fallback = "General" + _own_format(axis).lstrip("0#.,") if is_percent and is_plain else ""
+    columns = [(_title(axis), _points(source, code or fallback))]
+    if shows_shares:
+        with suppress(ValueError, ZeroDivisionError):
+            amounts = {index: abs(float(text)) for index, text in _points(source, "General").items()}
+            total, code = sum(amounts.values()), _own_format(labels) if "%" in _own_format(labels) else "0%"
+            columns.append(("share", {index: shown_number(amount / total, code) for index, amount in amounts.items()}))
+    if sizes := _points(series.find("{*}bubbleSize")):
+        columns.append(("size", sizes))
+    return columns
+
+
+def _points(source: Element | None, code: str = "", is_1904: bool = False) -> dict[int, str]:
+    """By index. Where categories are grouped, each has the names of its groups before it."""
+    if source is None:
+        return {}
+    is_numeric = next(source.iter("{*}numCache", "{*}numLit"), None) is not None
+    stated = source.findtext(".//{*}formatCode") or "General"
+    points: dict[int, str] = {}
+    for level in source.findall(".//{*}lvl") or [source]:
+        texts = {}
+        for point in level.iter("{*}pt"):
+            text = tidy(point.findtext("{*}v") or "")
+            if is_numeric:
+                with suppress(ValueError):
+                    text = shown_number(float(text), code or point.get("formatCode", stated), is_1904)
+            if text and point.get("idx", "").isdecimal():
+                texts[int(point.get("idx", ""))] = text
+        group = ""
+        points = {at: f"{(group := texts.get(at, group))} {text}".strip() for at, text in points.items()} or texts
+    return points
+
+
+def _child(parent: Element, *names: str) -> Element | None:
+    return next(parent.iterchildren(*(f"{{*}}{name}" for name in names)), None)
+
+
+def _value(parent: Element | None, name: str) -> str | None:
+    return None if parent is None or (found := _child(parent, name)) is None else found.get("val")
+
+
+def _own_format(owner: Element | None) -> str:
+    found = None if owner is None else _child(owner, "numFmt")
+    return "" if found is None or found.get("sourceLinked") in _ON else found.get("formatCode", "")
+
+
+def _title(owner: Element | None) -> str:
+    lines = owner.iterfind("{*}title/{*}tx//*") if owner is not None else ()
+    texts = (" " if local_name(part) in ("p", "br") else part.text or "" for part in lines if local_name(part) in _TEXT)
+    return tidy("".join(texts))

@@ -1,0 +1,105 @@
+import datetime as dt
+import json
+import struct
+
+import pytest
+
+from siftwell.errors import ReadError
+from siftwell.extraction.unwanted import is_generated
+from tests.support.extracted import blocks, places, read
+from tests.support.samples import zipped
+
+KEY = "6650a1b2-3c4d-4e5f-8a9b-0c1d2e3f4a5b"
+NOTION_ID = "5d1f0c9ab37e4c28a6f4e0b19d7c3a52"
+DAY = [
+    {"type": "message", "user": "U1", "ts": "1741684300.000100", "text": "<@U2>: *20* ~10~ pots &amp; lids? <#C1>"},
+    {"type": "message", "user": "U2", "ts": "1741684301.000100", "subtype": "channel_join", "text": "joined"},
+    {"type": "message", "username": "Kiln", "ts": "1741684302.000100", "attachments": [{"text": "<http://k|Hot>"}]},
+    {"type": "message", "user": "U2", "ts": "1741684303.000100", "thread_ts": "1741684300.000100", "text": "Sí."},
+]
+EXPORTS = {
+    "slack/users.json": json.dumps([{"id": "U1", "real_name": "Ann"}, {"id": "U2", "profile": {"real_name": "Bo"}}]),
+    "slack/channels.json": json.dumps([{"id": "C1", "name": "shop"}]),
+    "slack/shop/2025-03-11.json": json.dumps(DAY),
+    "graph/pages/Kiln.md": f"alias:: [[Oven]]\n\n- Fire at 900.\n  id:: {KEY}\n  owner:: [[Ann]]\n\t- Slowly.\n",
+    "graph/journals/2025_03_04.md": f"- DONE Load\n  :LOGBOOK:\n  CLOCK: [2025]\n  :END:\n- {{{{embed (({KEY}))}}}}\n",
+}
+SAID = "Ann: @Bo: 20 pots & lids? #shop\n\nBo (in a thread): Sí.\n\nKiln: Hot"
+
+
+@pytest.fixture
+def exported(tmp_path):
+    for name, text in EXPORTS.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    return lambda name: read(EXPORTS[name], (tmp_path / name).as_uri())
+
+
+def test_a_day_of_slack_has_names_and_threads(exported):
+    document = exported("slack/shop/2025-03-11.json")
+    assert (document.title, document.date, document.text) == ("#shop 2025-03-11", dt.date(2025, 3, 11), SAID)
+    assert not is_generated(json.dumps(DAY * 100).encode())
+
+
+def test_logseq_shows_its_properties_and_references_but_not_its_machinery(exported):
+    page, journal = exported("graph/pages/Kiln.md"), exported("graph/journals/2025_03_04.md")
+    assert page.text == "alias: Oven\n\nFire at 900.\n\n(owner: Ann)\n\nSlowly." and "Oven" in page.names
+    assert (journal.text, journal.blocks[-1].line) == ("DONE Load\nFire at 900.", 5)
+    assert "not in its graph" in read(EXPORTS["graph/journals/2025_03_04.md"], "alone.md").notes[0]
+
+
+def test_confluence_exported_to_word_with_its_ticks_and_tasks():
+    page = """<h1>Plans</h1><table><tr><th>Feature<th>Basic<tr><td>Caf=C3=A9<td><img class=3D"emoticon emoticon-cross"
+    alt=3D"(error)"></table><ul class=3D"inline-task-list"><li class=3D"checked">Si=\ngn<li><p>Pay</ul>"""
+    head = 'MIME-Version: 1.0\nContent-Type: multipart/related;\n boundary="b"\n\n--b\n'
+    source = (
+        f"{head}Content-Type: text/html; charset=UTF-8\nContent-Transfer-Encoding: quoted-printable\n\n{page}\n--b--"
+    )
+    for name in ("a.doc", "a.mhtml"):
+        assert read(source, name).text == "Plans\n\nFeature | Basic\nCafé | ✗\n\n[x] Sign\n[ ] Pay"
+
+
+def test_notions_tasks_are_kept_though_it_strikes_out_those_that_are_done():
+    task = '<ul class="to-do-list"><li><div class="checkbox checkbox-{}"></div> <span class="to-do-children-{}">{}</ul>'
+    tasks = task.format("on", "checked", "Sign") + task.format("off", "unchecked", "Pay")
+    style = "<style>.to-do-children-checked { text-decoration: line-through }</style>"
+    document = read(f'{style}<article class="page"><div class="page-body">{tasks}', f"Move {NOTION_ID}.html")
+    assert (document.title, document.text) == ("Move", "[x] Sign\n[ ] Pay")
+
+
+def test_a_zip_file_has_a_section_for_each_document():
+    inner = zipped({f"Wiki {NOTION_ID}/Shed {NOTION_ID}.md": "# Shed\n\n## Hours\n\nLocked at 8."})
+    others = {"part-1.zip": inner, "a.png": "x", "b.exe": "x", "__MACOSX/c.md": "x", "prod.env": "A=1", "d.pdf": "x"}
+    document = read(zipped(EXPORTS | others), "all.zip")
+    sections = {headings: text for headings, _, text in places(document)}
+    assert sections["Wiki/Shed.md", "Hours"] == "Locked at 8."
+    assert sections["slack/shop/2025-03-11.json",] == SAID
+    assert sections["graph/journals/2025_03_04.md",].endswith("Fire at 900.")
+    assert [note.split()[0] for note in document.notes] == ["prod.env", "d.pdf", "1"] and "A=1" not in document.text
+
+
+def test_a_zip_file_is_refused_past_its_limits(monkeypatch):
+    small = bytearray(zipped({"a.md": "x"}))
+    struct.pack_into("<I", small, small.rindex(b"PK\x01\x02") + 24, 201_000_000)  # its stated size
+    with pytest.raises(ReadError, match="200 MB"):
+        read(zipped({"a.zip": bytes(small)}), "a.zip")
+    deep = zipped({"a.md": "x"})
+    for _ in range(3):
+        deep = zipped({"a.zip": deep})
+    for data, name, cause in [
+        (deep, "a.zip", "nothing in this archive"),
+        (deep[:50], "a.zip", "damaged"),
+        (zipped({"a.md": "x"}), "https://example.org/a.zip", "download it"),
+    ]:
+        with pytest.raises(ReadError, match=cause):
+            read(data, name)
+    monkeypatch.setattr("siftwell.extraction.archive.MOST_FILES", 2)
+    with pytest.raises(ReadError, match="limit of 2 documents"):
+        read(zipped(EXPORTS), "a.zip")
+
+
+def test_a_zip_file_keeps_what_was_read_when_time_runs_out(monkeypatch):
+    answers = iter([True, False])
+    monkeypatch.setattr("siftwell.extraction.archive.has_time", lambda seconds: next(answers))
+    document = read(zipped({"a.md": "First.", "b.md": "Second."}), "a.zip")
+    assert blocks(document)[-1] == ("paragraph", "First.") and "1 of its files unread" in document.notes[0]

@@ -13,7 +13,7 @@ import siftwell
 from siftwell.api.collections import Collections, keep_current
 from siftwell.api.engine import Engine
 from siftwell.api.searching import search_with
-from siftwell.api.serving.confined import read_served, verify_served
+from siftwell.api.serving.confined import served_opener, verify_served
 from siftwell.api.serving.service import open_service
 from siftwell.cli import app
 from siftwell.errors import InputError, ReadError
@@ -232,12 +232,12 @@ def test_a_server_offers_collections_unless_it_is_confined(tmp_path):
             assert [source.doc_id for source in report.sources] == [boiler]
             assert service.catalog.searched_by(service.runs.setup(report.run_id)) == [f"@house:{boiler}"]
             assert (await verify_served(service, report.run_id, live=True)).ok
-            assert "Hartley" in (await read_served(service.catalog.whole_engine(), boiler)).text
+            assert "Hartley" in (await served_opener(service.catalog)(boiler)).document.text
         async with open_service(load_settings(within="notes")) as service:
             with pytest.raises(InputError, match="no source '@house'"):
                 service.catalog.engine_for(["@house"])
             with pytest.raises(ReadError):
-                await read_served(service.catalog.whole_engine(), boiler)
+                await served_opener(service.catalog)(boiler)
         return report.run_id
 
     run_id = asyncio.run(serve())

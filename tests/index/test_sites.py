@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 import siftwell
 from siftwell.api.collections import Collections
 from siftwell.api.engine import Engine
-from siftwell.api.serving.confined import read_served
 from siftwell.errors import InputError, SiftwellError
 from siftwell.index.site import links
 from siftwell.index.site.mirror import Mirror
@@ -21,6 +20,7 @@ from siftwell.index.site.scope import Scope, page_key
 from siftwell.net import wire
 from siftwell.records.results import Query
 from siftwell.settings.loading import load_settings
+from siftwell.toolbox.toolbox import Toolbox
 from tests.support.server import Response, Server, redirect
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -316,11 +316,11 @@ def test_a_site_in_a_collection_is_listed_and_read_from_its_copy(site):
             assert listed[lamp] == ("indexed", "Lamp")
         site.requests.clear()
         async with Engine(load_settings(within="@light")) as engine:
-            document = await read_served(engine, f"{lamp}#duty")
+            document = (await Toolbox(engine).document(f"{lamp}#duty")).document
             assert (LAMP in document.text, document.via, site.requests) == (True, "file", [])
             await Collections(engine).remove_document("light", lamp)
-            with pytest.raises(SiftwellError, match="private or local"):
-                await read_served(engine, lamp)
+            with pytest.raises(SiftwellError, match="not among the documents"):
+                await Toolbox(engine).document(lamp)
 
     site.routes["/guide/index.html"] = site.routes["/guide/"]
     asyncio.run(work())

@@ -13,19 +13,15 @@ from tests.web.serving import ANSWER, QUESTION, SECRET, WEB_ANSWER, WEB_QUESTION
 TOKEN = "a-token-for-this-test"
 
 
-def test_an_agent_uses_every_tool_over_stdio(home, notes):
+def test_an_agent_uses_the_tools_over_stdio(home, notes, web):
     async def session():
-        arguments = ["-m", "siftwell", "mcp", "--in", str(notes)]
+        arguments = ["-m", "siftwell", "mcp", "--in", str(notes), "--allow-private"]
+        asked_before = len(web.requests)
         async with Client(
             StdioServerParameters(command=sys.executable, args=arguments, env=environment(home))
         ) as agent:
-            assert [tool.name for tool in (await agent.list_tools()).tools] == [
-                "research",
-                "search",
-                "read",
-                "check",
-                "collections",
-            ]
+            tools = [tool.name for tool in (await agent.list_tools()).tools]
+            assert {"documents", "search", "grep", "read", "save", "research", "check", "collections"} <= set(tools)
             progress = []
 
             async def note(done, total, message):
@@ -40,7 +36,8 @@ def test_an_agent_uses_every_tool_over_stdio(home, notes):
 
             cited = found.structured_content["references"][0]["read"]
             hits = await agent.call_tool("search", {"query": "cleaning the lens", "limit": 1})
-            assert [hit["read"] for hit in hits.structured_content["results"]] == [cited]
+            [hit] = hits.structured_content["results"]
+            assert cited == str(notes / hit["read"])
 
             start = (await agent.call_tool("read", {"url": cited, "length": 100})).structured_content
             rest = (await agent.call_tool("read", {"url": cited, "offset": start["next_offset"]})).structured_content
@@ -51,10 +48,14 @@ def test_an_agent_uses_every_tool_over_stdio(home, notes):
             assert ruling.structured_content["verdict"] == "supported"
             assert ANSWER in ruling.content[0].text
 
-            outside = str(notes.parent / "outside.md")
+            outside, address = str(notes.parent / "outside.md"), web.url("/ferry?said=private")
             for tool, asked, cause in [
-                ("read", {"url": outside}, "nor the `doc_id`"),
-                ("check", {"claim": "The safe opens.", "against": [outside]}, "nor the `doc_id`"),
+                ("read", {"url": outside}, "No document here"),
+                ("check", {"claim": "The safe opens.", "against": [outside]}, "No document here"),
+                ("read", {"url": address}, "unless the web is among the sources"),
+                ("read", {"url": f" {address}#top", "outline": True}, "unless the web is among the sources"),
+                ("check", {"claim": "It sails.", "against": [address]}, "unless the web is among the sources"),
+                ("save", {"question": "When?", "markdown": f"It sails [1]({address})."}, "unless the web is among"),
                 ("research", {"question": " "}, "empty"),
                 ("search", {"query": "lens", "sources": ["wikipedia"]}, "has no source"),
             ]:
@@ -62,6 +63,8 @@ def test_an_agent_uses_every_tool_over_stdio(home, notes):
                 assert refused.is_error
                 assert cause in refused.content[0].text
                 assert SECRET not in refused.content[0].text
+            await agent.call_tool("research", {"question": f"What does {address} say?"})
+        assert len(web.requests) == asked_before
 
     asyncio.run(session())
 

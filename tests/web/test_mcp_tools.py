@@ -6,7 +6,9 @@ import pytest
 from mcp import Client
 
 from siftwell.api.collections import Collections
+from siftwell.api.serving.agent_tools import MOST_TOKENS
 from siftwell.api.serving.service import open_service
+from siftwell.llm.prompts import estimate_tokens
 from siftwell.mcp_server.findings import findings_of
 from siftwell.mcp_server.tools import create_server
 from siftwell.settings.loading import load_settings
@@ -26,11 +28,11 @@ def folder(tmp_path):
     return tmp_path
 
 
-def as_agent(folder, session, **settings):
+def as_agent(folder, session, patience=45, **settings):
     async def run():
         async with open_service(load_settings(embed_at_once=0, embed_seconds=0, **settings)) as service:
             Collections(service.engine).add("farm", [folder])
-            async with Client(create_server(service)) as agent:
+            async with Client(create_server(service, patience)) as agent:
 
                 async def call(tool, **arguments):
                     result = await agent.call_tool(tool, arguments)
@@ -86,6 +88,43 @@ def test_a_long_section_is_given_around_the_passage_and_pages_join(folder):
         assert "has no collection" in (await call("collections", name="farm"))[0]
 
     as_agent(folder, session, within=[folder])
+
+
+def test_a_name_means_the_same_whichever_sources_a_call_uses(folder, tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    (other / "pump.md").write_text("# Hand pump\n\nIt has no fuse at all.")
+
+    async def session(call):
+        found = (await call("search", query="fuse", sources=[str(other)]))[1]["results"]
+        assert [hit["read"] for hit in found] == [f"{other.name}/pump.md"]
+        assert "no fuse" in (await call("read", url=found[0]["read"]))[0]
+        assert "Several documents" in (await call("read", url="pump.md"))[0]
+        assert (await call("grep", pattern="no fuse", documents=[other.name]))[0].startswith("1 line in 1 of 1 doc")
+        assert "no fuse" in (await call("documents", whole=True, documents=["pump.md"]))[0]
+
+    as_agent(folder, session, within=[folder, other])
+
+
+def test_a_slow_call_gives_a_handle_and_no_result_is_too_long(folder):
+    (folder / "digits.txt").write_text("1,2;3 " * 30_000)
+
+    async def session(call):
+        async def awaited(tool, **arguments):
+            text, data = await call(tool, **arguments)
+            handle = data["handle"]
+            while data and "handle" in data:
+                assert handle in text
+                text, data = await call("wait", handle=handle)
+            return handle, text, data
+
+        _, text, data = await awaited("read", url="digits.txt", length=200_000)
+        assert estimate_tokens(text) <= MOST_TOKENS
+        assert data["next_offset"] == len(data["text"])
+        handle, _, findings = await awaited("research", question="How do I replace a fuse?")
+        assert findings["run_id"] == handle
+        assert "No call has that handle" in (await call("wait", handle="none"))[0]
+
+    as_agent(folder, session, patience=0.001, within=[folder])
 
 
 def test_findings_keep_their_shape_and_lead_with_the_confidence():

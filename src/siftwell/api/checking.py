@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
@@ -21,12 +22,16 @@ from siftwell.records.documents import Document
 from siftwell.records.events import Progress
 from siftwell.records.places import Paths
 from siftwell.records.results import Problem, Query, Result
+from siftwell.report.links import is_web
 from siftwell.results.filters import SiteRules
 from siftwell.settings.loading import load_settings
 from siftwell.sources.base import Library
 from siftwell.text.files import read_text
 from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
+from siftwell.toolbox.excerpts import Open
+from siftwell.toolbox.records import NamedDocument
+from siftwell.toolbox.toolbox import Toolbox
 
 MAX_CLAIM_CHARACTERS = 10_000
 MAX_REPORT_CHARACTERS = 2_000_000
@@ -62,7 +67,8 @@ async def check_report_async(
 ) -> ReportCheck:
     """Read the pages that a Markdown report cites, and check each sentence against its own."""
     async with Engine(load_settings(support_threshold=support_threshold, refresh=refresh, **settings)) as engine:
-        return await check_report_with(engine, await asyncio.to_thread(lambda: read_text(Path(path).expanduser())))
+        file = await asyncio.to_thread(Path(path).expanduser)
+        return await check_report_with(engine, await asyncio.to_thread(read_text, file), file.parent)
 
 
 check = blocking(check_async)
@@ -94,8 +100,8 @@ async def check_with(
     return replace(await asyncio.to_thread(_against_pages, checker, claim, pages), problems=tuple(problems))
 
 
-async def check_report_with(engine: Engine, markdown: str) -> ReportCheck:
-    """Only web addresses are followed, under the address guard: a report never makes this read a file."""
+async def check_report_with(engine: Engine, markdown: str, folder: Path = Path()) -> ReportCheck:
+    """`folder` is the report's own, from which its relative links lead."""
     if len(markdown) > MAX_REPORT_CHARACTERS:
         raise InputError(f"The report is longer than {MAX_REPORT_CHARACTERS:,} characters. Check it in parts.")
     sentences = await asyncio.to_thread(cited_sentences, markdown, language_of(markdown))
@@ -105,15 +111,10 @@ async def check_report_with(engine: Engine, markdown: str) -> ReportCheck:
         raise InputError("The report has no sentence with a link, a footnote or a numbered source, so none to check.")
     if len(targets) > MAX_REPORT_PAGES:
         raise InputError(f"The report cites more than {MAX_REPORT_PAGES:,} pages. Check it in parts.")
-    outcomes: dict[str, _Page | Problem] = {}
-    turns = asyncio.Semaphore(engine.settings.reads_at_once)
-
-    async def read(target: str) -> None:
-        async with turns:
-            outcomes[target] = await _cited_page(engine, target)
-        engine.on_progress(Progress("Reading the cited pages", len(outcomes), len(targets)))
-
-    await asyncio.gather(*map(read, targets))
+    outcomes = {
+        target: outcome if isinstance(outcome, Problem) else await _with_evidence(outcome.document)
+        for target, outcome in (await read_cited(engine, targets, link_opener(engine, folder))).items()
+    }
     checker, checks = Checker(engine.models, engine.settings.support_threshold), []
     for number, sentence in enumerate(cited, 1):
         checked = await asyncio.to_thread(_check_cited, checker, sentence, outcomes)
@@ -124,18 +125,46 @@ async def check_report_with(engine: Engine, markdown: str) -> ReportCheck:
 
 
 def _page_of(target: str) -> str:
-    return target.partition("#")[0] or target
+    return (target.partition("#") if is_web(target) else target.rpartition("#"))[0] or target
 
 
-async def _cited_page(engine: Engine, target: str) -> _Page | Problem:
-    if target.startswith("["):
-        return Problem(target, "the report gives no web address for this source")
-    if not target.lower().startswith(("http://", "https://")):
-        return Problem(target, "not a web address")
-    try:
-        return await _with_evidence(await engine.reader.read(target))
-    except ReadError as error:
-        return Problem(target, str(error))
+def link_opener(engine: Engine, folder: Path) -> Open:
+    """A link leads into the engine's libraries, or to the web under the address guard. It never opens another file."""
+    tools = Toolbox(engine) if engine.settings.within or engine.settings.sources else None
+
+    async def opened(name: str) -> NamedDocument:
+        if tools and (held := await tools.own_document(name if is_web(name) else str(folder / name), loosely=False)):
+            return held
+        if is_web(name):
+            return NamedDocument(name, await engine.reader.read(name))
+        if not tools:
+            raise ReadError("not a web address; name its folder with --in")
+        return await tools.document(name)
+
+    return opened
+
+
+async def read_cited(engine: Engine, targets: Sequence[str], opened: Open) -> dict[str, NamedDocument | Problem]:
+    """By target. A document that is cited in several places is read once."""
+    pages = list(dict.fromkeys(map(_page_of, targets)))
+    outcomes: dict[str, NamedDocument | Problem] = {}
+    turns = asyncio.Semaphore(engine.settings.reads_at_once)
+
+    async def read(page: str) -> None:
+        try:
+            if page.startswith("["):
+                raise ReadError("the report gives no address for this source")
+            async with turns:
+                source = await opened(page if is_web(page) else unquote(page))
+            if source.document.via != "file" and source.document.confidence < LOW_CONFIDENCE:
+                raise ReadError("; ".join(source.document.notes))
+            outcomes[page] = source
+        except (ReadError, InputError) as error:
+            outcomes[page] = Problem(page, str(error))
+        engine.on_progress(Progress("Reading the cited pages", len(outcomes), len(pages)))
+
+    await asyncio.gather(*map(read, pages))
+    return {target: outcomes[_page_of(target)] for target in targets}
 
 
 def _check_cited(checker: Checker, sentence: Cited, outcomes: dict[str, _Page | Problem]) -> Check:

@@ -4,8 +4,7 @@ import asyncio
 import os
 import re
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,16 +13,17 @@ from urllib.request import url2pathname
 
 from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
-from siftwell.errors import InputError, ReadError, SiftwellError
+from siftwell.errors import InputError, ReadError
 from siftwell.extraction.locating import Extent, Locator, locate, outline_of
 from siftwell.reading.reader import DoubtfulPage
 from siftwell.records.documents import Document
 from siftwell.report.links import is_web
 from siftwell.settings.loading import load_settings
-from siftwell.sources.base import Library
+from siftwell.toolbox.excerpts import Open, located
+from siftwell.toolbox.records import NamedDocument
+from siftwell.toolbox.toolbox import Toolbox
 
 Target = str | os.PathLike[str]
-Read = Callable[[str], Awaitable[Document]]
 
 
 @dataclass(frozen=True)
@@ -79,43 +79,29 @@ async def read_one(engine: Engine, target: Target) -> Document:
     return await engine.reader.read_file(Path(target), engine.settings.max_file_megabytes)
 
 
-async def read_indexed(engine: Engine, name: str) -> Document | None:
-    """The document as one of the engine's libraries holds it, by its `doc_id`, path or URL."""
-    for library in engine.sources:
-        if not isinstance(library, Library) or (is_web(name) and not engine.libraries.may_hold(library, name)):
-            continue
-        try:
-            await library.prepare()
-        except SiftwellError:  # another library may hold it
-            continue
-        for doc_id in _ids(library.name, name):
-            with suppress(ReadError):
-                return await library.document(doc_id)
-    return None
+def opener(engine: Engine, indexed: bool) -> Open:
+    """For the user's own commands, which may open any file or address. With `indexed`, the libraries come first."""
+    tools = Toolbox(engine) if indexed else None
+
+    async def opened(name: str) -> NamedDocument:
+        held = tools and await tools.own_document(name, loosely=not await asyncio.to_thread(os.path.lexists, name))
+        return held or NamedDocument(name, await read_one(engine, name))
+
+    return opened
 
 
-async def read_part(read: Read, name: str, locator: Locator) -> Reading:
-    """A file's name may end in `#anchor` or `#page=N`, as a report cites it."""
-    try:
-        document = await read(name)
-    except ReadError:
-        path, _, fragment = name.rpartition("#")
-        if not path or is_web(name):
-            raise
-        document, locator = await read(path), locator if locator.given else Locator.of_fragment(fragment)
-    return Reading(document, locate(document, locator), not locator.given)
+async def read_part(opened: Open, name: str, locator: Locator) -> Reading:
+    """A page's own `#fragment` is passed over."""
+    source, place = await located(opened, name, locator)
+    place = locator if is_web(name) else place
+    return Reading(source.document, locate(source.document, place), not place.given)
 
 
 async def read_each(
     engine: Engine, targets: Iterable[str], locator: Locator, *, indexed: bool = False
 ) -> AsyncGenerator[tuple[str, Reading | str]]:
-    """Each target with what was read, or with why nothing was, in the order given. Several are read at once.
-
-    With `indexed`, the engine's libraries are looked in first.
-    """
-
-    async def read(name: str) -> Document:
-        return (await read_indexed(engine, name) if indexed else None) or await read_one(engine, name)
+    """Each target with what was read, or with why nothing was, in the order given. Several are read at once."""
+    read = opener(engine, indexed)
 
     async def outcome(target: str) -> tuple[str, Reading | str]:
         try:
@@ -139,13 +125,3 @@ async def read_each(
 
 def _path(name: str) -> Path:
     return Path(url2pathname(urlsplit(name).path) if name.lower().startswith("file://") else name)
-
-
-def _ids(folder: str, name: str) -> list[str]:
-    """What an index may call the document: the name itself, or its path within the folder after the folder's name."""
-    if is_web(name):
-        return [name.partition("#")[0]]
-    path = _path(name)
-    with suppress(ValueError):
-        path = path.relative_to(Path(folder).resolve())
-    return list(dict.fromkeys([name, str(folder / path), str(_path(name).absolute())]))

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,9 @@ from siftwell.results.gathered import as_outcomes, read_results
 from siftwell.results.listing import Data, collection_data, search_data
 from siftwell.results.pipeline import Pipeline
 from siftwell.settings.loading import load_settings
-from siftwell.sources.base import Library, Readiness
-from siftwell.toolbox.search import prepared, query_of, ranked
+from siftwell.toolbox.records import EVERYTHING, Selection
+from siftwell.toolbox.search import query_of
+from siftwell.toolbox.toolbox import Toolbox
 
 Gathered = str | os.PathLike[str] | Iterable[Mapping[str, Any] | None]
 
@@ -58,21 +58,31 @@ collect = blocking(collect_async)
 
 
 async def search_with(
-    engine: Engine, query: str, *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None
+    engine: Engine,
+    query: str,
+    *,
+    types: Sequence[TargetType] = (),
+    time_range: TimeRange | None = None,
+    selection: Selection = EVERYTHING,
 ) -> Data:
     """If every source fails, `all_failed` says so; `answered` turns that into an error."""
-    asked = query_of(query, engine.settings, types, time_range)
-    return await _search(engine, asked, await _prepare(engine))
+    found, notes = await Toolbox(engine).found(query_of(query, engine.settings, types, time_range), selection)
+    return search_data(found, engine.settings, notes)
 
 
 async def search_each(
-    engine: Engine, queries: Iterable[str], *, types: Sequence[TargetType] = (), time_range: TimeRange | None = None
+    engine: Engine,
+    queries: Iterable[str],
+    *,
+    types: Sequence[TargetType] = (),
+    time_range: TimeRange | None = None,
+    selection: Selection = EVERYTHING,
 ) -> AsyncGenerator[Data]:
     """One after another, waiting for each source's rate limit so that no list has gaps."""
-    asked = [query_of(query, engine.settings, types, time_range) for query in queries]
-    readiness = await _prepare(engine)
-    for query in asked:
-        yield await _search(engine, query, readiness, patient=True)
+    tools = Toolbox(engine)
+    for query in [query_of(query, engine.settings, types, time_range) for query in queries]:
+        found, notes = await tools.found(query, selection, patient=True)
+        yield search_data(found, engine.settings, notes)
 
 
 async def collect_with(
@@ -97,17 +107,6 @@ def answered(listing: Data) -> Data:
         causes = "".join(f"\n  {problem['where']}: {problem['cause']}" for problem in listing["problems"])
         raise SiftwellError(f"Every source failed.{causes}")
     return listing
-
-
-async def _prepare(engine: Engine) -> Readiness:
-    engine.searcher  # noqa: B018 - a bad source or list is refused before the indexing
-    return await prepared([source for source in engine.sources if isinstance(source, Library)])
-
-
-async def _search(engine: Engine, query: Query, readiness: Readiness, patient: bool = False) -> Data:
-    notes = (*filter(None, [engine.searcher.notice()]), *readiness.notes)
-    found = await ranked(engine, engine.searcher, query, patient)
-    return search_data(replace(found, problems=readiness.problems + found.problems), engine.settings, notes)
 
 
 def _merge_gathered(engine: Engine, query: Query, results: Gathered) -> Data:

@@ -132,9 +132,9 @@ class Checker:
             return replace(finding, reasons=reasons or finding.reasons)
         return replace(finding, verdict="partial", inferred=True, workings=figures.workings, reasons=())
 
-    def check_each(self, claim: str, pages: Sequence[Evidence]) -> tuple[Finding, list[Finding]]:
+    def check_each(self, claim: str, pages: Sequence[Evidence], context: str = "") -> tuple[Finding, list[Finding]]:
         """What the pages say together, and what each says alone."""
-        each = [self.check(claim, page) for page in pages]
+        each = [self.check(claim, page, context=context) for page in pages]
         best = max(each, key=_standing, default=_NOTHING)
         bearing = [finding for finding in each if finding.quotes]
         if best.verdict != "supported" and len(bearing) > 1:

@@ -1,7 +1,7 @@
 """The sentences of a Markdown report, each with the addresses that it cites, whichever tool wrote it."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -36,6 +36,13 @@ _ASIDE = regex.compile(
 _TRAILING = regex.compile(rf"(?<=[.!?。]|{_CITED})\s?\x01[^\x02]*\x02(?={_CITED}\s*(?:$|\x01|\p{{Lu}}))")
 _NO_PROSE = regex.compile(rf"[\W\d]*|(?i:source|link|ref|here)[\W\d]*|{_ADDRESS}")
 _FEWEST_WORDS = 3
+# Models write a file's name as it is, though Markdown allows no space in a target.
+_TARGET = r"(?:<(?P<target>[^<>\n]{1,2000})>|(?P<target>(?:[^()\n]|\([^()\n]{0,200}\)){1,2000}?))(?: \"[^\"\n]*\")?"
+_LINK = regex.compile(rf"(?<!!)\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]{{0,20}}\]){{0,500}})\]\({_TARGET}\)")
+_FILE = regex.compile(r"`(?P<name>[^`\n]{1,500})`|(?<!\S)(?P<name>[\w@./-]{1,500}\.[a-zA-Z]\w{0,5}(?:#[^\s,;]+)?)")
+_CODE = r"(?ms:^[ \t>]*(?P<fence>`{3,}|~{3,}).*?(?:^[ \t>]*(?P=fence)|\Z))|(?P<ticks>`+)[^`\n]*(?P=ticks)"
+_CITING = regex.compile(rf"(?P<code>{_CODE})|{_LINK.pattern}|<?(?P<target>{_ADDRESS})>?|(?P<mark>{_MARK.pattern})")
+_BRACKETED = regex.compile(r" ?\((?:(?i:sources?|see):? )?((?:(?:\x01[^\x02]*\x02)?\x03[^\x04]*\x04[ ,;]*)++)\)")
 
 
 @dataclass(frozen=True)
@@ -48,12 +55,35 @@ class Cited:
 
 def cited_sentences(markdown: str, language: str = "en") -> list[Cited]:
     body, references = _without_references(printable(markdown).split("\n"))
+    body = _LINK.sub(lambda link: f"[{link['label']}](<{link['target']}>)" if " " in link["target"] else link[0], body)
     found = []
     for line, inlines in _units(MarkdownIt("commonmark").enable("table").parse(body)):
         targets: list[str] = []
         marked = " | ".join(_marked(inline, references, targets) for inline in inlines)
         found += _sentences(marked, targets, line, language)
     return found
+
+
+def with_marks(markdown: str, mark: Callable[[str], str]) -> str:
+    """Without its list of sources, and with `mark(target)` in place of each citation. A link keeps its own words."""
+    body, references = _without_references(printable(markdown).split("\n"))
+
+    def held(found: regex.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        if found["mark"]:
+            labels = _spread(_MARK.findall(found[0])[0])
+            known = all(label in references for label in labels)
+            return "".join(f"\x03{references[label]}\x04" for label in labels) if known else found[0]
+        label, target = found["label"] or "", found["target"].strip()
+        if target.startswith("#") and not (target := references.get(label.strip("[]^ "), "")):
+            return label
+        is_name = _NO_PROSE.fullmatch(label) or label.strip("`") in target
+        return f"\x03{target}\x04" if is_name else f"\x01{label}\x02\x03{target}\x04"
+
+    text = _BRACKETED.sub(lambda aside: "".join(regex.findall(r"\x03[^\x04]*\x04", aside[1])), _CITING.sub(held, body))
+    text = regex.sub(r"(?<=\x04)[ ,;]+(?=\x03)|[\x01\x02]", "", text)
+    return regex.sub(r"\x03([^\x04]*)\x04", lambda cited: mark(cited[1]), text)
 
 
 def _without_references(lines: list[str]) -> tuple[str, dict[str, str]]:
@@ -69,6 +99,9 @@ def _without_references(lines: list[str]) -> tuple[str, dict[str, str]]:
         elif not listing and not _ADDRESS_LINE.match(line):
             waiting = []
         address = next(iter(_LINK_TARGET.findall(line) or _URL.findall(line)), None)
+        if entry and not address and (listing or (entry["labels"] and line[entry.end() :].startswith(":"))):
+            link, file = _LINK.search(line, entry.end()), _FILE.search(line, entry.end())
+            address = link["target"] if link else file and file["name"]
         if address and waiting:
             references |= dict.fromkeys(waiting, address)
         continued = at + 1 < len(lines) and _ADDRESS_LINE.match(lines[at + 1])

@@ -34,7 +34,7 @@ def check(
     ] = None,
     claims: Annotated[Path | None, typer.Option(metavar="FILE", help="JSON Lines of {id, claim, evidence}.")] = None,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A Markdown report: check each sentence against its links.")
+        Path | None, typer.Option(metavar="FILE", help="Markdown: check each sentence by its links, also into --in.")
     ] = None,
     format: Annotated[
         Format | None, typer.Option(case_sensitive=False, help="By default text, and for --claims, JSON lines.")
@@ -60,7 +60,7 @@ def check(
         raise InputError("Give one of: a claim, --claims FILE or --report FILE.")
     if claim and claim.lower().endswith((".md", ".markdown")) and (len(claim.split()) == 1 or os.path.isfile(claim)):  # noqa: PTH113
         report, claim = Path(claim), None  # a file's name is no claim, and must not be searched for
-    if sum(map(bool, (evidence, against, within or sources, report))) > 1:
+    if sum(map(bool, (evidence, against, within or sources or report))) > 1:
         raise InputError("Give the evidence in one way: --evidence, --against, --in and --source, or a report's links.")
     settings = load_settings(
         within=within,
@@ -126,7 +126,7 @@ async def _check_report(engine: "Engine", path: Path, format: Format) -> None:
     from siftwell.api.checking import check_report_with
     from siftwell.text.files import read_text
 
-    result = await check_report_with(engine, read_text(path))
+    result = await check_report_with(engine, read_text(path), path.parent)
     if format == Format.json:
         print(_json(result.to_dict()))
     else:

@@ -25,6 +25,11 @@ Include = Annotated[
 Exclude = Annotated[
     list[str] | None, Option("--exclude", metavar="GLOB", help="Leave out these files.", rich_help_panel=_WHERE)
 ]
+Since = Annotated[
+    str | None, Option("--since", metavar="DATE", help="Dated since 2024, 2024-03 or a day.", rich_help_panel=_WHERE)
+]
+Until = Annotated[str | None, Option("--until", metavar="DATE", help="Dated until then.", rich_help_panel=_WHERE)]
+Offset = Annotated[int, Option("--offset", metavar="N", min=0, help="Pass over so many, for the next page.")]
 Questions = Annotated[
     Path | None, Option("--questions", metavar="FILE", help="JSON Lines or a table of id and text, or one a line.")
 ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import typer
 from typer import Argument, Option
 
+from siftwell.cli import options
 from siftwell.cli.listings import Data, listing_lines, remarks
 from siftwell.cli.options import Exclude, Include, Llm, LlmUrl, Questions, Quiet, Refresh, Sources, Within
 from siftwell.cli.progress import announce_sources, progress_bars
@@ -18,6 +19,7 @@ from siftwell.text.safe import one_line, printable
 
 if TYPE_CHECKING:
     from siftwell.api.engine import Engine
+    from siftwell.toolbox.rendering import ToolResult
 
 commands = typer.Typer()
 
@@ -25,6 +27,7 @@ T = TypeVar("T")
 Kind = StrEnum("Kind", ["document", "paper", "news", "code", "discussion"])  # a repeated option cannot be a Literal
 
 _FILTERS = "Filters"
+_MOST_RESULTS = 100
 
 Limit = Annotated[
     int | None, Option("--limit", "-n", metavar="N", min=1, max=100, help="Results from each source; 10 by default.")
@@ -54,11 +57,24 @@ def search(
     sources: Sources = None,
     include: Include = None,
     exclude: Exclude = None,
+    documents: Annotated[
+        list[str] | None,
+        Option("--document", metavar="NAME", help="Keep to this name, folder or glob.", rich_help_panel=_FILTERS),
+    ] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    exact: Annotated[bool, Option("--exact", help="Every line that has these very characters, or none.")] = False,
+    regex: Annotated[bool, Option("--regex", help="The same, for a regular expression.")] = False,
+    ignore_case: Annotated[bool, Option("--ignore-case", "-i", help="With --exact or --regex.")] = False,
+    offset: options.Offset = 0,
     questions: Questions = None,
     types: Annotated[
         list[Kind] | None, Option("--type", case_sensitive=False, help="Add the default sources of this type.")
     ] = None,
-    limit: Limit = None,
+    limit: Annotated[
+        int | None,
+        Option("--limit", "-n", metavar="N", min=1, help="Results from each source (10), or matching lines (100)."),
+    ] = None,
     time_range: Period = None,
     language: Language = None,
     allow: Allow = None,
@@ -67,7 +83,9 @@ def search(
         int | None, Option(metavar="N", min=0, help="Passages of your files to rerank; 12 by default, 0 for none.")
     ] = None,
     explain: Explain = False,
-    format: Annotated[Literal["text", "json", "csv", "trec"], Option(case_sensitive=False)] = "text",
+    format: Annotated[
+        Literal["text", "brief", "json", "csv", "trec"], Option(case_sensitive=False, help="brief is for agents.")
+    ] = "text",
     runs: Annotated[
         Path | None, Option("--runs", metavar="FOLDER", help=f"For each source's TREC run; else {RUNS_FOLDER}.")
     ] = None,
@@ -77,6 +95,9 @@ def search(
     """Search all sources at once, and print one list without duplicates, by relevance."""
     from siftwell.api.searching import answered, search_each, search_with
     from siftwell.batches import Question
+    from siftwell.toolbox.fitting import with_glimpses
+    from siftwell.toolbox.records import Selection
+    from siftwell.toolbox.toolbox import Toolbox
 
     if (query is None) == (questions is None):
         raise InputError("Give a query or --questions FILE, but not both.")
@@ -86,13 +107,33 @@ def search(
         raise InputError(f"{folder} is a file. Name a folder for the sources' runs with --runs.")
     if questions and format == "csv":
         raise InputError("CSV holds one query. With --questions, use --format json or trec.")
+    is_exact = exact or regex
+    if (is_exact and format in ("csv", "trec")) or (questions and (is_exact or format == "brief")):
+        raise InputError("--exact, --regex and --format brief take one query, and give text or JSON.")
+    if offset and not (is_exact or format == "brief"):
+        raise InputError("--offset goes with --exact, --regex or --format brief. Otherwise raise --limit.")
+    if not is_exact and (limit or 0) > _MOST_RESULTS:
+        raise InputError(f"--limit is at most {_MOST_RESULTS}, except with --exact or --regex.")
     rows = checked_rows(questions) if questions else [Question("1", query or "")]
     batch = [row for row in rows if isinstance(row, Question)]
     asked: dict[str, Any] = {"types": [kind.value for kind in types or ()], "time_range": time_range}
+    asked["selection"] = selection = Selection.of(documents or (), since, until)
 
     async def work(engine: "Engine") -> None:
+        if is_exact:
+            how: dict[str, Any] = {"regex": regex, "ignore_case": ignore_case, "offset": offset}
+            lines = await Toolbox(engine).grep(query or "", selection, limit=limit or 100, **how)
+            print_result(lines, format)
+            if not lines.is_complete:
+                raise SiftwellError("Not every document was searched.")
+            return
         announce_sources(engine)
-        if questions or format == "trec":
+        if format == "brief":
+            found = await Toolbox(engine).search(query or "", offset=offset, limit=limit or 8, **asked)
+            print_result(with_glimpses(found), format)
+            if found.all_failed:
+                raise SiftwellError("Every source failed.")
+        elif questions or format == "trec":
             output = BatchOutput(engine, len(rows), format, explain, runs)
             listings = search_each(engine, (question.text for question in batch), **asked)
             for row in rows:
@@ -107,8 +148,8 @@ def search(
             answered(listing)
 
     where = {"within": within, "sources": sources, "include": include, "exclude": exclude, "refresh": refresh}
-    chosen = {"results_per_query": limit, "search_language": language, "rerank_passages": rerank}
-    _run(work, quiet, block, allow_domains=allow, **chosen, **where)
+    chosen = {"results_per_query": None if is_exact else limit, "search_language": language, "rerank_passages": rerank}
+    run_on_engine(work, quiet, block, allow_domains=allow, **chosen, **where)
 
 
 @commands.command()
@@ -153,7 +194,7 @@ def collect(
 
     where = {"within": within, "sources": sources, "include": include, "exclude": exclude, "refresh": refresh}
     asked = {"results_per_query": limit, "search_language": language, "day_first": day_first}
-    _run(work, quiet, block, allow_domains=allow, **asked, **where)
+    run_on_engine(work, quiet, block, allow_domains=allow, **asked, **where)
 
 
 @commands.command()
@@ -173,7 +214,7 @@ def doctor(
     from siftwell.report.formats import json_text
 
     chosen = {"within": within, "sources": sources, "llm": llm, "llm_url": llm_url}
-    checks = _run(lambda engine: examine(engine, models=models), quiet, None, refresh=True, **chosen)
+    checks = run_on_engine(lambda engine: examine(engine, models=models), quiet, None, refresh=True, **chosen)
     if format == "json":
         sys.stdout.write(json_text({"checks": [asdict(check) for check in checks]}))
     else:
@@ -185,7 +226,7 @@ def doctor(
         raise SiftwellError(f"{len(failed)} of {len(checks)} checks failed: {', '.join(failed)}.")
 
 
-def _run(work: Callable[["Engine"], Awaitable[T]], quiet: bool, block: list[str] | None, **flags: Any) -> T:
+def run_on_engine(work: Callable[["Engine"], Awaitable[T]], quiet: bool, block: list[str] | None, **flags: Any) -> T:
     import asyncio
 
     from siftwell.api.engine import Engine
@@ -203,12 +244,20 @@ def _run(work: Callable[["Engine"], Awaitable[T]], quiet: bool, block: list[str]
     return asyncio.run(main())
 
 
+def print_result(result: "ToolResult", format: str) -> None:
+    from siftwell.report.formats import json_text
+    from siftwell.toolbox.rendering import rendered
+    from siftwell.toolbox.shapes import as_json
+
+    sys.stdout.write(json_text(as_json(result), indent=None) if format == "json" else f"{rendered(result)}\n")
+
+
 def _show(listing: Data, format: str, explain: bool) -> None:
     from siftwell.report.formats import json_text
     from siftwell.results.tables import csv_text
 
     if format == "json":
-        sys.stdout.write(json_text(listing))
+        sys.stdout.write(json_text(listing, indent=2 if sys.stdout.isatty() else None))
     if listing["all_failed"]:
         return  # the error gives the causes
     if format == "csv":

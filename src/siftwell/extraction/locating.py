@@ -33,8 +33,11 @@ class Locator:
     def of_fragment(fragment: str) -> "Locator":
         """Of what follows the `#` of an address."""
         anchor = fragment.partition(":~:")[0]
-        page = re.fullmatch(r"page=([0-9]{1,9})", anchor)
-        return Locator(page=int(page[1])) if page else Locator(anchor=anchor or None)
+        number = re.fullmatch(r"page=([0-9]{1,9})|offset=([0-9]{1,9})|line=([0-9]{1,9})", anchor)
+        if not number:
+            return Locator(anchor=anchor or None)
+        page, offset, line = (int(digits) if digits else None for digits in number.groups())
+        return Locator(offset, None, page, line)
 
     @property
     def given(self) -> list[str]:

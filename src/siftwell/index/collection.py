@@ -61,7 +61,7 @@ class CollectionLibrary:
         removed = self.collection.removed
         return {doc_id for doc_id in doc_ids if self._wants(doc_id, removed)}
 
-    async def prepare(self) -> Readiness:
+    async def prepare(self, embed: bool = True) -> Readiness:
         members, problems = self.open_members()
         removed = self.collection.removed
         notes: list[str] = []
@@ -70,7 +70,7 @@ class CollectionLibrary:
         seen: set[str] = set()  # a file that two places hold is searched once
         for member in members:
             try:
-                readiness = await member.prepare()
+                readiness = await member.prepare(embed)
             except SiftwellError as error:
                 problems.append(Problem(member.name, str(error)))
                 continue

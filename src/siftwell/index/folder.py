@@ -75,9 +75,9 @@ class FolderLibrary:
         self._subset: tuple[object, frozenset[str], tuple[Snapshot, Vectors | None]] | None = None  # the last one used
         self._repairs: list[str] = []  # that the user has not been told of
 
-    async def prepare(self) -> Readiness:
+    async def prepare(self, embed: bool = True) -> Readiness:
         job = Job(self.name, self._on_progress)
-        return await job.run(lambda: self._prepare(job))
+        return await job.run(lambda: self._prepare(job, embed=embed))
 
     async def complete(self, *, embed: bool = True, rebuild: bool = False) -> Readiness:
         """Like `prepare`, but try unreadable files again, and embed everything however long it takes."""
@@ -213,7 +213,7 @@ class FolderLibrary:
                 snapshot.search(self.name, query, self._settings), warnings=(f"Searched by keywords alone. {error}",)
             )
 
-    def _prepare(self, job: Job, thorough: bool = False, is_told: bool = True) -> Readiness:
+    def _prepare(self, job: Job, thorough: bool = False, is_told: bool = True, embed: bool = True) -> Readiness:
         with self._preparing:
             listing = self._list()
             known, self._inherited = self._state or self._inherited, None
@@ -221,6 +221,9 @@ class FolderLibrary:
                 snapshot, vectors = known
             else:
                 snapshot, vectors = self._updated(listing, job, thorough=thorough), None
+            if not embed:
+                self._state = snapshot, vectors
+                return self._readiness(listing, snapshot, None)
             is_small = self._embeds_at_once(snapshot)
             with suppress(ModelError):  # each search warns of it
                 vectors = self._embedded(

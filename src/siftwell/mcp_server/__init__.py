@@ -1,1 +1,1 @@
-"""Research, search, read, check and collections as tools for agents."""
+"""The toolbox, research and checking as tools for agents."""

@@ -21,6 +21,7 @@ StopReason = Literal[
     "interrupted",
     "sources_failed",
     "failed",
+    "handed_in",
 ]
 Band = Literal["low", "medium", "good", "high", "excellent"]
 Confidence = Literal["high", "medium", "low"]

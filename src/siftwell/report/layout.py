@@ -186,6 +186,9 @@ def _facts(report: Report) -> list[tuple[str, str]]:
     follows = f", following {report.follows}" if report.follows else ""
     found = report.status != "not_found"
     queries = [query for finished in report.rounds for query in finished.queries]
+    run = ("Run", f"{report.run_id}, {report.created:%Y-%m-%d %H:%M %Z}".strip() + follows)
+    if report.stop_reason == "handed_in" and report.llm:
+        return [("Written", f"by {report.llm.model}"), ("Checked", wording.checks(report.llm)), run]
     return [
         ("Tried", "" if found else wording.some_of([f"“{query}”" for query in queries], _QUERIES_NAMED)),
         ("Searched", wording.effort(report)),
@@ -193,7 +196,7 @@ def _facts(report: Report) -> list[tuple[str, str]]:
         ("Model", wording.model_use(report.llm) if report.llm else ""),
         ("Checked", wording.checks(report.llm) if report.llm else ""),
         ("Quality", wording.quality(report.quality) if found else ""),
-        ("Run", f"{report.run_id}, {report.created:%Y-%m-%d %H:%M %Z}".strip() + follows),
+        run,
     ]
 
 

@@ -24,6 +24,7 @@ _STOPS: dict[StopReason, str] = {
     "interrupted": "the run was interrupted",
     "sources_failed": "every source, or every page that they listed, failed",
     "failed": "an error ended the run",
+    "handed_in": "an agent handed its answer in",
 }
 _REMARKS: dict[Standing, str] = {
     "confirmed": "",  # the usual case, which the line about the check counts

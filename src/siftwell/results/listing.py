@@ -19,6 +19,7 @@ from siftwell.settings.search import SearchSettings
 Data = dict[str, Any]
 
 _PASSAGES_A_RESULT = 5
+_BEST_PASSAGES = 10  # of a source; beyond those, a result shows only its own best
 
 
 def search_data(found: Found, settings: SearchSettings, notes: Sequence[str] = ()) -> Data:
@@ -67,7 +68,11 @@ def _result_data(result: Result, authority: Authority) -> Data:
         "title": result.title,
         "snippet": first.snippet or result.best_snippet,
         "best_snippet": result.best_snippet,
-        "passages": [_passage_data(match) for match in first.matches[:_PASSAGES_A_RESULT]],
+        "passages": [
+            _passage_data(match)
+            for at, match in enumerate(first.matches[:_PASSAGES_A_RESULT])
+            if not at or match.rank <= _BEST_PASSAGES
+        ],
         "published_date": result.published and result.published.isoformat(),
         "relevance": round(result.relevance, 4),
         "fused_score": result.fused_score,

@@ -66,6 +66,8 @@ class Originals:
                 data, url, content_type = await site.fetch_again(source.url)
                 page = await self._reader.extract(data, url, content_type)
                 return Original(replace(page, raw_digest=hashlib.sha256(data).hexdigest()))
+            if isinstance(refusal := (self._files or {}).get(source.url), Unread):
+                return refusal
             if source.via != "file" and is_web(source.url):
                 return Original(await self._reader.read(source.url))
             if is_file(source.url) and (self._roots or source.url in self._files):

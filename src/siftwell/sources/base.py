@@ -110,5 +110,8 @@ class Shelf(Protocol):
 class ListableLibrary(Library, Protocol):
     """Its documents can be gone through, and its search keeps to `Query.documents`."""
 
+    async def prepare(self, embed: bool = True) -> Readiness:
+        """Listing, reading and exact search need no embeddings."""
+
     async def shelves(self) -> Sequence[Shelf]:
         """As it was last prepared."""

@@ -1,12 +1,34 @@
 """The part of a document that is asked for, within a length."""
 
-from siftwell.errors import InputError
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from siftwell.errors import InputError, ReadError
 from siftwell.extraction.locating import Locator, locate, outline_of
+from siftwell.records.places import is_site
 from siftwell.toolbox.records import Excerpt, NamedDocument, Outline
 
 USUAL_LENGTH = 12_000
 
 _MOST_HEADINGS = 300
+
+Open = Callable[[str], Awaitable[NamedDocument]]
+
+
+async def located(opened: Open, name: str, locator: Locator) -> tuple[NamedDocument, Locator]:
+    """A name may end in `#anchor` or `#page=N`, which holds unless a place is given."""
+    path, _, fragment = name.rpartition("#")
+    try:
+        source = await opened(name)
+    except ReadError:
+        if not path or is_site(name):
+            raise
+        return await opened(path), locator if locator.given else Locator.of_fragment(fragment)
+    if path and is_site(name) and not locator.given:
+        with suppress(InputError):  # a browser, too, then shows the top
+            locate(source.document, Locator.of_fragment(fragment))
+            return source, Locator.of_fragment(fragment)
+    return source, locator
 
 
 def excerpt_of(source: NamedDocument, locator: Locator, offset: int, length: int | None) -> Excerpt:

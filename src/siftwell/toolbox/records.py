@@ -89,6 +89,8 @@ class DocumentList(Remarked):
     documents: tuple[ListedDocument, ...]
     total: int
     next_offset: int | None
+    overview: Overview | None = None  # on the first page of all
+    texts: tuple["Excerpt", ...] = ()  # each document whole, in place of the list
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from siftwell.extraction.locating import HEADING_BREAK
 from siftwell.records.documents import Passage
 from siftwell.report.documents import document_markdown, outline_text
 from siftwell.report.places import place_words
-from siftwell.report.wording import problem_lines
+from siftwell.report.wording import counted, problem_lines
 from siftwell.text.safe import one_line, printable
 from siftwell.text.shortening import cut_at_a_word
 from siftwell.toolbox.records import (
@@ -41,7 +41,7 @@ def rendered(result: ToolResult, label: Label | None = None) -> str:
         case Overview():
             lines = _overview(result)
         case DocumentList():
-            lines = _list(result)
+            lines = _list(result, label)
         case SearchResults():
             lines = _found(result, label)
         case GrepResults():
@@ -71,22 +71,35 @@ def place_of(passage: Passage) -> dict[str, str | int | None]:
     }
 
 
-def _overview(overview: Overview) -> Iterator[str]:
+def snippet_of(passage: Passage) -> str:
+    return cut_at_a_word(one_line(passage.text), _LONGEST_SNIPPET)
+
+
+def absent_words(results: SearchResults) -> list[str]:
+    return [word for word, count in results.frequencies.items() if not count]
+
+
+def _overview(overview: Overview, with_examples: bool = True) -> Iterator[str]:
     if overview.places:
-        size = f"{_counted(overview.documents, 'document')}, about {overview.characters:,} characters"
+        size = f"{counted(overview.documents, 'document')}, about {overview.characters:,} characters"
         yield one_line(f"{size}, in {', '.join(overview.places)}.")
+    if overview.web:
+        yield f"Search {'also ' * bool(overview.places)}asks the web: {', '.join(overview.web)}."
     if len(overview.examples) < overview.documents:
         yield _tally("Kinds", overview.kinds)
         yield _tally("Folders", overview.folders)
-        yield "Some of them:"
-    yield from map(_listed, overview.examples)
-    if overview.web:
-        yield f"Search {'also ' * bool(overview.places)}asks the web: {', '.join(overview.web)}."
+        yield "Some of them:" * with_examples
+    yield from map(_listed, overview.examples if with_examples else ())
 
 
-def _list(listing: DocumentList) -> Iterator[str]:
-    yield f"{_counted(listing.total, 'document')}."
+def _list(listing: DocumentList, label: Label | None) -> Iterator[str]:
+    if listing.overview and listing.total:
+        yield from _overview(listing.overview, with_examples=False)
+    else:
+        yield f"{counted(listing.total, 'document')}."
     yield from map(_listed, listing.documents)
+    for excerpt in listing.texts:
+        yield from _excerpt(excerpt, label)
     yield _more(listing.next_offset)
 
 
@@ -96,24 +109,24 @@ def _found(results: SearchResults, label: Label | None) -> Iterator[str]:
             if not number:
                 yield f"=== {_described(name, found.passage.title, found.result.published)}"
             if found.is_snippet:
-                yield _body(cut_at_a_word(one_line(found.passage.text), _LONGEST_SNIPPET))
+                yield _body(snippet_of(found.passage))
             else:
                 yield from _passage(found.passage, label)
     if not results.passages:
         yield "No further results." if results.total else "Nothing was found."
     elif results.next_offset:
         yield f"[{len(results.passages)} of {results.total} results. Go on with offset={results.next_offset}.]"
-    if absent := [word for word, count in results.frequencies.items() if not count]:
+    if absent := absent_words(results):
         yield one_line(f"No document has: {', '.join(absent)}.")
 
 
 def _matches(results: GrepResults, label: Label | None) -> Iterator[str]:
-    searched = _counted(results.searched, "document")
+    searched = counted(results.searched, "document")
     if not results.total:
         yield f"No match in {searched}." if results.is_complete else f"No match so far, in only {searched}."
         return
     least = "" if results.is_complete else "At least "
-    yield f"{least}{_counted(results.total, 'line')} in {len(results.counts):,} of {searched}."
+    yield f"{least}{counted(results.total, 'line')} in {len(results.counts):,} of {searched}."
     for name, run in groupby(results.lines, lambda line: line.source.name):
         yield f"=== {one_line(name)}"
         for line in run:
@@ -173,10 +186,6 @@ def _body(text: str) -> str:
 def _tally(heading: str, counts: Mapping[str, int]) -> str:
     listed = ", ".join(f"{name} ({count:,})" for name, count in counts.items())
     return one_line(f"{heading}: {listed}.") if counts else ""
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _more(next_offset: int | None) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol, get_args
 from siftwell.errors import InputError
 from siftwell.records.results import Found, Outcome, Query, TargetType, TimeRange
 from siftwell.settings.loading import Settings
-from siftwell.sources.base import Library, Readiness, Source
+from siftwell.sources.base import Library, ListableLibrary, Readiness, Source
 from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
 
@@ -69,8 +69,11 @@ async def ranked(parts: Parts, searcher: "Searcher", query: Query, patient: bool
     return await searcher.search(query, patient=patient, rerank=rerank)
 
 
-async def prepared(libraries: Sequence[Library]) -> Readiness:
-    states = [await library.prepare() for library in libraries]
+async def prepared(libraries: Sequence[Library], embed: bool = True) -> Readiness:
+    states = [
+        await (library.prepare(embed) if isinstance(library, ListableLibrary) else library.prepare())
+        for library in libraries
+    ]
     return Readiness(
         tuple(note for state in states for note in state.notes),
         tuple(problem for state in states for problem in state.problems),

@@ -1,7 +1,7 @@
 """The documents of several libraries as one set, each with a short name.
 
-A name is a path within its folder or site, or a record's id. Where there are several places, the place's own name
-comes first. So a name needs no memory: it means the same to the next process.
+A name is a path within its folder or site, or a record's id. Where there are several libraries, or several places in a
+collection, theirs come first. So a name needs no memory: it means the same to the next process.
 """
 
 import os
@@ -35,21 +35,29 @@ Chosen = dict[Shelf, set[str] | None]
 
 
 class Stock:
-    def __init__(self, shelves: Sequence[tuple[str, Shelf]]) -> None:
-        """Each shelf with the name of its library."""
+    def __init__(self, shelves: Sequence[tuple[str, Shelf]], offered: Sequence[str]) -> None:
+        """Each shelf with the name of its library. `offered` names all the libraries that names must tell apart."""
         self._libraries = {shelf: library for library, shelf in shelves}
         self.shelves = list(self._libraries)
-        self.labels = _labels(self.shelves)
+        self.labels: dict[Shelf, str] = {}
+        self._prefixes: dict[Shelf, str] = {}
+        outer = _labels(offered)
+        for library, shelf in shelves:
+            inner = _labels([other.place for name, other in shelves if name == library])
+            prefixes = outer[library] * (len(outer) > 1), inner[shelf.place] * (len(inner) > 1)
+            self._prefixes[shelf] = "/".join(filter(None, prefixes))
+            self.labels[shelf] = self._prefixes[shelf] or outer[library]
         self._files: dict[str, Held] | None = None
         self._repeats: dict[Shelf, set[str]] = {}  # the files that an earlier place holds too
 
     def name(self, held: Held) -> str:
         root = held.shelf.root
         within = held.doc_id.removeprefix(root)
-        if (is_site(root) and (within == held.doc_id or not within)) or len(self.shelves) == 1:
+        prefix = self._prefixes[held.shelf]
+        if not prefix or (is_site(root) and within in (held.doc_id, "")):
             return within or held.doc_id
-        label = self.labels[held.shelf]
-        return label if held.doc_id == held.shelf.place else f"{label}/{within.lstrip('/')}"
+        is_named_already = held.doc_id == held.shelf.place and f"/{prefix}".endswith(f"/{within}")
+        return prefix if is_named_already else f"{prefix}/{within.lstrip('/')}"
 
     async def doc_id(self, held: Held) -> str:
         """Of two records with one id, the first keeps it."""
@@ -74,11 +82,11 @@ class Stock:
             Held(shelves[0], doc_id) if len(self.shelves) == len(shelves) == 1 else await self._exactly(doc_id, shelves)
         )
 
-    async def find(self, name: str) -> Held | None:
+    async def find(self, name: str, loosely: bool = True) -> Held | None:
         """By its name, id, path or address; or by the end of its path, in any case, if only one has that."""
         if held := await self._exactly(name, self.shelves):
             return held
-        if is_site(name):
+        if is_site(name) or not loosely:
             return None
         wanted = "/" + _folded(name).strip("/")
         paths = {f"/{_folded(path)}": held for path, held in (await self.paths()).items()}
@@ -115,11 +123,11 @@ class Stock:
         chosen: Chosen = {} if selection.documents else dict.fromkeys(self.shelves)
         picked: list[Held] = []
         for name in map(str.strip, selection.documents):
-            if places := [shelf for shelf in self.shelves if name.rstrip("/") in (shelf.place, self.labels[shelf])]:
-                chosen[places[0]] = None
-                picked += [held for doc_id, held in files.items() if f"{doc_id}/".startswith(f"{places[0].place}/")]
-            else:
-                picked += await self._meant(name)
+            places = [s for s in self.shelves if name.rstrip("/") in (s.place, self.labels[s], self._libraries[s])]
+            for shelf in places:
+                chosen[shelf] = None
+                picked += [held for doc_id, held in files.items() if f"{doc_id}/".startswith(f"{shelf.place}/")]
+            picked += [] if places else await self._meant(name)
         for shelf in chosen:
             if repeats := self._repeats.get(shelf):
                 chosen[shelf] = {entry.doc_id for entry in await shelf.entries()} - repeats
@@ -168,7 +176,7 @@ class Stock:
         label = self.labels[shelf]
         within = name.removeprefix(f"{label}/")
         ids = [own_id(name, [shelf.place]), *([shelf.place] if name == label else [])]
-        if len(self.shelves) == 1:
+        if not self._prefixes[shelf]:
             ids.append(shelf.root + name)
         elif within != name:
             ids += [shelf.root + within, within, f"/{within}"]
@@ -184,7 +192,7 @@ def ending_of(name: str) -> str:
     return f".{ending.lower()}" if dot and ending.isalnum() else ""
 
 
-def _labels(shelves: Sequence[Shelf]) -> dict[Shelf, str]:
+def _labels(places: Sequence[str]) -> dict[str, str]:
     """As little of the end of each place as tells it from the others."""
 
     def parts(place: str) -> list[str]:
@@ -192,12 +200,12 @@ def _labels(shelves: Sequence[Shelf]) -> dict[Shelf, str]:
             return place.partition("://")[2].rstrip("/").split("/")
         return list(Path(os.path.normpath(Path(place).absolute())).parts[1:]) or [place]
 
-    paths = {shelf: parts(shelf.place) for shelf in shelves}
+    paths = {place: parts(place) for place in places}
     labels = {}
-    for shelf, path in paths.items():
+    for place, path in paths.items():
         others = [other for other in paths.values() if other != path]
         ends = (path[-length:] for length in range(1, len(path)))
-        labels[shelf] = "/".join(next((end for end in ends if all(o[-len(end) :] != end for o in others)), path))
+        labels[place] = "/".join(next((end for end in ends if all(o[-len(end) :] != end for o in others)), path))
     return labels
 
 

@@ -6,17 +6,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from siftwell.checking.arithmetic import calculate, format_number
 from siftwell.errors import InputError, ReadError, SiftwellError
-from siftwell.extraction.locating import Locator, locate
-from siftwell.reading.reader import DoubtfulPage
+from siftwell.extraction.locating import Locator
 from siftwell.records.documents import Document, Passage
 from siftwell.records.places import is_site
 from siftwell.records.results import Found, Problem, Query, Result, TargetType, TimeRange
 from siftwell.sources.base import Library, ListableLibrary, Readiness, Shelf, SourceError
+from siftwell.sources.gate import Gate
 from siftwell.toolbox import grep
-from siftwell.toolbox.excerpts import excerpt_of, outline_in
+from siftwell.toolbox.excerpts import excerpt_of, located, outline_in
 from siftwell.toolbox.records import (
     EVERYTHING,
     Calculation,
@@ -44,12 +45,15 @@ _RANGES: tuple[tuple[TimeRange, int], ...] = (("day", 1), ("week", 7), ("month",
 class Toolbox:
     """For one run or one request: the libraries are brought up to date once, at the first call."""
 
-    def __init__(self, parts: Parts, readiness: Readiness | None = None) -> None:
-        """With `readiness`, the caller has prepared the libraries."""
+    def __init__(self, parts: Parts, readiness: Readiness | None = None, offered: Sequence[str] = ()) -> None:
+        """With `readiness`, the caller has prepared the libraries. A server passes all that it has `offered`, so that
+        a document has one name whichever of them a request uses."""
         self._parts = parts
         self._libraries = [source for source in parts.sources if isinstance(source, Library)]
         self._web = [source for source in parts.sources if not isinstance(source, Library)]
         self._readiness = readiness
+        self._is_embedded = readiness is not None
+        self._offered = [*dict.fromkeys([*offered, *(library.name for library in self._libraries)])]
         self._opening = asyncio.Lock()
         self._opened: Stock | None = None
         self._unlisted: list[Problem] = []
@@ -72,7 +76,7 @@ class Toolbox:
             first.total,
             characters,
             not self._unlisted,
-            tuple(stock.labels.values()),
+            tuple(dict.fromkeys(stock.labels.values())),
             dict(kinds.most_common(_COMMONEST)),
             dict(folders.most_common(_COMMONEST)),
             examples,
@@ -95,6 +99,17 @@ class Toolbox:
                 entries = [entry for entry in await shelf.entries() if entry.doc_id in ids][start:stop]
             listed += await (await self.stock()).listed(shelf, entries)
         return DocumentList(tuple(listed), total, _next(offset, limit, total), problems=self._problems(), notes=notes)
+
+    async def contents(
+        self, selection: Selection = EVERYTHING, *, offset: int = 0, limit: int = 50, most_characters: int = 0
+    ) -> DocumentList:
+        """For an agent that has been told nothing yet: the list under the overview or, given a size, all the text."""
+        listing = await self.documents(selection, offset=offset, limit=0 if most_characters else limit)
+        if not most_characters:
+            return listing if offset or selection != EVERYTHING else replace(listing, overview=await self.overview())
+        if (texts := await self.everything(most_characters, selection)) is None:
+            raise InputError(f"They have more than {most_characters:,} characters. Choose fewer, or search them.")
+        return replace(listing, texts=tuple(texts), next_offset=None)
 
     async def everything(self, most_characters: int, selection: Selection = EVERYTHING) -> list[Excerpt] | None:
         """Each document whole; or None, quickly, if they are longer than that or some cannot be listed."""
@@ -125,22 +140,11 @@ class Toolbox:
         time_range: TimeRange | None = None,
     ) -> SearchResults:
         """Passages, best first. A `private` query, or one within chosen documents, reaches no public source."""
-        parts = self._parts
-        asked = query_of(query, parts.settings, types, time_range or self._range_since(selection))
-        searcher = parts.searcher  # a bad source or list is refused before the indexing
-        chosen, notes = await self._chosen(selection)
-        stock, ids = await self.stock(), None
-        if selection != EVERYTHING:
-            ids = frozenset(
-                [id for shelf, some in chosen.items() for id in (await _ids(shelf) if some is None else some)]
-            )
-        depth = max(asked.limit, offset + limit) if self._web else 2 * parts.settings.index_depth
-        asked = replace(asked, limit=depth, private=private, documents=ids)
-        if selection.documents:
-            searcher = searcher.among([library.name for library in self._libraries])
-        notice = "" if private else searcher.notice()
-        found = await ranked(parts, searcher, asked)
-        passages = await self._in_order(found, stock, chosen, selection)
+        settings = self._parts.settings
+        asked = query_of(query, settings, types, time_range)
+        depth = max(asked.limit, offset + limit) if self._web else 2 * settings.index_depth
+        found, notes = await self.found(replace(asked, limit=depth, private=private), selection)
+        passages = await self._in_order(found, selection)
         frequencies: Counter[str] = Counter()
         for outcome in found.outcomes:
             frequencies.update(outcome.reply.frequencies)
@@ -151,9 +155,31 @@ class Toolbox:
             _next(offset, limit, len(passages)),
             dict(frequencies),
             found.all_failed,
-            problems=(*(self._readiness.problems if self._readiness else ()), *found.problems),
-            notes=(*corrections, *filter(None, [notice]), *notes),
+            problems=found.problems,
+            notes=(*corrections, *notes),
         )
+
+    async def found(
+        self, query: Query, selection: Selection = EVERYTHING, patient: bool = False
+    ) -> tuple[Found, tuple[str, ...]]:
+        """The same search by document, with all that explains it; and the notes."""
+        searcher = self._parts.searcher  # a bad source or list is refused before the indexing
+        if not self._is_embedded:
+            self._readiness, self._is_embedded = await prepared(self._libraries), True
+        notes = self._notes()
+        if selection != EVERYTHING:
+            chosen, notes = await self._chosen(selection)
+            ids = [id for shelf, some in chosen.items() for id in (await _ids(shelf) if some is None else some)]
+            query = replace(
+                query, documents=frozenset(ids), time_range=query.time_range or self._range_since(selection)
+            )
+            asked = [library for library in self._libraries if isinstance(library, ListableLibrary)]
+            searcher = searcher.among([source.name for source in (*asked, *self._web * (not selection.documents))])
+        notice = "" if query.private else searcher.notice()
+        found = await ranked(self._parts, searcher, query, patient)
+        results = tuple(result for result in found.results if not result.published or selection.spans(result.published))
+        unread = self._problems() if selection != EVERYTHING else self._readiness.problems if self._readiness else ()
+        return replace(found, results=results, problems=unread + found.problems), (*filter(None, [notice]), *notes)
 
     async def grep(
         self,
@@ -206,23 +232,20 @@ class Toolbox:
         self, name: str, locator: Locator = _TOP, *, offset: int = 0, length: int | None = None, private: bool = False
     ) -> Excerpt:
         """A section, a definition or a page; with no place, the text from the top. `name` may end in `#anchor`."""
-        with _reading(name):
-            source, place = await self._located(name, locator, private)
+        with named_failures(name):
+            source, place = await located(partial(self.document, private=private), name, locator)
             return await asyncio.to_thread(excerpt_of, source, locator if offset else place, offset, length)
 
     async def outline(self, name: str, locator: Locator = _TOP, *, private: bool = False) -> Outline:
-        with _reading(name):
-            return await asyncio.to_thread(outline_in, *await self._located(name, locator, private))
+        with named_failures(name):
+            source, place = await located(partial(self.document, private=private), name, locator)
+            return await asyncio.to_thread(outline_in, source, place)
 
     async def document(self, name: str, *, private: bool = False) -> NamedDocument:
         """Out of a library; or off the web, if that is searched and the caller is not `private`. Opens no file."""
         name, stock = name.strip(), await self.stock()
-        if held := await stock.find(name):
-            return await stock.opened(held)
-        for library in self._libraries:
-            if not isinstance(library, ListableLibrary):
-                with suppress(ReadError):
-                    return NamedDocument(name, await library.document(name))
+        if source := await self.own_document(name):
+            return source
         if not is_site(name):
             raise ReadError(" ".join([await stock.missing(name), *(problem.cause for problem in self._unlisted)]))
         address = name.partition("#")[0]
@@ -230,31 +253,53 @@ class Toolbox:
             self._pages[address] = NamedDocument(address, await self._fetched(address, private))
         return self._pages[address]
 
+    async def own_document(self, name: str, loosely: bool = True) -> NamedDocument | None:
+        stock = await self.stock()
+        if held := await stock.find(name, loosely):
+            return await stock.opened(held)
+        for library in self._libraries:
+            if not isinstance(library, ListableLibrary):
+                with suppress(ReadError):
+                    return NamedDocument(name, await library.document(name))
+        return None
+
     async def calculate(self, expression: str) -> Calculation:
         return Calculation(expression, format_number(calculate(expression)))
 
     async def stock(self) -> Stock:
         async with self._opening:
             if self._opened is None:
-                self._readiness = self._readiness or await prepared(self._libraries)
+                self._readiness = self._readiness or await self._prepared()
                 shelves: list[tuple[str, Shelf]] = []
-                for library in self._libraries:
+                failed = {problem.where for problem in self._unlisted}
+                for library in (library for library in self._libraries if library.name not in failed):
                     try:
                         if not isinstance(library, ListableLibrary):
                             raise SourceError("bad_reply", "it can be searched and read, but not gone through")
                         shelves += [(library.name, shelf) for shelf in await library.shelves()]
                     except SiftwellError as error:
                         self._unlisted.append(Problem(library.name, str(error)))
-                self._opened = Stock(shelves)
+                self._opened = Stock(shelves, self._offered)
             return self._opened
 
+    async def _prepared(self) -> Readiness:
+        """Of several libraries, one that fails is a problem, and the others go on."""
+        states = []
+        for library in self._libraries:
+            try:
+                states.append(await prepared([library], embed=False))
+            except SiftwellError as error:
+                if len(self._parts.sources) == 1:
+                    raise
+                self._unlisted.append(Problem(library.name, str(error)))
+        return Readiness(sum((state.notes for state in states), ()), sum((state.problems for state in states), ()))
+
     async def _fetched(self, address: str, private: bool) -> Document:
+        from siftwell.reading.reader import DoubtfulPage  # slow to import
+
         parts = self._parts
-        gate = parts.searcher.gate
-        # An address can carry text out, so where no query goes to outsiders every address counts as private.
-        if not gate.may_fetch(Query(address, private=private or not gate.has_outsiders)):
-            why = "once private text has been seen" if gate.has_outsiders else "unless the web is among the sources"
-            raise ReadError(f"it is not among the documents, and no other address is fetched {why}")
+        if cause := refusal_to_fetch(parts.searcher.gate, address, private):
+            raise ReadError(cause)
         if result := self._results.get(address):
             problems: list[Problem] = []
             page = await parts.searcher.read(result, lambda: parts.reader, parts.settings.url_seconds, problems.append)
@@ -264,35 +309,21 @@ class Toolbox:
         except DoubtfulPage as doubt:
             return doubt.document
 
-    async def _located(self, name: str, locator: Locator, private: bool) -> tuple[NamedDocument, Locator]:
-        path, _, fragment = name.rpartition("#")
-        try:
-            source = await self.document(name, private=private)
-        except ReadError:
-            if not path or is_site(name):
-                raise
-            return await self.document(path), locator if locator.given else Locator.of_fragment(fragment)
-        if path and is_site(name) and not locator.given:
-            with suppress(InputError):  # a browser, too, then shows the top
-                locate(source.document, Locator.of_fragment(fragment))
-                return source, Locator.of_fragment(fragment)
-        return source, locator
-
     async def _chosen(self, selection: Selection) -> tuple[Chosen, tuple[str, ...]]:
         chosen, undated = await (await self.stock()).chosen(selection)
         return chosen, (*[f"Documents without a date were left out: {undated:,}."] * bool(undated), *self._notes())
 
-    async def _in_order(self, found: Found, stock: Stock, chosen: Chosen, selection: Selection) -> list[FoundPassage]:
+    async def _in_order(self, found: Found, selection: Selection) -> list[FoundPassage]:
         """The libraries' passages and the web's snippets take turns, each in their own order."""
+        stock, (chosen, _) = await self.stock(), await self._chosen(selection)
         turns: list[tuple[int, FoundPassage]] = []
         snippets = 0
         for result in found.results:
             hit = result.hits[0]
             if hit.doc_id is None:
-                if not result.published or selection.spans(result.published):
-                    self._results[result.url] = result
-                    snippet = Passage(result.url, result.title, hit.snippet or result.best_snippet)
-                    turns.append((snippets := snippets + 1, FoundPassage(result.url, snippet, result, True)))
+                self._results[result.url] = result
+                snippet = Passage(result.url, result.title, hit.snippet or result.best_snippet)
+                turns.append((snippets := snippets + 1, FoundPassage(result.url, snippet, result, True)))
                 continue
             held = await stock.of_hit(hit.source, hit.doc_id)
             if selection != EVERYTHING and not (held and _is_among(held, chosen)):
@@ -314,6 +345,14 @@ class Toolbox:
         return self._readiness.notes if self._readiness else ()
 
 
+def refusal_to_fetch(gate: Gate, address: str, private: bool = False) -> str | None:
+    """An address can carry text out, so where no query goes to outsiders every address counts as private."""
+    if gate.may_fetch(Query(address, private=private or not gate.has_outsiders)):
+        return None
+    why = "once private text has been seen" if gate.has_outsiders else "unless the web is among the sources"
+    return f"it is not among the documents, and no other address is fetched {why}"
+
+
 async def _ids(shelf: Shelf) -> list[str]:
     return [entry.doc_id for entry in await shelf.entries()]
 
@@ -328,7 +367,8 @@ def _next(offset: int, limit: int, total: int) -> int | None:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def named_failures(name: str) -> Iterator[None]:
+    """Puts the name before the cause of a failure."""
     try:
         yield
     except (ReadError, InputError) as error:

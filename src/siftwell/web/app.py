@@ -18,7 +18,7 @@ from siftwell.api.serving.uploads import TooLarge
 from siftwell.errors import InputError, ReadError, SiftwellError
 from siftwell.store.collections import UnknownCollectionError
 from siftwell.store.runs import UnknownRun
-from siftwell.web import calls, collections, model, pages, runs, views
+from siftwell.web import calls, collections, model, pages, runs, tools, views
 from siftwell.web.access import Forbidden
 from siftwell.web.replies import ErrorKind, Refusal, SafeJson, too_large
 from siftwell.web.shapes import Failure
@@ -51,7 +51,8 @@ def create_app(service: RunService) -> FastAPI:
     )
     app.state.service = service
     token = Depends(HTTPBearer(auto_error=False))  # for the spec alone: the guard checks it
-    for router in (runs.router, calls.router, collections.router, model.router, views.router, pages.router):
+    modules = runs, calls, collections, model, views, pages
+    for router in (*(module.router for module in modules), tools.router(service)):
         app.include_router(router, prefix="/api", dependencies=[token], responses={"default": {"model": Failure}})
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)

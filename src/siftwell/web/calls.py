@@ -1,18 +1,18 @@
 """The calls that answer at once and save nothing."""
 
 import asyncio
-from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
 
 from siftwell.api.reading import read_part
 from siftwell.api.searching import answered, collect_with, search_with
-from siftwell.api.serving.confined import check_served, read_served
+from siftwell.api.serving.confined import check_served, served_opener
 from siftwell.checking.claims import Check
-from siftwell.errors import InputError, ReadError
+from siftwell.errors import InputError
 from siftwell.extraction.locating import Locator
 from siftwell.fusion import fuse as fuse_lists
+from siftwell.toolbox.toolbox import named_failures
 from siftwell.web import shapes
 from siftwell.web.shapes import Service
 
@@ -74,12 +74,8 @@ async def collect(body: shapes.Collect, service: Service) -> dict[str, Any]:
 async def read(body: shapes.Read, service: Service) -> shapes.Page:
     locator = Locator(body.offset, body.anchor, body.page, body.line, body.section)
     async with service.calls.take():
-        try:
-            reading = await read_part(partial(read_served, service.catalog.whole_engine()), body.url, locator)
-        except ReadError as error:
-            raise ReadError(f"Cannot read {body.url}: {error}") from None
-        except InputError as error:
-            raise InputError(f"Cannot read {body.url}: {error}") from None
+        with named_failures(body.url):
+            reading = await read_part(served_opener(service.catalog), body.url.strip(), locator)
     part: dict[str, Any] = {"text": "", "outline": reading.outline} if body.outline else {"text": reading.text}
     place = None if reading.is_whole else reading.extent
     return shapes.Page.model_validate(reading.document).model_copy(update=part | {"place": place})
@@ -88,9 +84,8 @@ async def read(body: shapes.Read, service: Service) -> shapes.Page:
 @router.post("/check", summary="Whether a claim is supported")
 async def check(body: shapes.Claim, service: Service) -> Check:
     """With neither `evidence` nor `against`, the claim is checked against what a search finds."""
-    engine = service.catalog.engine_for(body.sources)
     async with service.calls.take():
-        return await check_served(engine, body.claim, body.evidence, body.against)
+        return await check_served(service.catalog, body.claim, body.evidence, body.against, body.sources)
 
 
 @router.post("/fuse", summary="Reciprocal rank fusion of ranked lists")

@@ -9,7 +9,16 @@ from contextlib import suppress
 from siftwell.cli.resident.channel import PACKAGE, Message, address, check_peer, new_socket, receive, send
 from siftwell.cli.resident.identity import identity
 
-QUESTIONS = ("ask", "search", "collect", "check", "resume", "watch")  # these start the process if there is none
+QUESTIONS = (
+    "ask",
+    "search",
+    "collect",
+    "check",
+    "resume",
+    "watch",
+    "documents",
+    "save",
+)  # these start the process if there is none
 UPKEEP = ("index", "collection")  # these use a running one, whose embedding would otherwise hold their locks
 _PATIENCE_SECONDS = 2
 _OFF = ("0", "off", "f", "false", "n", "no")  # as pydantic reads a truth value

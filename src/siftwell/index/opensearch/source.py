@@ -29,7 +29,7 @@ class OpenSearchLibrary:
         self._models = Models(settings)
         self._index: OwnIndex | ForeignIndex | None = None
 
-    async def prepare(self) -> Readiness:
+    async def prepare(self, embed: bool = True) -> Readiness:
         self._index = None
         with suppress(SourceError):  # the search will ask again, and report the failure
             index = await self._opened()

@@ -74,7 +74,7 @@ class SiteLibrary(FolderLibrary):
             await asyncio.wait([self._crawl])
         self._mirror.close()
 
-    async def prepare(self) -> Readiness:
+    async def prepare(self, embed: bool = True) -> Readiness:
         """Waits only for a site's first pages, or when a refresh was asked for."""
         self._allowance, self._deadline = self._settings.site_seconds, None
         if self._settings.time_budget:

@@ -14,7 +14,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 from starlette.applications import Starlette
 
-from siftwell.api.serving.agent_tools import AgentTools, Answer, Sources, Tool
+from siftwell.api.serving.agent_tools import TOOLS, AgentTools, Answer, Sources, Tool
 from siftwell.api.serving.confined import check_served
 from siftwell.api.serving.job import Update
 from siftwell.api.serving.service import RunService
@@ -133,7 +133,8 @@ def create_server(service: RunService, patience: float = PATIENCE_SECONDS) -> MC
         """The result of a call that was still working."""
         return await calls.resume(handle, _progress(ctx))
 
-    for tool in (*AgentTools(service).all(), check, collections):
+    toolbox = AgentTools(service)
+    for tool in (*(getattr(toolbox, name) for name in TOOLS), check, collections):
         offer(tool)
     offer(research, queued=False)
     offer(wait, queued=False)

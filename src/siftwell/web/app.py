@@ -51,9 +51,10 @@ def create_app(service: RunService) -> FastAPI:
     )
     app.state.service = service
     token = Depends(HTTPBearer(auto_error=False))  # for the spec alone: the guard checks it
-    modules = runs, calls, collections, model, views, pages
-    for router in (*(module.router for module in modules), tools.router(service)):
-        app.include_router(router, prefix="/api", dependencies=[token], responses={"default": {"model": Failure}})
+    for routes in (runs, calls, tools, collections, model, views, pages):
+        app.include_router(
+            routes.router, prefix="/api", dependencies=[token], responses={"default": {"model": Failure}}
+        )
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     @app.get("/runs/{run}", include_in_schema=False)

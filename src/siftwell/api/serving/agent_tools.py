@@ -22,6 +22,7 @@ from siftwell.toolbox.rendering import ToolResult, remarks, rendered
 from siftwell.toolbox.shapes import as_json
 from siftwell.toolbox.toolbox import Toolbox
 
+TOOLS = ("documents", "search", "grep", "read", "calculate", "save")
 MOST_TOKENS = 20_000  # Claude Code refuses a result of over 25,000
 
 Sources = Annotated[
@@ -46,9 +47,6 @@ class AgentTools:
     def __init__(self, service: RunService) -> None:
         self._service = service
         self._catalog = service.catalog
-
-    def all(self) -> list[Tool]:
-        return [self.documents, self.search, self.grep, self.read, self.calculate, self.save]
 
     async def documents(
         self,

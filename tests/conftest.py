@@ -25,6 +25,7 @@ for name in [name for name in os.environ if name.startswith("SIFTWELL_") and not
     del os.environ[name]
 os.environ["SIFTWELL_RESIDENT"] = "off"
 os.environ["SIFTWELL_ARCHIVE"] = "off"
+os.environ["SIFTWELL_LLM_SERVERS"] = "off"
 os.environ["SIFTWELL_MODEL_FOLDER"] = str(MODEL_FOLDER)
 
 # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.

@@ -14,6 +14,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import siftwell
+from tests.support.pdfs import make_pdf
+from tests.support.scripted import ScriptedModel
+from tests.support.server import Server
 from tests.support.town import write_notes
 
 if sys.platform != "linux":
@@ -216,3 +219,18 @@ def test_the_client_imports_next_to_nothing():
     heavy = "{'typer', 'pydantic', 'asyncio', 'subprocess'}"
     code = f"import sys, siftwell.cli.resident.client; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_a_vendor_s_key_neither_reaches_another_server_nor_stays_in_any_process(tmp_path):
+    stop()
+    (tmp_path / "report.pdf").write_bytes(make_pdf(["The Harlow Viaduct is 412 metres long."]))
+    keys = dict.fromkeys(("OPENAI_API_KEY", "HF_TOKEN", "SIFTWELL_SERPER_KEY"), "sk-not-for-you")
+    with Server() as server:
+        ScriptedModel(server, "openai").turns = ["The sources do not say."]
+        done = siftwell("ask", QUESTION, "--in", tmp_path, "--llm", "openai:tiny", "--llm-url", server.url(), env=keys)
+    assert done.returncode == 0 and server.requests and "sk-not-for-you" not in repr(server.requests)
+    process = status()["process"]
+    children = [
+        child for task in Path(f"/proc/{process}/task").iterdir() for child in (task / "children").read_text().split()
+    ]
+    assert not any(b"sk-not-for-you" in Path(f"/proc/{member}/environ").read_bytes() for member in (process, *children))

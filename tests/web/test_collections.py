@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from siftwell.api.engine import Engine
+from siftwell.api.model_choice import with_model
 from siftwell.api.serving.catalog import SourceCatalog
-from siftwell.api.serving.model_choice import with_model
 from siftwell.api.serving.service import open_service
 from siftwell.api.serving.uploads import parts_of
 from siftwell.errors import InputError
@@ -110,7 +110,7 @@ def test_a_server_that_was_given_its_sources_stays_confined(server):
     assert server.get("/api/collections").json() == []
 
 
-def test_a_key_never_comes_back_out_and_a_run_that_it_fails_keeps_the_cause(workspace, path):
+def test_a_key_never_comes_back_out_and_a_run_that_it_fails_keeps_the_cause(workspace, path, monkeypatch):
     put(workspace, path, "lens.md", ANSWER.encode())
     with model_server("another-key") as model:
         choice = {"llm": "openai:small", "llm_url": model.url(""), "llm_key": KEY}
@@ -123,12 +123,13 @@ def test_a_key_never_comes_back_out_and_a_run_that_it_fails_keeps_the_cause(work
         ]
     assert [reply.status_code for reply in replies] == [200, 400, 400, 400, 200]
     assert not any(KEY in reply.text for reply in replies)
-    assert not any(KEY.encode() in file.read_bytes() for file in workspace.home.glob("siftwell.db*"))
+    assert not any(KEY.encode() in file.read_bytes() for file in workspace.home.glob("siftwell.*"))
 
     async def after_a_restart():
-        async with open_service(load_settings(home=workspace.home)) as service:
+        async with open_service(load_settings()) as service:
             return service.settings, service.runs.report("last")
 
+    monkeypatch.setenv("SIFTWELL_HOME", str(workspace.home))
     settings, report = asyncio.run(after_a_restart())
     workspace.put("/api/model", json={"llm": None}, headers=workspace.owner)
     assert (settings.llm, settings.llm_url, settings.llm_key) == ("openai:small", choice["llm_url"], None)

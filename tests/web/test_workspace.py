@@ -95,6 +95,9 @@ def test_from_an_empty_home_through_dropped_files_to_a_marked_page_and_a_follow_
 
 def test_the_owner_chooses_tries_and_drops_a_model(browser, workspace):
     with model_server(KEY) as model, visit(browser, workspace) as page:
+        page.locator("textarea.question").fill(QUESTION)
+        page.get_by_role("button", name="Aspects").click()
+        page.get_by_label("Aspect", exact=True).fill("the cost")
         page.get_by_label("Language model").click()
         page.get_by_label("Provider").select_option("openai")
         page.get_by_label("Address").fill(model.url(""))
@@ -106,7 +109,13 @@ def test_the_owner_chooses_tries_and_drops_a_model(browser, workspace):
         page.get_by_role("button", name="small").click()
         page.get_by_role("button", name="Try it").click()
         expect(page.locator(".good")).to_contain_text("openai:small answers")
+        expect(page.locator(".audience")).to_contain_text("on this machine")
+        page.get_by_label("Key", exact=True).fill("another")
+        expect(page.locator(".good")).to_have_count(0)
         page.get_by_role("button", name="Save").click()
+        expect(page.get_by_role("button", name="openai:small")).to_be_visible()
+        expect(page.locator("textarea.question")).to_have_value(QUESTION)
+        expect(page.get_by_label("Aspect", exact=True)).to_have_value("the cost")
 
         page.get_by_role("button", name="openai:small").click()
         expect(page.get_by_label("Key", exact=True)).to_have_value("")

@@ -140,6 +140,6 @@ async def _language_model(engine: Engine) -> Finding:
     from siftwell.llm.trial import try_out
 
     try:
-        return "ok", await try_out(engine.settings, engine.http)
+        return "ok", (await try_out(engine.settings, engine.http)).abilities
     except ModelError as error:
         return "failed", f"{str(error).rstrip('.')}. Check that its server runs, and --llm-url."

@@ -19,6 +19,7 @@ from siftwell.errors import ReadError, SiftwellError
 from siftwell.extraction.allowance import Progress
 from siftwell.extraction.documents import extract
 from siftwell.records.documents import Document
+from siftwell.text.secret_names import is_secret
 
 T = TypeVar("T")
 
@@ -31,13 +32,14 @@ class TooSlow(ReadError):
 
 class _Worker:
     def __init__(self) -> None:
+        environment = {name: value for name, value in os.environ.items() if not is_secret(name)}
         try:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "siftwell.extraction.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env={**environment, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C is for the parent to handle
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
             )

@@ -22,6 +22,7 @@ from siftwell.llm.vendors import Endpoint, endpoint_of
 from siftwell.net.client import HttpClient
 from siftwell.settings.llm import LlmSettings
 
+LEAST_FOR_AN_AGENT = 8000  # tokens of context
 _UNSTATED_CONTEXT = 32_768  # for a server that states none; it is lowered if the server finds a prompt too long
 _VENDORS_CONTEXT = 128_000  # the same, at a vendor's own address
 _LEAST_OVERTIME = 20  # seconds past the time budget, or a quarter of it, to write up what was found by then

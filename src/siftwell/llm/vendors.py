@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from siftwell.errors import InputError
 from siftwell.net.guard import is_loopback_host
+from siftwell.net.keys import refuse_plain_http
 from siftwell.settings.llm import LlmSettings
 
 _OLLAMA_PORT = 11434
@@ -93,11 +94,8 @@ def endpoint_of(settings: LlmSettings) -> Endpoint:
         raise InputError(f"{vendor.title} needs a key. Set {endpoint.key_names}, or name your server with --llm-url.")
     if not (key.isascii() and key.isprintable()):
         raise InputError("The key holds characters that no key has. Copy it again.")
-    if key and urlsplit(url).scheme == "http" and not endpoint.is_local and not settings.keys_over_http:
-        raise InputError(
-            f"The key would cross the network to {urlsplit(url).hostname} unencrypted. Use an https address, or set "
-            "SIFTWELL_KEYS_OVER_HTTP=on for a server of your own on a network that you trust."
-        )
+    if key:
+        refuse_plain_http(url, settings)
     return endpoint
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from siftwell.errors import ModelError
 from siftwell.models.encoder import Floats
 from siftwell.net import guard
+from siftwell.net.keys import refuse_plain_http
 from siftwell.net.wire import Response, Wire, server_of
 from siftwell.settings.models import MODEL_SERVERS, ModelSettings, served
 from siftwell.text.safe import one_line, printable
@@ -50,6 +51,8 @@ class ServedModel:
         self._key = (key.get_secret_value() if key else os.environ.get(variable, "") if is_vendor else "").strip()
         if is_vendor and not self._key:
             raise ModelError(f"The `{setting}` {name} needs a key: set {variable}.")
+        if self._key:
+            refuse_plain_http(str(self._url), settings)
         if not re.fullmatch(r"[!-~]*", self._key):
             raise ModelError(f"The key of the `{setting}` {name} holds characters that cannot be sent.")
         self._proxy = None if guard.is_loopback_host(guard.host_of(self._url)) else Wire(settings).proxy_for(self._url)

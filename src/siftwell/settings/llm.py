@@ -11,11 +11,15 @@ Provider = Literal["ollama", "openai", "anthropic", "gemini", "openrouter", "dee
 LlmMode = Literal["agent", "steps"]
 Step = Literal["plan", "judge", "refine", "write"]
 
+# Ollama, LM Studio, llama.cpp (new and old) and vLLM
+_LOCAL_SERVERS = tuple(f"http://localhost:{port}" for port in (11434, 1234, 9931, 8080, 8000))
+
 
 class LlmSettings(NetSettings):
     llm: str | None = Field(None, description="The language model, as PROVIDER:MODEL, or `off`.")
     llm_url: str | None = Field(None, description="Its server, in place of the provider's usual address.")
     llm_key: SecretStr | None = Field(None, description="Its key, in place of the provider's usual variable.")
+    llm_servers: tuple[str, ...] = Field(_LOCAL_SERVERS, description="Where `setup` looks for servers, or `off`.")
     llm_mode: LlmMode | None = Field(None, description="`agent` if it can call tools, or `steps`.")
     llm_steps: tuple[Step, ...] = Field(get_args(Step), description="What the model does in `steps` mode.")
     llm_context: int | None = Field(
@@ -40,6 +44,11 @@ class LlmSettings(NetSettings):
         if provider not in get_args(Provider) or not model:
             raise ValueError(f"write PROVIDER:MODEL, such as ollama:qwen3:8b, with {', '.join(get_args(Provider))}")
         return f"{provider}:{model}"
+
+    @field_validator("llm_servers")
+    @classmethod
+    def _are_addresses(cls, urls: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(cls._is_an_address(url) or "" for url in urls if url.lower() != "off")
 
     @field_validator("llm_url")
     @classmethod

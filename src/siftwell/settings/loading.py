@@ -41,9 +41,10 @@ def load_settings(**flags: Any) -> Settings:
     given = {name: value for name, value in flags.items() if value is not None and value not in ([], ())}
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
+    environment = _from_environment()
     for origin, layer in (
-        (f"in {path}", read_settings_file(path)),
-        ("in the environment", _from_environment()),
+        (f"in {path}", _for_the_model(read_settings_file(path), environment | given)),
+        ("in the environment", environment),
         ("", given),
     ):
         # Where to search is one choice: `--in notes` must not also send the question to a saved web source.
@@ -61,6 +62,17 @@ def load_settings(**flags: Any) -> Settings:
             if isinstance(item, Path) and (fault := _fault_of(item)):
                 raise InputError(_explain({"type": "path", "loc": [name], "msg": fault}, origins))
     return settings
+
+
+def _for_the_model(saved: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The address and key that were saved with one model do not serve another provider or server."""
+    if "llm" not in saved:
+        return saved
+    before, now = (str(layer["llm"]).partition(":")[0].strip().lower() for layer in (saved, saved | dict(given)))
+    url = str(saved.get("llm_url", "")).rstrip("/")
+    is_same_url = str(given.get("llm_url", url)).rstrip("/") == url
+    dropped = ("llm_url", "llm_key") if before != now else () if is_same_url else ("llm_key",)
+    return {name: value for name, value in saved.items() if name not in dropped}
 
 
 def _fault_of(path: Path) -> str | None:

@@ -12,7 +12,9 @@ MEGABYTE = 1_000_000
 class NetSettings(CacheSettings):
     allow_private: bool = Field(False, description="Read result pages on loopback and private addresses.")
     contact: str | None = Field(None, description="Your e-mail address or URL, sent in the User-Agent.")
-    keys_over_http: bool = Field(False, description="Send keys to your own servers on other machines unencrypted.")
+    key_hosts: tuple[str, ...] = Field(
+        (), description="Your own servers: they may get a source's key, and any by HTTP."
+    )
     proxy: SecretStr | None = Field(
         None, description="An http, https or socks5 proxy. Without it, HTTP_PROXY, HTTPS_PROXY and ALL_PROXY apply."
     )

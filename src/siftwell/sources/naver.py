@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from siftwell.errors import InputError
 from siftwell.records.results import Query, Reply
 from siftwell.settings.search import SearchSettings
 from siftwell.sources.base import Rate, SourceError, SourceSpec
@@ -32,12 +31,13 @@ class _Naver(WebSource):
     def __init__(self, spec: SourceSpec, settings: SearchSettings, http: "HttpClient") -> None:
         super().__init__(spec, settings, http)
         for endpoint, headers in _KINDS_OF_KEY:
+            self.endpoint = endpoint.format(self.section)
             self._headers = {header: self.key(setting) for header, setting in headers.items()}
             if all(self._headers.values()):
-                self.endpoint, self.key_settings = endpoint.format(self.section), tuple(headers.values())
+                self.key_settings = tuple(headers.values())
                 return
-        raise InputError(
-            f"The source {self.name} needs a key. Set SIFTWELL_NAVER_HUB_KEY_ID and SIFTWELL_NAVER_HUB_KEY, "
+        raise self.needs_key(
+            "Set SIFTWELL_NAVER_HUB_KEY_ID and SIFTWELL_NAVER_HUB_KEY, "
             "or for an older key SIFTWELL_NAVER_CLIENT_ID and SIFTWELL_NAVER_CLIENT_SECRET."
         )
 

@@ -17,6 +17,7 @@ from siftwell.errors import InputError, ReadError
 from siftwell.extraction.works import is_marked_retracted
 from siftwell.net.budget import Budget
 from siftwell.net.failures import NetError, TimedOut, Unreachable
+from siftwell.net.keys import is_trusted
 from siftwell.net.limits import RateLimiter
 from siftwell.records.results import Hit, Query, Reply, TargetType
 from siftwell.records.works import Work
@@ -67,7 +68,7 @@ class WebSource(ABC):
         self._connections = asyncio.Semaphore(self.connections)
         for setting in self.required_keys:
             if not self.key(setting):
-                raise InputError(f"The source {self.name} needs a key. Set SIFTWELL_{setting.upper()}, or `{setting}`.")
+                raise self.needs_key(f"Set SIFTWELL_{setting.upper()}, or `{setting}`.")
 
     @abstractmethod
     async def search(self, query: Query) -> Reply: ...
@@ -111,8 +112,19 @@ class WebSource(ABC):
         return urlunsplit((given.scheme, given.netloc, path, "", "")), dict(parse_qsl(given.query))
 
     def key(self, setting: str) -> str | None:
+        """A key goes to its vendor. One given to siftwell itself may also go to a relay that the user trusts."""
         secret: SecretStr | None = getattr(self.settings, setting)
-        return (secret.get_secret_value().strip() or None) if secret else None
+        given = urlsplit(self.address)
+        is_vendors = not self.address or (given.scheme, given.hostname) == ("https", urlsplit(self.endpoint).hostname)
+        is_relay = setting in self.settings.model_fields_set and is_trusted(self.address, self.settings)
+        return (secret.get_secret_value().strip() or None) if secret and (is_vendors or is_relay) else None
+
+    def needs_key(self, advice: str) -> InputError:
+        if self.address and not is_trusted(self.address, self.settings):
+            advice += (
+                f" A key goes only to its vendor, unless SIFTWELL_KEY_HOSTS names {urlsplit(self.address).hostname}."
+            )
+        return InputError(f"The source {self.name} needs a key. {advice}")
 
     async def request(
         self,

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends
 
-from siftwell.api.serving.model_choice import choose_model, shown_address, with_model
+from siftwell.api.model_choice import choose_model, shown_address, with_model
 from siftwell.errors import InputError
 from siftwell.settings.loading import Settings
 from siftwell.web import shapes
@@ -19,12 +19,12 @@ async def get_model(service: Service) -> shapes.ChosenModel:
 
 @router.put("", summary="Choose the model, or none")
 async def set_model(body: shapes.ModelChoice, service: Service) -> shapes.ChosenModel:
-    """The name and the address outlast a restart. The key does not, and is never sent back."""
-    choose_model(service.engine, with_model(service.settings, body.llm, body.llm_url, body.llm_key))
+    """It is saved in the settings file, so commands use it too. The key is never sent back."""
+    choose_model(service.engine, with_model(service.settings, body.llm, body.llm_url, body.llm_key), body.keep_key)
     return _shown(service.settings)
 
 
-@router.post("/try", summary="Send a model one short request, and change nothing")
+@router.post("/try", summary="Send a model two short requests, and change nothing")
 async def try_model(body: shapes.ModelChoice, service: Service) -> shapes.ModelTrial:
     from siftwell.llm.trial import try_out
 
@@ -32,12 +32,21 @@ async def try_model(body: shapes.ModelChoice, service: Service) -> shapes.ModelT
     if not settings.llm:
         raise InputError("Name a model to try.")
     async with service.calls.take():
-        return shapes.ModelTrial(message=f"{settings.llm} {await try_out(settings, service.engine.http)}.")
+        trial = await try_out(settings, service.engine.http)
+    return shapes.ModelTrial(message=f"{settings.llm} {trial.abilities}.", audience=trial.audience)
+
+
+@router.post("/find", summary="Look for model servers on this machine, and for keys that are set")
+async def find_models(service: Service) -> list[shapes.FoundServer]:
+    from siftwell.llm.discovery import find_servers
+
+    found = await find_servers(service.settings, service.engine.http)
+    return [shapes.FoundServer(provider=server.provider, llm_url=server.url, label=server.label) for server in found]
 
 
 @router.post("/list", summary="The models that a server offers")
 async def list_models(body: shapes.ModelServer, service: Service) -> shapes.ModelList:
-    from siftwell.llm.trial import offered_models
+    from siftwell.llm.discovery import offered_models
 
     settings = with_model(service.settings, f"{body.provider}:any", body.llm_url, body.llm_key)
     async with service.calls.take():

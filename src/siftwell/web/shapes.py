@@ -238,6 +238,7 @@ class ModelAccess(Body):
 
 class ModelChoice(ModelAccess):
     llm: str | None = Field(max_length=500, description="PROVIDER:MODEL, or null.", examples=["ollama:qwen3:8b"])
+    keep_key: bool = Field(False, description="Save the key in the settings file. Otherwise it lasts until a restart.")
 
 
 class ModelServer(ModelAccess):
@@ -252,6 +253,13 @@ class ChosenModel(BaseModel):
 
 class ModelTrial(BaseModel):
     message: str
+    audience: str = Field(description="Who will see the questions and the passages.")
+
+
+class FoundServer(BaseModel):
+    provider: str
+    llm_url: str | None
+    label: str
 
 
 class ModelList(BaseModel):

@@ -11,11 +11,11 @@ from typing import get_args
 from siftwell.api.asking import checked, new_run_id
 from siftwell.api.collections import Collections, keep_current
 from siftwell.api.engine import Engine
+from siftwell.api.model_choice import restore_model
 from siftwell.api.revisiting import resume_request, retry_request
 from siftwell.api.serving.catalog import SourceCatalog
 from siftwell.api.serving.indexing import BackgroundIndexer
 from siftwell.api.serving.job import Job, State
-from siftwell.api.serving.model_choice import restore_model
 from siftwell.api.serving.queueing import Busy, CallQueue
 from siftwell.api.serving.uploads import Uploads
 from siftwell.errors import InputError

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from siftwell.cli.resident.channel import PACKAGE, Message, address, check_peer, new_socket, receive, send
-from siftwell.cli.resident.identity import identity
+from siftwell.cli.resident.identity import identity, lasting_environment
 
 QUESTIONS = (
     "ask",
@@ -102,7 +102,7 @@ def _started(own: str) -> socket.socket:
         os.posix_spawn(
             sys.executable,
             [sys.executable, "-P", "-m", "siftwell.cli.resident.server", str(theirs.fileno()), own],
-            os.environ,
+            lasting_environment(),
             file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)],
             setsid=True,
         )

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from siftwell.index.kept import Opened
+from siftwell.settings.models import MODEL_SERVERS, ModelSettings
 
 _LOWEST_PRIORITY = 19
 
@@ -20,6 +21,7 @@ _LOWEST_PRIORITY = 19
 class BackgroundEmbedding:
     def __init__(self) -> None:
         self._waiting: dict[Path, Opened] = {}  # by index; the worker has the first
+        self._keys: dict[str, str] = {}  # of hosted embedders, for as long as there is work for them
         self._worker: subprocess.Popen[bytes] | None = None
 
     @property
@@ -30,6 +32,7 @@ class BackgroundEmbedding:
         for one in opened:
             if one.is_unfinished and one.settings.embed_seconds:
                 self._waiting.setdefault(one.directory / one.library.home, one)
+                self._keys |= _embedder_keys(one.settings)
 
     def go_on(self) -> None:
         """A folder whose worker failed is dropped: its next question says what is lacking, and brings it back."""
@@ -38,6 +41,7 @@ class BackgroundEmbedding:
                 return
             self.pause()
             del self._waiting[home]
+        self._keys.clear()
 
     def pause(self) -> None:
         """What was embedded so far is kept."""
@@ -54,11 +58,17 @@ class BackgroundEmbedding:
                     command, stdin=subprocess.PIPE, cwd=one.directory, start_new_session=True
                 )
                 assert self._worker.stdin
-                pickle.dump((one.settings, one.place), self._worker.stdin)
+                pickle.dump((one.settings, one.place, self._keys), self._worker.stdin)
                 self._worker.stdin.flush()
         except OSError:
             return False
         return self._worker.poll() is None
+
+
+def _embedder_keys(settings: ModelSettings) -> dict[str, str]:
+    providers = {name.partition(":")[0].lower() for name in (settings.embedder, settings.multilingual_embedder) if name}
+    variables = [variable for provider, (_, variable) in MODEL_SERVERS.items() if provider in providers]
+    return {name: os.environ[name] for name in variables if name in os.environ}
 
 
 def _end_with_the_resident() -> None:
@@ -71,7 +81,8 @@ def main() -> None:
 
     from siftwell.api.engine import Engine
 
-    settings, place = pickle.load(sys.stdin.buffer)
+    settings, place, keys = pickle.load(sys.stdin.buffer)
+    os.environ.update(keys)
     threading.Thread(target=_end_with_the_resident, daemon=True).start()
 
     async def complete() -> None:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 
 from siftwell.cli.resident.channel import PACKAGE
+from siftwell.text.secret_names import is_secret
 
 # What Python, the linker and the libraries read at import. Every other variable is set anew for each command.
 _READ_ONCE = (
@@ -42,6 +43,12 @@ def identity() -> str:
     )
     text = ascii(facts).encode()
     return f"{zlib.crc32(text):08x}{zlib.adler32(text):08x}"
+
+
+def lasting_environment() -> dict[str, str]:
+    """For the process to start with. Keys come with each command, and leave with it."""
+    kept = (*_READ_ONCE, "PATH", "XDG_RUNTIME_DIR")
+    return {name: value for name, value in os.environ.items() if name.startswith(kept) and not is_secret(name)}
 
 
 def _sources(folder: str) -> Iterator[tuple[str, int, int]]:

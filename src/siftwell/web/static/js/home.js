@@ -14,6 +14,7 @@ export function showHome(main, signal) {
   const places = labels.length > 3 ? [...labels.slice(0, 2), `${labels.length - 2} more`] : labels;
   const where = server.confined ? new Intl.ListFormat("en").format(places) : "your own files or the web";
   const model = h("button.link", { onclick: attempt(chooseModel) }, server.llm ?? "no language model");
+  addEventListener("siftwell:server", () => fill(model, server.llm ?? "no language model"), { signal });
   const using = server.confined ? server.llm && `, with ${server.llm}` : [", with ", model];
   fill(
     main,

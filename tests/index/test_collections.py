@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import shutil
 import threading
 from pathlib import Path
 
@@ -277,5 +278,39 @@ def test_a_store_of_version_3(home):
 
     collection = with_collections(get)
     assert (collection.name, collection.places) == ("Küche", (Path("/srv/recipes"), "https://docs.example.org/guide/"))
-    assert collection.removed == {"/srv/recipes/draft.md"}
+    assert collection.removed.keys() == {"/srv/recipes/draft.md"}
     assert len(siftwell.history()) == 3
+
+
+def test_a_removed_document_stays_out_wherever_it_moves_and_can_be_put_back(write, tmp_path):
+    write({"notes/2025/pay.md": "# Pay\n\nAnn earns 5,000 euros.", "notes/copy.md": "# Pay\n\nAnn earns 5,000 euros."})
+    command("add", "house", "notes")
+    command("remove", "house", "notes/2025/pay.md")
+    assert found("earns", "@house")[0] == "copy.md"
+    Path("notes/copy.md").unlink()
+
+    Path("notes/2025").rename("notes/old")
+    write({"notes/old/pay.new": "# Pay\n\nAnn earns 6,000 euros."})  # as an editor saves
+    Path("notes/old/pay.new").replace("notes/old/pay.md")
+    assert "pay.md" not in found("earns", "@house")
+
+    shutil.copytree("notes", "disk/papers")  # as a move to another drive
+    shutil.rmtree("notes")
+    command("add", "house", "disk/papers")
+    report, pay = siftwell.ask("What does Ann earn?", within="@house"), str(tmp_path / "disk/papers/old/pay.md")
+    assert pay not in [source.doc_id for source in report.sources]
+    assert [file.path for file in report.skipped if "taken out" in file.reason] == [pay]
+    assert f"removed  {pay}" in command("list", "house")
+
+    command("add", "house", pay)
+    assert found("earns", "@house")[0] == "pay.md"
+    assert pay not in command("list")
+
+
+def test_a_place_that_no_collection_holds_any_more_leaves_no_text_behind(home):
+    for name in ("house", "flat"):
+        command("add", name, "notes")
+    command("remove", "house")
+    assert list(home.rglob("*.store"))
+    command("remove", "flat", "notes")
+    assert list(home.rglob("*.store")) == []

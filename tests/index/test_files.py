@@ -87,21 +87,23 @@ def test_a_bad_glob_is_named(tmp_path):
         listed(tmp_path, ["!"])
 
 
-def test_links_are_followed_once_and_odd_files_are_named(tmp_path, write):
-    write({"notes/z/a.md": "x", "elsewhere/b.md": "x"})
+def test_links_are_followed_once_and_only_to_what_would_be_read(tmp_path, write):
+    private = ["notes/.own/a.md", "notes/ignored.md", "notes/drafts/a.md", "notes/id_rsa", "disk/.ssh/a.txt"]
+    write(dict.fromkeys(["notes/z/a.md", "disk/docs/b.md", "disk/passwords.txt", "other/c.md", *private], "x"))
+    write({"notes/.gitignore": "/ignored.md"})
     notes = tmp_path / "notes"
-    for name, target in {
-        "z/loop": notes,
-        "alias": "z",
-        "out": "../elsewhere",
-        "dead.md": "no",
-        "me.md": "me.md",
-    }.items():
+    inside = {f"to{number}.md": tmp_path / path for number, path in enumerate(private)} | {"own": ".own"}
+    outside = {"words.txt": "../disk/passwords.txt", "ssh": "../disk/.ssh", "other": "../other", "up": ".."}
+    usual = {"z/loop": notes, "alias": "z", "b.md": "z/a.md", "out": "../disk/docs", "dead.md": "no", "me.md": "me.md"}
+    for name, target in (inside | outside | usual | {"../disk/docs/on.md": "../../other/c.md"}).items():
         (notes / name).symlink_to(target)
     os.mkfifo(notes / "pipe.md")
-    listing = list_folder(notes)
-    assert sorted(listing.stamps) == ["out/b.md", "z/a.md"]
+    assert listed(notes, exclude=["drafts/"]) == ["b.md", "z/a.md"]
+    listing = list_folder(notes, exclude=["drafts/"], link_targets=[tmp_path / "disk"])
+    assert sorted(listing.stamps) == ["b.md", "out/b.md", "z/a.md"]
     assert sorted(listing.unreadable) == ["dead.md", "me.md", "pipe.md"]
+    links = {path.rstrip("/") for path, reason in listing.skipped.items() if "link" in reason}
+    assert links == {*inside, *outside, "out/on.md"}
 
 
 def test_the_copies_beside_a_built_sphinx_site_are_left_out_unless_asked_for(tmp_path, write):

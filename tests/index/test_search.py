@@ -162,6 +162,6 @@ def test_a_torn_record_and_stale_vectors_are_dropped(tmp_path):
     file.path.write_bytes(file.path.read_bytes()[:-9])
     assert Vectors(file, np.array([4, 5])).missing.tolist() == [1]
     file.append([6], vectors[5:])
-    file.keep_only(np.array([2, 6]))
+    file.keep(np.isin(file.records()["key"], [2, 6]))
     assert file.records()["key"].tolist() == [2, 6]
     assert Vectors(file, np.array([6, 2, 6])).nearest(vectors[5], 2) == [0, 2]

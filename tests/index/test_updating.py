@@ -167,14 +167,12 @@ def test_the_command_refuses_wrong_calls(write, tmp_path):
         assert (done.returncode, cause in done.stderr) == (2, True)
 
 
-def test_an_index_of_format_2_opens_with_no_work(opened, tmp_path):
+def test_an_index_of_format_2_is_rebuilt(opened, tmp_path):
     shutil.copytree(FIXTURES / "index-2" / "notes", tmp_path / "notes")
     notes = opened("notes")
     shutil.copytree(FIXTURES / "index-2" / "index", notes.library.home)
-    [catalog] = notes.library.home.rglob("catalog.db")
-    parts = Catalog(catalog).load().parts
     assert notes.prepare().notes == ()
-    assert notes.contents.parts == parts
+    assert not list(notes.library.home.glob("keywords-2-*/"))
     document = notes.document(notes.ids("Bertha")[0])
     assert (document.names, document.links[0].target) == (("kettle", "Bertha"), "Vinegar")
     assert [block.kind for block in document.blocks] == ["heading", "field", "heading", "item", "header", "row"]

@@ -114,9 +114,9 @@ def environment(home, **settings):
 
 
 @contextmanager
-def started(home, *arguments, port=0, **settings):
+def started(home, *arguments, port=0, through=(), **settings):
     """Yields a client of the server, which sends its `token`, and has its `address`, `process` and `greeting`."""
-    command = [sys.executable, "-m", "siftwell", *map(str, arguments), f"--port={port}"]
+    command = [*through, sys.executable, "-m", "siftwell", *map(str, arguments), f"--port={port}"]
     with subprocess.Popen(command, env=environment(home, **settings), stderr=subprocess.PIPE, text=True) as process:
         try:
             greeting = ""  # a warning about a folder may come first

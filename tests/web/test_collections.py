@@ -1,6 +1,12 @@
 """Collections, uploads and the choice of a model, over REST."""
 
 import asyncio
+import random
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 
 import pytest
@@ -11,12 +17,12 @@ from siftwell.api.engine import Engine
 from siftwell.api.model_choice import with_model
 from siftwell.api.serving.catalog import SourceCatalog
 from siftwell.api.serving.service import open_service
-from siftwell.api.serving.uploads import parts_of
+from siftwell.api.serving.uploads import Uploads, parts_of
 from siftwell.errors import InputError
 from siftwell.settings.loading import load_settings
 from tests.support.pdfs import make_pdf
 from tests.support.server import Response, Server
-from tests.web.serving import ANSWER, QUESTION, SECRET, indexed, model_server
+from tests.web.serving import ANSWER, QUESTION, SECRET, indexed, model_server, started
 
 KEY = "sk-a-key-for-this-test"
 
@@ -28,13 +34,16 @@ def path(workspace, request):
     workspace.delete(f"/api/collections/{name}")
 
 
-def put(workspace, path, name, content):
-    return workspace.put(f"{path}/files", params={"path": name}, content=content)
+def put(workspace, path, name, content, **query):
+    return workspace.put(f"{path}/files", params={"path": name, **query}, content=content)
 
 
 def test_an_upload_is_indexed_replaced_and_deleted_with_its_collection(workspace, path):
     assert put(workspace, path, "a/café.md", b"# Old\n\nNothing yet.").json()["replaced"] is False
-    assert put(workspace, path, "a/café.md", f"# Lens\n\n{ANSWER}".encode()).json()["replaced"] is True
+    assert (
+        put(workspace, path, "a/café.md", f"# Lens\n\n{ANSWER}".encode(), if_exists="replace").json()["replaced"]
+        is True
+    )
     name = path.rpartition("/")[2]
     (document,) = indexed(workspace, name)["documents"]
     assert (document["name"], document["title"]) == ("a/café.md", "Lens")
@@ -175,3 +184,83 @@ def test_folders_and_sources_of_one_name_are_told_apart(tmp_path):
 
     ann, bob, first, second = asyncio.run(labels())
     assert (ann, bob, "/a" in first, "/b" in second) == ("ann/work/notes", "bob/work/notes", True, True)
+
+
+def test_uploads_of_one_name_are_never_lost_unasked(workspace, path):
+    with ThreadPoolExecutor() as threads:
+        replies = list(threads.map(lambda text: put(workspace, path, "a.md", text), [b"First.", b"Second."]))
+    assert sorted(reply.status_code for reply in replies) == [200, 409]
+    kept = [put(workspace, path, "a.md", text, if_exists="keep_both") for text in (b"Second.", b"First.")]
+    assert sorted(reply.json()["path"] for reply in kept) == ["a (2).md", "a.md"]
+    documents = indexed(workspace, path.rpartition("/")[2])["documents"]
+    assert sorted(Path(document["doc_id"]).read_text() for document in documents) == ["First.", "Second."]
+
+
+def test_a_skipped_folder_of_an_upload_is_deleted_and_so_is_a_collection_in_mid_index(workspace, path):
+    put(workspace, path, "app/node_modules/a/index.js", b"let a;")
+    (folder,) = indexed(workspace, path.rpartition("/")[2])["left_out"]
+    assert workspace.delete(f"{path}/documents", params={"doc_id": folder["doc_id"]}).status_code == 204
+    assert workspace.get(path).json()["left_out"] == []
+
+    for number in range(3):
+        put(workspace, path, f"{number}.md", "".join(f"## {n}\n\nZqxbolt {number}.\n\n" for n in range(150)).encode())
+    progress = (time.sleep(0.05) or workspace.get(path).json()["indexing"] for _ in range(400))
+    assert any(step and step["total"] for step in progress)
+    assert workspace.delete(path).status_code == 204
+    folder = Path(folder["doc_id"]).parents[1]
+    assert (folder.exists(), list(workspace.home.glob(f"cache/indexes/{folder.name}*"))) == (False, [])
+
+
+def test_a_full_disk_is_said_once_and_deleting_frees_it(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mounted = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=5m small "$0" && exec "$@"', str(disk)]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], check=False).returncode:
+        pytest.skip("no small disk can be made here")
+    noise = random.Random(1)
+    large = "\n\n".join(" ".join(noise.randbytes(5).hex() for _ in range(60)) for _ in range(4000))
+    with started(disk, "serve", through=mounted, token="a-token-for-this-test") as server:
+        path = "/api/collections/full"
+        server.post("/api/collections", json={"name": "full"})
+        put(server, path, "lens.md", ANSWER.encode())
+        indexed(server, "full")
+        assert put(server, path, "large.txt", large.encode()).status_code == 200
+        collection = indexed(server, "full")
+        assert [problem["cause"] for problem in collection["problems"]] == [
+            "The disk is full, so the uploads cannot be indexed. Free some space."
+        ]
+        assert "disk is full" in put(server, path, "more.txt", large.encode()).json()["message"]
+
+        index = next(Path(f"/proc/{server.process.pid}/root{disk}").glob("cache/indexes/*/keywords-*/"))
+        written = index.stat().st_mtime_ns
+        time.sleep(4)  # the server looks for changes every three seconds
+        assert index.stat().st_mtime_ns == written
+
+        (stuck,) = collection["left_out"]
+        assert server.delete(f"{path}/documents", params={"doc_id": stuck["doc_id"]}).status_code == 204
+        report = server.post("/api/ask", json={"question": QUESTION, "sources": ["@full"]}).json()
+        assert (len(report["sources"]), report["problems"], server.get(path).json()["problems"]) == (1, [], [])
+
+
+def test_what_a_killed_upload_left_goes_at_the_next_start_and_one_under_way_stays(home):
+    async def upload_beside_a_new_server():
+        async def content():
+            yield b"Half "
+            Uploads(load_settings())
+            yield b"and half."
+
+        return await uploads.save(folder, "a.md", content(), "refuse")
+
+    (folder := home / "uploads" / "one").mkdir(parents=True)
+    script = """import asyncio, os, sys, pathlib
+from siftwell.api.serving.uploads import ServerSettings, Uploads
+async def content():
+    yield bytes(100_000)
+    os._exit(9)
+asyncio.run(Uploads(ServerSettings()).save(pathlib.Path(sys.argv[1]), "a.md", content(), "refuse"))"""
+    assert subprocess.run([sys.executable, "-c", script, folder], check=False).returncode == 9
+    assert list(folder.parent.glob(".partial-*"))
+    uploads = Uploads(load_settings())
+    assert list(folder.parent.iterdir()) == [folder]
+    asyncio.run(upload_beside_a_new_server())
+    assert (list(folder.parent.iterdir()), (folder / "a.md").read_text()) == ([folder], "Half and half.")

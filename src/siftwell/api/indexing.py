@@ -51,6 +51,7 @@ async def build_index_async(
         raise InputError("Name a file or folder to index, as in `siftwell index notes/`.")
     done = []
     async with Engine(loaded, on_progress) as engine:
+        await engine.libraries.forget_missing(loaded.within)
         libraries = engine.libraries.indexes(loaded.within)
         if to and any(map(collection_of, loaded.within)):
             raise InputError(

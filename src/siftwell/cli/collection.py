@@ -115,6 +115,6 @@ def _summary(held: "Inventory") -> str:
     states = Counter(document.state for document in held.documents)
     counts = [
         f"{states['indexed']:,} indexed",
-        *(f"{states[one]:,} {one}" for one in ("skipped", "waiting") if states[one]),
+        *(f"{states[one]:,} {one}" for one in ("skipped", "waiting", "removed") if states[one]),
     ]
     return ", ".join(counts)

@@ -142,6 +142,7 @@ class Catalog:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
+            database.execute("PRAGMA secure_delete = ON")  # or the names of deleted files stay in free pages
             yield database
 
 

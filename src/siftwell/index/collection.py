@@ -1,21 +1,25 @@
 """A collection as one library, over the indexes of its folders, files and sites."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
 from siftwell.errors import InputError, ReadError, SiftwellError
 from siftwell.index.entries import hashed
-from siftwell.index.folder import FolderLibrary
+from siftwell.index.folder import FolderLibrary, NoFilesError
 from siftwell.index.pooling import pooled
+from siftwell.index.removals import followed
 from siftwell.records.documents import Document
 from siftwell.records.places import Place
 from siftwell.records.results import Hit, Problem, Query, Reply, SkippedFile, TargetType, own_id, qualified_id
 from siftwell.settings.index import IndexSettings
 from siftwell.sources.base import Readiness, Shelf, SourceError
 from siftwell.store.collections import Collection, CollectionStore
+
+TAKEN_OUT = "it was taken out of the collection"
+NO_LONGER_THERE = "it was chosen, but is no longer in the collection, so it was not searched"
 
 
 class CollectionLibrary:
@@ -37,7 +41,9 @@ class CollectionLibrary:
         self._collections = collections
         self._open_member = open_member
         self._settings = settings
-        self._only = frozenset(one.rstrip("/") for one in only)
+        self._only = frozenset(only)
+        self._folders_chosen = tuple(f"{chosen.rstrip('/')}/" for chosen in self._only)
+        self.failures: dict[str, SiftwellError] | None = None  # of whole places, when it was last prepared
         # Each member that is ready, with the paths in it that are searched, or None for all.
         self._members: dict[FolderLibrary, frozenset[str] | None] | None = None
 
@@ -59,33 +65,54 @@ class CollectionLibrary:
     def wanted(self, doc_ids: Iterable[str]) -> set[str]:
         """Those of its members' documents that were not taken out, and are among the chosen ones."""
         removed = self.collection.removed
-        return {doc_id for doc_id in doc_ids if self._wants(doc_id, removed)}
+        return {doc_id for doc_id in doc_ids if doc_id not in removed and self._is_chosen(doc_id)}
+
+    def removed_among(self, stamps: Mapping[str, str]) -> Container[str]:
+        """The documents that were taken out, under the names that they have among these files."""
+        before = self.collection.removed
+        if (now := followed(before, stamps)) != before:
+            self._collections.change_removed(self.name, now, before.keys() - now.keys())
+        return now
 
     async def prepare(self, embed: bool = True) -> Readiness:
-        members, problems = self.open_members()
-        removed = self.collection.removed
-        notes: list[str] = []
-        skipped: list[SkippedFile] = []
-        ready: dict[FolderLibrary, frozenset[str] | None] = {}
-        seen: set[str] = set()  # a file that two places hold is searched once
+        members, gone = self.open_members()
+        failures = {problem.where: SiftwellError(problem.cause) for problem in gone}
+        prepared = []
         for member in members:
             try:
                 readiness = await member.prepare(embed)
+                prepared.append((member, readiness, (await member.current())[0].contents.stamps))
             except SiftwellError as error:
-                problems.append(Problem(member.name, str(error)))
-                continue
-            snapshot, _ = await member.current()
-            ids = {path: member.doc_id(path) for path in snapshot.contents.files}
-            kept = frozenset(path for path, one in ids.items() if one not in seen and self._wants(one, removed))
-            seen.update(ids.values())
+                failures[member.name] = error
+        ids = {member: {path: member.doc_id(path) for path in stamps} for member, _, stamps in prepared}
+        held = {ids[member][path]: stamp for member, _, stamps in prepared for path, stamp in stamps.items()}
+        removed = await asyncio.to_thread(self.removed_among, held)
+        # A site's front page has the address of its folder, and is then meant alone.
+        self._folders_chosen = tuple(f"{chosen.rstrip('/')}/" for chosen in self._only if chosen not in held)
+        wanted = {doc_id for doc_id in held if doc_id not in removed and self._is_chosen(doc_id)}
+        lost = [chosen for chosen in sorted(self._only - wanted) if chosen in held or not _holds(chosen, wanted)]
+        if lost and not wanted:
+            raise InputError(str(next(iter(failures.values()), f"{self.name} has no document {lost[0][:300]}.")))
+
+        notes: list[str] = []
+        problems = [
+            Problem(place, str(error) if isinstance(error, NoFilesError) else f"unreachable: {error}")
+            for place, error in failures.items()
+        ]
+        if self._only:
+            problems = [Problem(chosen, NO_LONGER_THERE) for chosen in lost]
+        skipped = [SkippedFile(doc_id, TAKEN_OUT) for doc_id in held if doc_id in removed and not self._only]
+        ready: dict[FolderLibrary, frozenset[str] | None] = {}
+        for member, readiness, _ in prepared:
+            kept = frozenset(path for path, doc_id in ids[member].items() if doc_id in wanted)
+            wanted.difference_update(ids[member].values())  # a file that two places hold is searched once
+            failures |= {p.where: SiftwellError(p.cause) for p in readiness.problems if p.where == member.name}
             if kept or not self._only:
-                ready[member] = kept if len(kept) < len(ids) else None
+                ready[member] = kept if len(kept) < len(ids[member]) else None
                 notes += readiness.notes
-                problems += [problem for problem in readiness.problems if self._wants(problem.where, removed)]
-                skipped += [file for file in readiness.skipped if self._wants(file.path, removed)]
-        if unknown := [one for one in sorted(self._only) if not any(_holds(one, found) for found in seen - removed)]:
-            raise InputError(f"{self.name} has no document {unknown[0][:300]}.")
-        self._members = ready
+                problems += [p for p in readiness.problems if p.where not in removed and self._is_chosen(p.where)]
+                skipped += [f for f in readiness.skipped if f.path not in removed and self._is_chosen(f.path)]
+        self._members, self.failures = ready, failures
         return Readiness(tuple(notes), tuple(problems), tuple(skipped))
 
     async def search(self, query: Query) -> Reply:
@@ -129,12 +156,12 @@ class CollectionLibrary:
         assert self._members is not None
         return self._members
 
-    def _wants(self, doc_id: str, removed: frozenset[str]) -> bool:
-        return doc_id not in removed and (not self._only or any(_holds(one, doc_id) for one in self._only))
+    def _is_chosen(self, doc_id: str) -> bool:
+        return not self._only or doc_id in self._only or doc_id.startswith(self._folders_chosen)
 
 
-def _holds(chosen: str, doc_id: str) -> bool:
-    return doc_id == chosen or doc_id.startswith(f"{chosen}/")
+def _holds(folder: str, doc_ids: Iterable[str]) -> bool:
+    return any(doc_id.startswith(f"{folder.rstrip('/')}/") for doc_id in doc_ids)
 
 
 async def _has(member: FolderLibrary, doc_id: str) -> bool:

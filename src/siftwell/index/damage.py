@@ -44,6 +44,15 @@ def check_segments(folder: Path, thorough: bool) -> None:
         record.write_text(json.dumps(stamps), encoding="ascii")
 
 
+def drop_unfinished_segments(folder: Path) -> None:
+    """Free the space of a commit that failed. The caller holds the lock."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        listed = _segment_files(folder)
+        for path in folder.iterdir():
+            if path.suffix[1:] in (*_SEGMENT_PARTS, "del", "temp") and path not in listed:
+                path.unlink()
+
+
 def _segment_files(folder: Path) -> list[Path]:
     if not (folder / "meta.json").exists():
         return []

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from siftwell.errors import InputError
 from siftwell.extraction.formats import IMAGE, format_named
-from siftwell.extraction.unwanted import unwanted_name
+from siftwell.extraction.unwanted import SECRET, unwanted_name
 from siftwell.index.corpus import is_corpus
 
 HIDDEN, IGNORED = "it is hidden", "Git ignores it"
@@ -21,6 +21,11 @@ _OTHER_TYPE = "its type is not read"
 _IMAGE = "it is an image; --include has it read by OCR"
 _SITE_PART = "it belongs to the machinery of web pages"
 _INSTALLED = "it holds installed or generated code"
+_LEADS_OUT = "it is a link that leads out of the folder; add its target as a place too, or to `link_targets`"
+_LEADS_TO_LEFT_OUT = "it is a link to something that is hidden, secret or left out"
+_LEADS_NOWHERE = "it is a link that leads nowhere; if its drive is unplugged, plug it in"
+WITHHELD = (IGNORED, _LEADS_OUT, _LEADS_TO_LEFT_OUT)  # no choice of globs brings these in
+_JUNCTION = 0xA0000003  # the tag of Windows' other kind of link to a folder
 
 _OPEN_IN_WORD = "~$"  # Word keeps such a file beside each open document
 _INSTALLED_FOLDERS = {"node_modules", "bower_components", "__pycache__", "site-packages", "__MACOSX"}
@@ -36,6 +41,9 @@ class Listing:
     skipped: dict[str, str] = field(default_factory=dict)  # with the reason; a folder stands for all within it
     unreadable: dict[str, str] = field(default_factory=dict)
     waiting: list[str] = field(default_factory=list)  # of a site: the pages that are known, and not yet fetched
+    # These two have no slash at their end.
+    drives: set[str] = field(default_factory=set)  # links and mount points, which can be unplugged
+    vacant: set[str] = field(default_factory=set)  # what looks so then: dead links, and empty or unreadable folders
 
 
 class _Patterns:
@@ -64,49 +72,112 @@ def list_file(path: Path) -> Listing:
     return Listing({path.name: stamp_of(path.stat())})
 
 
-def list_folder(root: Path, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Listing:
-    wanted, unwanted = _globs(tuple(include)), _globs(tuple(exclude))
-    listing = Listing()
-    seen: set[tuple[int, int]] = set()
-    pending = [("", _rules_above(root))]
-    linked: list[tuple[str, list[_Ignore]]] = []  # walked last, so that a folder goes by its real name
-    while pending or linked:
-        folder, rules = (pending or linked).pop()
-        try:
-            status = (root / folder).stat()
-            if (status.st_dev, status.st_ino) in seen:
+def list_folder(
+    root: Path, include: Sequence[str] = (), exclude: Sequence[str] = (), link_targets: Sequence[Path] = ()
+) -> Listing:
+    """A link is followed only within the folder or the `link_targets`, and only to what would be read there."""
+    walk = _Walk(root, tuple(include), tuple(exclude), link_targets)
+    walk.through("", _rules_above(root), root.parent.stat().st_dev)
+    while walk.links:  # last, so that a folder goes by its real name, and it is known which folders are left out
+        walk.follow(*walk.links.pop())
+    if not include:
+        _skip_scripts_of_a_site(walk.listing)
+    return walk.listing
+
+
+class _Walk:
+    def __init__(
+        self, root: Path, include: tuple[str, ...], exclude: tuple[str, ...], link_targets: Sequence[Path]
+    ) -> None:
+        self.listing = Listing()
+        self.links: list[tuple[os.DirEntry[str], str, list[_Ignore]]] = []
+        self._root = root.resolve()
+        self._targets = [target.expanduser().resolve() for target in link_targets]
+        self._include, self._exclude = include, exclude
+        self._wanted, self._unwanted = _globs(include), _globs(exclude)
+        self._seen: set[tuple[int, int]] = set()
+        self._rules: dict[str, list[_Ignore]] = {}  # of each folder that was gone through
+
+    def through(self, top: str, rules: list[_Ignore], device: int | None = None) -> None:
+        """`device` is that of the folder above."""
+        listing, pending = self.listing, [(top, rules, device)]
+        while pending:
+            folder, rules, device = pending.pop()
+            path = self._root / folder
+            try:
+                status = path.stat()
+                if (status.st_dev, status.st_ino) in self._seen:
+                    continue
+                self._seen.add((status.st_dev, status.st_ino))
+                entries = {entry.name: entry for entry in os.scandir(path)}
+                if ".gitignore" in entries and entries[".gitignore"].is_file():
+                    rules = [*rules, _Ignore(_ignore_file(path / ".gitignore"), cut=len(folder))]
+            except OSError as error:
+                listing.unreadable[folder] = str(error.strerror)
+                listing.vacant.add(folder[:-1])
                 continue
-            seen.add((status.st_dev, status.st_ino))
-            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
-            if any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
-                rules = [*rules, _Ignore(_ignore_file(root / folder / ".gitignore"), cut=len(folder))]
-        except OSError as error:
-            listing.unreadable[folder] = str(error.strerror)
-            continue
-        names = {entry.name for entry in entries}
-        if folder and "pyvenv.cfg" in names and not include:
-            listing.skipped[folder] = _INSTALLED
-            continue
-        for entry in entries:
+            if device not in (None, status.st_dev):
+                listing.drives.add(folder[:-1])
+            elif not entries:
+                listing.vacant.add(folder[:-1])
+            if folder and "pyvenv.cfg" in entries and not self._include:
+                listing.skipped[folder] = _INSTALLED
+                continue
+            self._rules[folder] = rules
+            pending += [(below, rules, status.st_dev) for below in self._take(folder, entries, rules)]
+
+    def follow(self, link: os.DirEntry[str], path: str, rules: list[_Ignore]) -> None:
+        if reason := self._link_reason(Path(os.path.realpath(link)), path.endswith("/")):
+            self.listing.skipped[path] = reason
+            return
+        self.listing.drives.add(path.rstrip("/"))
+        if path.endswith("/"):
+            self.through(path, rules)
+        elif path in self.listing.vacant:
+            self.listing.unreadable[path] = _LEADS_NOWHERE
+        else:
+            _add_file(self.listing, link, path)
+
+    def _take(self, folder: str, entries: dict[str, os.DirEntry[str]], rules: list[_Ignore]) -> Iterator[str]:
+        """List a folder's files, and give its subfolders."""
+        listing, include = self.listing, self._include
+        for name, entry in sorted(entries.items()):
             is_folder = _is_folder(entry)
-            path = folder + entry.name + ("/" if is_folder else "")
-            if exclude and unwanted.match_file(path.lower()):
+            is_link = entry.is_symlink() or (is_folder and _is_junction(entry))
+            path = folder + name + ("/" if is_folder else "")
+            if is_link and not os.access(entry, os.F_OK):
+                listing.vacant.add(path)
+            if self._exclude and self._unwanted.match_file(path.lower()):
                 continue
-            if include and not is_folder and not wanted.match_file(path.lower()):
+            if include and not is_folder and not self._wanted.match_file(path.lower()):
                 continue
-            if entry.name.startswith((".", _OPEN_IN_WORD)):
+            if name.startswith((".", _OPEN_IN_WORD)):
                 listing.skipped[path] = HIDDEN
             elif rules and _ignored(path, rules):
                 listing.skipped[path] = IGNORED
-            elif reason := _folder_reason(entry.name, names, include) if is_folder else _file_reason(path, include):
+            elif reason := _folder_reason(name, entries, include) if is_folder else _file_reason(path, include):
                 listing.skipped[path] = reason
+            elif is_link:
+                self.links.append((entry, path, rules))
             elif is_folder:
-                (linked if entry.is_symlink() else pending).append((path, rules))
+                yield path
             else:
                 _add_file(listing, entry, path)
-    if not include:
-        _skip_scripts_of_a_site(listing)
-    return listing
+
+    def _link_reason(self, target: Path, is_folder: bool) -> str | None:
+        places = [place for place in (self._root, *self._targets) if target.is_relative_to(place)]
+        if not places:
+            return _LEADS_OUT
+        place = self._root if self._root in places else max(places, key=lambda place: len(place.parts))
+        parts = target.relative_to(place).parts
+        is_left_out = any(part.startswith(".") for part in parts)
+        if parts and not is_folder:
+            is_left_out |= _file_reason(parts[-1], self._include) == SECRET
+        if place == self._root and parts:
+            folder = "".join(f"{part}/" for part in parts[:-1])
+            path, rules = folder + parts[-1] + "/" * is_folder, self._rules.get(folder)
+            is_left_out |= rules is None or _ignored(path, rules) or self._unwanted.match_file(path.lower())
+        return _LEADS_TO_LEFT_OUT if is_left_out else None
 
 
 def _folder_reason(name: str, beside: Collection[str], include: Sequence[str]) -> str | None:
@@ -163,6 +234,10 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # a link to itself
         return False
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    return os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
 
 
 def stamp_of(status: os.stat_result) -> str:

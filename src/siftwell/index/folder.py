@@ -12,30 +12,33 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
 
 from siftwell.errors import InputError, ModelError, ReadError, SiftwellError
 from siftwell.index.analysis import model_suits
-from siftwell.index.catalog import Catalog
+from siftwell.index.catalog import Catalog, Contents
 from siftwell.index.copies import without_copies
 from siftwell.index.cross_language import CrossLanguageEmbedder
-from siftwell.index.damage import DamageError, check_segments, drop_damaged_vectors, is_panic
+from siftwell.index.damage import DamageError, check_segments, drop_damaged_vectors, drop_unfinished_segments, is_panic
 from siftwell.index.derived import drop_stale
 from siftwell.index.embedding import embed_missing
-from siftwell.index.files import Listing, list_file, list_folder, size_in
+from siftwell.index.files import WITHHELD, Listing, list_file, list_folder, matches_glob, size_in, stamp_of
 from siftwell.index.job import Job
 from siftwell.index.keywords import KeywordIndex
-from siftwell.index.purging import purge
+from siftwell.index.purging import forget_text, note_drives, purge_other_indexes, purge_passages, purge_vectors
 from siftwell.index.readiness import readiness, skipped_summary
+from siftwell.index.room import DiskFullError, Room, is_out_of_room
 from siftwell.index.shelf import IndexShelf
 from siftwell.index.snapshot import Snapshot
 from siftwell.index.subsets import document_subset, subset
 from siftwell.index.updating import Loaded, Update
-from siftwell.index.vectors import VectorFile, Vectors
+from siftwell.index.vectors import VectorFile, Vectors, vector_files
 from siftwell.records.documents import Document
 from siftwell.records.events import OnProgress
-from siftwell.records.results import Query, Reply, TargetType, own_id
+from siftwell.records.results import Problem, Query, Reply, TargetType, own_id
 from siftwell.settings.index import IndexSettings
 from siftwell.sources.base import Readiness, Shelf, SourceError
 from siftwell.text.safe import printable
@@ -46,8 +49,14 @@ if TYPE_CHECKING:
     from siftwell.models.jobs import Embedder
     from siftwell.models.registry import Models
 
-FORMAT = 2  # of the keyword index and its catalog; the vectors outlive it
+FORMAT = 3  # of the keyword index and its catalog; the vectors outlive it
 _SMALL_VECTOR_FILE = 50_000  # vectors; so few are checked for damage whenever they are loaded
+# Clearing deleted text writes the keyword index anew. A question waits for that up to so many passages; `index` always.
+_CLEARED_AFTER_EDIT, _CLEARED_AFTER_DELETION = 5000, 100_000
+
+
+class NoFilesError(InputError):
+    """A folder holds nothing that is read."""
 
 
 class FolderLibrary:
@@ -64,25 +73,25 @@ class FolderLibrary:
         self._shown_root = path if self._is_folder else path.parent
         self._root = self._shown_root.resolve()
         self.path = self._root if self._is_folder else self._root / path.name
-        self.home = settings.cache_folder / "indexes" / file_name(self.path.name, str(self.path))
+        self.home = home_of(self.path, settings)
         # Each choice of globs has its own keyword index. All share the vectors.
         globs = (settings.include, settings.exclude) if self._is_folder else ((), ())
         self._narrowed = any(globs)
         self._keywords_home = self.home / file_name(f"keywords-{FORMAT}", repr(globs))
         self._preparing = threading.Lock()
+        self._jobs: set[Job] = set()
+        self._room = Room(self.name, self.home)
         self._state: tuple[Snapshot, Vectors | None] | None = None
         self._inherited: tuple[Snapshot, Vectors | None] | None = None
         self._subset: tuple[object, frozenset[str], tuple[Snapshot, Vectors | None]] | None = None  # the last one used
         self._repairs: list[str] = []  # that the user has not been told of
 
     async def prepare(self, embed: bool = True) -> Readiness:
-        job = Job(self.name, self._on_progress)
-        return await job.run(lambda: self._prepare(job, embed=embed))
+        return await self._run(partial(self._prepare, embed=embed))
 
     async def complete(self, *, embed: bool = True, rebuild: bool = False) -> Readiness:
         """Like `prepare`, but try unreadable files again, and embed everything however long it takes."""
-        job = Job(self.name, self._on_progress)
-        return await job.run(lambda: self._complete(job, embed, rebuild))
+        return await self._run(partial(self._complete, embed=embed, rebuild=rebuild))
 
     async def search(self, query: Query, paths: frozenset[str] | None = None) -> Reply:
         """In the files with these `paths`, or in all."""
@@ -102,29 +111,31 @@ class FolderLibrary:
 
     async def examine(self) -> Readiness:
         """Like `prepare`, but read all of the index for damage first."""
-        job = Job(self.name, self._on_progress)
-        return await job.run(lambda: self._prepare(job, thorough=True))
+        return await self._run(partial(self._prepare, thorough=True))
 
     async def purge(self) -> None:
         """Bring the index up to date, and leave none of the text of deleted files in it."""
-        job = Job(self.name, self._on_progress)
-        await job.run(lambda: self._purge(job))
+        await self._run(self._purge)
 
     @property
     def state(self) -> tuple[Snapshot, Vectors | None] | None:
         """The index as it was last prepared, if it has been."""
         return self._state
 
-    async def delete_index(self) -> None:
-        """Waits for indexing that is under way, which would otherwise write into the folder as it is removed."""
+    async def delete_index(self, keep_vectors: bool = False) -> None:
+        """Stops indexing that is under way, which would otherwise write into the folder as it is removed."""
 
-        def delete() -> None:
+        def delete(job: Job) -> None:
             with self._preparing:
-                self._state = None
-                if self.home.exists():
-                    shutil.rmtree(self.home)
+                self._state = self._inherited = self._subset = None
+                forget_text(self.home, job)
+                if not keep_vectors:
+                    shutil.rmtree(self.home, ignore_errors=True)
 
-        await asyncio.to_thread(delete)
+        for job in self._jobs:
+            job.stop()
+        deletion = Job(self.name, self._on_progress)
+        await deletion.run(partial(delete, deletion))
 
     def stored_version(self) -> object:
         """It changes whenever any process writes to the keyword index, or adds or removes a file of vectors."""
@@ -147,7 +158,7 @@ class FolderLibrary:
             raise InputError(f"{self.name} is gone. Check the path.")
         if not self._is_folder:
             return list_file(self.path)
-        return list_folder(self.path, self._settings.include, self._settings.exclude)
+        return list_folder(self.path, self._settings.include, self._settings.exclude, self._settings.link_targets)
 
     def load(self, path: str) -> Loaded:
         file, most = self._root / path, self._settings.max_file_megabytes
@@ -165,6 +176,14 @@ class FolderLibrary:
     def vector_file(self, embedder: "Embedder") -> VectorFile:
         name = file_name(f"vectors-{Path(embedder.name).name}", f"{embedder.identity} {embedder.dimensions}")
         return VectorFile(self.home / name, embedder.name, embedder.dimensions)
+
+    async def _run(self, work: Callable[[Job], T]) -> T:
+        job = Job(self.name, self._on_progress)
+        self._jobs.add(job)
+        try:
+            return await job.run(partial(work, job))
+        finally:
+            self._jobs.discard(job)
 
     def _embedder(self, snapshot: Snapshot) -> "Embedder":
         return self._models.embedder(snapshot.languages[0])
@@ -184,8 +203,7 @@ class FolderLibrary:
         except BaseException as error:
             if not (is_panic(error) or type(error) is ValueError):
                 raise
-        job = Job(self.name, self._on_progress)
-        await job.run(lambda: self._prepare(job, thorough=True, is_told=False))
+        await self._run(partial(self._prepare, thorough=True, is_told=False))
         return await asyncio.to_thread(work, *await self._among(paths))
 
     def _search_once_each(self, query: Query, snapshot: Snapshot, vectors: Vectors | None) -> Reply:
@@ -215,7 +233,7 @@ class FolderLibrary:
 
     def _prepare(self, job: Job, thorough: bool = False, is_told: bool = True, embed: bool = True) -> Readiness:
         with self._preparing:
-            listing = self._list()
+            listing = self._list(job)
             known, self._inherited = self._state or self._inherited, None
             if known and known[0].contents.stamps == listing.stamps and not thorough and self._is_untouched():
                 snapshot, vectors = known
@@ -224,30 +242,39 @@ class FolderLibrary:
             if not embed:
                 self._state = snapshot, vectors
                 return self._readiness(listing, snapshot, None)
-            is_small = self._embeds_at_once(snapshot)
-            with suppress(ModelError):  # each search warns of it
-                vectors = self._embedded(
-                    snapshot, vectors, None if is_small else self._settings.embed_seconds, job, thorough
-                )
+            seconds = None if self._embeds_at_once(snapshot) else self._settings.embed_seconds
+            problems: tuple[Problem, ...] = ()
+            try:
+                with suppress(ModelError), self._room.writing("embedded", listing.stamps):  # each search warns of it
+                    vectors = self._embedded(snapshot, vectors, seconds, job, thorough)
+            except DiskFullError as error:  # keywords still answer
+                problems = (Problem(self.name, str(error)),)
             self._state = snapshot, vectors
-            return self._readiness(listing, snapshot, vectors) if is_told else Readiness()
+            told = self._readiness(listing, snapshot, vectors) if is_told else Readiness()
+            return replace(told, problems=problems + told.problems)
 
     def _purge(self, job: Job) -> None:
-        self._prepare(job, is_told=False)
-        with self._preparing, job.locked(self._keywords_home):
-            purge(KeywordIndex(self._keywords_home), Catalog(self._keywords_home / "catalog.db").load())
+        with self._preparing:
+            listing = self._list(job)
+            self._state = self._updated(listing, job, is_cleared=True), None
+            with self._room.writing("indexed", listing.stamps):
+                purge_vectors(self.home, listing, None, job, wait=True)
 
     def _embeds_at_once(self, snapshot: Snapshot) -> bool:
         return len(snapshot.contents) <= self._settings.embed_at_once
 
     def _complete(self, job: Job, embed: bool, rebuild: bool) -> Readiness:
         with self._preparing:
-            listing = self._list()
-            snapshot = self._updated(listing, job, retry=True, rebuild=rebuild, thorough=True)
-            vectors = self._embedded(snapshot, None, None, job, thorough=True) if embed else None
-            if vectors and not self._narrowed:
-                with job.locked(vectors.file.path):
-                    vectors.file.keep_only(snapshot.contents.rows["text"])
+            listing = self._list(job, is_cleared=True)
+            snapshot = self._updated(listing, job, retry=True, rebuild=rebuild, thorough=True, is_cleared=True)
+            with self._room.writing("embedded", listing.stamps):
+                vectors = self._embedded(snapshot, None, None, job, thorough=True) if embed else None
+                known = {file.path for file in vector_files(self.home)}
+                for unknown in set(self.home.glob("vectors-*")) - known if vectors else ():
+                    if unknown.suffix != ".lock":  # without its dimensions it could never be purged
+                        unknown.unlink(missing_ok=True)
+                if not self._settings.include:  # which says nothing of the other files
+                    purge_vectors(self.home, listing, None, job, wait=True)
             self._state = snapshot, vectors
             return self._readiness(listing, snapshot, vectors)
 
@@ -255,18 +282,26 @@ class FolderLibrary:
         repairs, self._repairs = self._repairs, []
         return readiness(self.name, listing, snapshot, vectors, repairs)
 
-    def _list(self) -> Listing:
-        listing = self.listing()
+    def _list(self, job: Job, is_cleared: bool = False) -> Listing:
+        listing = self._listing_to_index()
         drop_stale(self.home, listing.stamps)
         if cause := listing.unreadable.get(""):
             raise InputError(f"Cannot read {self.name}: {cause}.")
         if not listing.stamps and not listing.unreadable:
-            found = f" Skipped: {summary}." if (summary := skipped_summary(listing.skipped)) else ""
-            advice = "Check --include and --exclude" if self._narrowed else "docs/formats.md lists what is read"
-            raise InputError(
-                f"{self.name} has no file to search.{found} {advice}; hidden and git-ignored files are left out."
-            )
+            if self.home.exists():  # the last file's text must go too
+                self._state = None
+                self._updated(listing, job, is_cleared=is_cleared)
+            raise self._emptiness(listing)
         return listing
+
+    def _listing_to_index(self) -> Listing:
+        return self.listing()
+
+    def _emptiness(self, listing: Listing) -> SiftwellError:
+        found = f" Skipped: {summary}." if (summary := skipped_summary(listing.skipped)) else ""
+        advice = " Check --include and --exclude." if self._narrowed else ""
+        hidden = " Hidden and git-ignored files are left out." if listing.skipped else ""
+        return NoFilesError(f"{self.name} has no file to search.{found}{hidden}{advice}")
 
     def _is_untouched(self) -> bool:
         """Whether the open index is still on disk, as it was."""
@@ -277,25 +312,61 @@ class FolderLibrary:
         return self._keywords_home.exists()
 
     def _updated(
-        self, listing: Listing, job: Job, retry: bool = False, rebuild: bool = False, thorough: bool = False
+        self,
+        listing: Listing,
+        job: Job,
+        retry: bool = False,
+        rebuild: bool = False,
+        thorough: bool = False,
+        is_cleared: bool = False,
     ) -> Snapshot:
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the text of private files
-        with job.locked(self._keywords_home):
-            try:
-                if not rebuild:
-                    try:
-                        return self._update(listing, job, retry, thorough)
-                    except BaseException as error:
-                        if not _is_fault_of_index(error):
-                            raise
-                    self._repairs.append("its index was damaged, and has been built again from the files.")
-                shutil.rmtree(self._keywords_home, ignore_errors=True)
-                return self._update(listing, job, retry, thorough)
-            except (sqlite3.Error, ValueError) as error:
-                advice = f"Check that the disk has room, and that you may write to {self.home}."
-                raise SiftwellError(f"Cannot build the index of {self.name}: {error}. {advice}") from error
+        """With `is_cleared`, no deleted or excluded text is left, however long that takes."""
+        update = partial(self._update, listing, job, retry, thorough, is_cleared)
+        with self._room.writing("indexed", listing.stamps):
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the text of private files
+            with job.locked(self._keywords_home):
+                try:
+                    before, snapshot = self._mended(update, rebuild)
+                except (sqlite3.Error, ValueError, OSError):
+                    drop_unfinished_segments(self._keywords_home)
+                    raise
+            dropped = before.rows["text"][~np.isin(before.numbers, snapshot.contents.numbers)]
+            if is_cleared or before.stamps.keys() - listing.stamps.keys():
+                is_stale = partial(self._is_stale, listing, is_cleared)
+                dropped = np.concatenate([dropped, purge_other_indexes(self._keywords_home, is_stale, job)])
+            if len(dropped):
+                purge_vectors(self.home, listing, dropped, job, wait=is_cleared)
+            return snapshot
 
-    def _update(self, listing: Listing, job: Job, retry: bool, thorough: bool) -> Snapshot:
+    def _mended(self, update: Callable[[], T], rebuild: bool) -> T:
+        if not rebuild:
+            try:
+                return update()
+            except BaseException as error:
+                if not _is_fault_of_index(error, self.home):
+                    raise
+            self._repairs.append("its index was damaged, and has been built again from the files.")
+        shutil.rmtree(self._keywords_home, ignore_errors=True)
+        return update()
+
+    def _is_stale(self, listing: Listing, counts_excluded: bool, path: str, stamp: str) -> bool:
+        """Of a file as the index of other globs holds it."""
+        if path in listing.stamps:
+            return listing.stamps[path] != stamp
+        if counts_excluded and matches_glob(self._settings.exclude, path):
+            return True
+        folders = (f"{folder}/" for folder in PurePosixPath(path).parents)
+        if any(listing.skipped.get(name) in WITHHELD for name in (path, *folders)):
+            return True
+        try:
+            return stamp_of((self._root / path).stat()) != stamp
+        except OSError:
+            return True
+
+    def _update(
+        self, listing: Listing, job: Job, retry: bool, thorough: bool, is_cleared: bool
+    ) -> tuple[Contents, Snapshot]:
+        """What the index held before, and what it is now."""
         if not self._keywords_home.exists():
             for outdated in filter(Path.is_dir, self.home.glob(f"keywords-[1-{FORMAT - 1}]-*")):
                 shutil.rmtree(outdated, ignore_errors=True)
@@ -311,6 +382,7 @@ class FolderLibrary:
             if contents.stamps.get(path) != stamp or _is_tried_again(contents.files[path].problems, retry)
         }
         gone = {*contents.files, *(part.path for part in contents.parts)}.difference(listing.stamps)
+        before = contents
         if changed or gone or held > len(contents):
             advance = job.meter("Indexing", sum(map(size_in, changed.values())), "bytes")
             most_bytes = self._settings.max_file_megabytes * 10**6
@@ -318,7 +390,11 @@ class FolderLibrary:
                 changed, gone, are_named=not self._is_folder
             )
             contents = catalog.load()
-        return Snapshot(self._root, self._shown_root, contents, keywords.reader())
+        if contents is not before or is_cleared:
+            note_drives(self._keywords_home, listing, contents)
+            if is_cleared or len(contents) <= (_CLEARED_AFTER_DELETION if gone else _CLEARED_AFTER_EDIT):
+                purge_passages(self._keywords_home, contents, job)
+        return before, Snapshot(self._root, self._shown_root, contents, keywords.reader())
 
     def _embedded(
         self, snapshot: Snapshot, known: Vectors | None, seconds: float | None, job: Job, thorough: bool = False
@@ -327,6 +403,8 @@ class FolderLibrary:
             return None
         embedder = self._embedder(snapshot)
         file = self.vector_file(embedder)
+        if not known:
+            file.note_dimensions()
         if not known and (thorough or file.version()[1] < _SMALL_VECTOR_FILE):
             with job.locked(file.path, wait=False) as held:
                 if held and (dropped := drop_damaged_vectors(file)):
@@ -342,10 +420,15 @@ def _is_tried_again(problems: tuple[str, ...], retry: bool) -> bool:
     return retry and bool(problems)
 
 
-def _is_fault_of_index(error: BaseException) -> bool:
+def _is_fault_of_index(error: BaseException, home: Path) -> bool:
     """A full disk is not, and must not cost the index. tantivy raises ValueError for all that goes wrong."""
-    is_of_disk = re.search(r"(?i)no space left|disk is full|quota exceeded|read-?only|is locked", str(error))
+    is_of_disk = re.search(r"(?i)read-?only|is locked", str(error)) or is_out_of_room(error, home)
     return (is_panic(error) or isinstance(error, sqlite3.Error | ValueError)) and not is_of_disk
+
+
+def home_of(path: Path, settings: IndexSettings) -> Path:
+    """Of the index of a resolved path."""
+    return settings.cache_folder / "indexes" / file_name(path.name, str(path))
 
 
 def file_name(label: str, identity: str) -> str:

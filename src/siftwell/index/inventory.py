@@ -18,7 +18,7 @@ class ListedDocument:
     doc_id: str
     place: str  # the folder, file or site that holds it
     path: str  # within that place
-    state: Literal["indexed", "skipped", "waiting"]
+    state: Literal["indexed", "skipped", "waiting", "removed"]
     cause: str = ""  # why it was skipped, or what was lost of it
     title: str = ""
     size: int | None = None  # in bytes

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from siftwell.errors import SiftwellError
 from siftwell.records.events import OnProgress, Progress
 
 T = TypeVar("T")
@@ -17,8 +18,8 @@ Advance = Callable[[int], None]
 """Reports a further amount as done. It raises if the work is to stop."""
 
 
-class _StoppedError(Exception):
-    """The caller no longer waits."""
+class StoppedError(SiftwellError):
+    """The caller no longer waits, or the index is being deleted."""
 
 
 class Job:
@@ -32,7 +33,10 @@ class Job:
         try:
             return await asyncio.to_thread(work)
         finally:
-            self._stop.set()
+            self.stop()
+
+    def stop(self) -> None:
+        self._stop.set()
 
     def meter(self, verb: str, total: int, unit: str = "") -> Advance:
         """With a total of 0 nothing is shown."""
@@ -44,7 +48,7 @@ class Job:
             if total:
                 self._on_progress(Progress(task, done, total))
             if self._stop.is_set():
-                raise _StoppedError
+                raise StoppedError(f"The indexing of {self._subject} was stopped.")
 
         advance(0)
         return advance

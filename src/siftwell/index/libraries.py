@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from siftwell.errors import InputError
 from siftwell.index.collection import CollectionLibrary
-from siftwell.index.folder import FolderLibrary
+from siftwell.index.folder import FolderLibrary, home_of
+from siftwell.index.job import Job
 from siftwell.index.kept import kept_indexes
+from siftwell.index.purging import forget_text
 from siftwell.records.events import OnProgress, ignore_progress
 from siftwell.records.places import Place, collection_of, name_key
 from siftwell.settings.index import IndexSettings
@@ -108,6 +110,12 @@ class Libraries:
                 kept.adopt(place, self._sites[place], parts.settings)
         return self._sites[place]
 
+    def try_anew(self, place: Place) -> None:
+        """For a place that the user has just named. Raises InputError if there is none such."""
+        self.member(place)
+        if site := self._sites.get(str(place)):
+            site.try_anew()
+
     async def release(self, place: Place) -> None:
         """Let go of a folder's open index, or pause a site's crawl until it is next prepared."""
         if isinstance(place, Path):
@@ -115,12 +123,33 @@ class Libraries:
         elif place in self._sites:
             await self._sites[place].aclose()
 
+    async def forget(self, place: Place) -> None:
+        """Delete a site's copy and index, or the text in a path's index. A path's embeddings serve if it comes back."""
+        if isinstance(place, Path) and not (place in self._folders or _is_there(place)):
+            job = Job(str(place), ignore_progress)
+            await job.run(lambda: forget_text(home_of(place.expanduser().resolve(), self._parts.settings), job))
+        else:
+            library = self._folders.pop(place, None) if isinstance(place, Path) else None
+            await (library or self.member(place)).delete_index(keep_vectors=isinstance(place, Path))
+
+    async def forget_missing(self, places: Iterable[Place]) -> None:
+        """The paths among the places, and in their collections, that are no longer there."""
+        for place in map(self._meant, places):
+            named = collection_of(place)
+            for member in self.collection(named[0]).collection.places if named else [place]:
+                if isinstance(member, Path) and not _is_there(member):
+                    await self.forget(member)
+
     def _meant(self, place: Place) -> Place:
         """A folder such as `@types` is a folder, unless a collection has its name."""
         named = collection_of(place)
         if named and os.path.lexists(place) and not CollectionStore(self._parts.store).find(named[0]):
             return Path(place)
         return place
+
+
+def _is_there(path: Path) -> bool:
+    return path.expanduser().exists()
 
 
 def open_folder(path: Path, settings: IndexSettings, models: "Models", on_progress: OnProgress) -> FolderLibrary:

@@ -6,6 +6,7 @@ bits a dimension. Records are only appended, so a kill costs at most the last on
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,7 @@ class VectorFile:
     def __init__(self, path: Path, model: str, dimensions: int) -> None:
         self.path = path
         self.model = model
+        self._dimensions = dimensions
         self._record = np.dtype([("key", "<i8"), ("vector", "i1", (dimensions,))])
 
     def version(self) -> tuple[int, int]:
@@ -61,25 +63,36 @@ class VectorFile:
         """The caller holds the file's lock."""
         records = np.empty(len(keys), self._record)
         records["key"], records["vector"] = keys, quantised(vectors)
+        self.note_dimensions()
         with self.path.open("ab") as file:
             if torn := file.tell() % self._record.itemsize:
                 file.truncate(file.tell() - torn)
             file.write(records.tobytes())
 
-    def keep_only(self, keys: Keys) -> None:
-        """Drop the vectors of texts that are gone, once they are the greater part. The caller holds the lock."""
-        records = self.records()
-        rows = np.flatnonzero(np.isin(records["key"], keys))
-        if 2 * len(rows) < len(records):
-            draft = self.path.with_suffix(".draft")
+    def note_dimensions(self) -> None:
+        """So that the file can be purged without its model."""
+        (self.path.parent / f"{self._dimensions}-{self.path.name}").touch()
+
+    def keep(self, is_kept: NDArray[np.bool_]) -> None:
+        """Drop the other records. The caller holds the lock."""
+        if is_kept.all():
+            return
+        records, rows, draft = self.records(), np.flatnonzero(is_kept), self.path.with_suffix(".draft")
+        try:
             with draft.open("wb") as file:
                 for start in range(0, len(rows), _STEP):
                     file.write(records[rows[start : start + _STEP]].tobytes())
             del records
-            try:
+            with suppress(PermissionError):  # Windows, while any process has the file mapped: `index` tries again
                 draft.replace(self.path)
-            except PermissionError:  # Windows, while any process has the file mapped: a later update tries again
-                draft.unlink()
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def vector_files(home: Path) -> list[VectorFile]:
+    """Those whose dimensions were noted."""
+    notes = (note.name.partition("-") for note in home.glob("[0-9]*-vectors-*"))
+    return [VectorFile(home / name, "", int(dimensions)) for dimensions, _, name in notes]
 
 
 class Vectors:

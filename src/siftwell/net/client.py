@@ -131,9 +131,9 @@ class HttpClient:
         """Leave a host alone for a while, as an API may ask in the body of a reply."""
         self._limiter(guard.web_url(url)).pause(seconds)
 
-    def reset_breakers(self) -> None:
-        """Try the hosts that failed again at once. A pause that one has asked for still holds."""
-        for breaker in self._breakers.values():
+    def reset_breakers(self, url: str | None = None) -> None:
+        """Try this host, or all that failed, again at once. A pause that one has asked for still holds."""
+        for breaker in [self._breaker(guard.web_url(url))] if url else self._breakers.values():
             breaker.reset()
 
     def proxy_for(self, url: str) -> str | None:

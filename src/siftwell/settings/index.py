@@ -1,5 +1,7 @@
 """Indexes of folders and sites."""
 
+from pathlib import Path
+
 from pydantic import Field, SecretStr, field_validator
 
 from siftwell.records.places import Place, parse_place
@@ -10,6 +12,7 @@ class IndexSettings(BaseGroup):
     within: tuple[Place, ...] = Field((), description="Files, folders, corpora, sites and @collections to search.")
     include: tuple[str, ...] = Field((), description="Keep only the files of a folder that match one of these globs.")
     exclude: tuple[str, ...] = Field((), description="Leave out the files that match one of these globs.")
+    link_targets: tuple[Path, ...] = Field((), description="Places outside a folder to which its links are followed.")
     max_file_megabytes: int = Field(200, ge=1, description="The largest file, or line of a corpus, that is indexed.")
     embed_at_once: int = Field(1000, ge=0, description="A folder of up to this many passages is embedded at once.")
     embed_seconds: float = Field(1.5, ge=0, description="Time that each question spends on embedding a larger folder.")

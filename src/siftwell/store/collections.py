@@ -4,7 +4,7 @@ import datetime as dt
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -23,7 +23,7 @@ class Collection:
     created: dt.datetime
     places: tuple[Place, ...]  # absolute paths and sites' URLs, as they were added
     uploads: Path  # the collection's own folder, which exists once a file has been put there
-    removed: frozenset[str]  # the `doc_id`s that are left out
+    removed: Mapping[str, str]  # the `doc_id`s that are left out, each with the mark by which a moved file is known
 
 
 class UnknownCollectionError(InputError):
@@ -76,20 +76,23 @@ class CollectionStore:
         with self._store.transaction() as db:
             db.executemany("DELETE FROM collection_places WHERE key = ? AND place = ?", _rows(name, places))
 
-    def set_removed(self, name: str, doc_ids: Iterable[str]) -> None:
+    def change_removed(self, name: str, added: Mapping[str, str], dropped: Iterable[str] = ()) -> None:
+        key = _key(name)
         with self._store.transaction() as db:
-            db.execute("DELETE FROM collection_removals WHERE key = ?", (_key(name),))
-            db.executemany("INSERT INTO collection_removals VALUES (?, ?)", [(_key(name), one) for one in doc_ids])
+            rows = [(key, doc_id) for doc_id in dropped]
+            db.executemany("DELETE FROM collection_removals WHERE key = ? AND doc_id = ?", rows)
+            marks = [(key, doc_id, mark) for doc_id, mark in added.items()]
+            db.executemany("INSERT OR REPLACE INTO collection_removals VALUES (?, ?, ?)", marks)
 
     def _loaded(self, db: sqlite3.Connection, row: sqlite3.Row) -> Collection:
         places = db.execute("SELECT place FROM collection_places WHERE key = ? ORDER BY rowid", (row["key"],))
-        removed = db.execute("SELECT doc_id FROM collection_removals WHERE key = ?", (row["key"],))
+        removed = db.execute("SELECT doc_id, mark FROM collection_removals WHERE key = ?", (row["key"],))
         return Collection(
             row["name"],
             dt.datetime.fromisoformat(row["created"]),
             tuple(parse_place(os.fsdecode(place)) for (place,) in places),
             self._store.path.parent.resolve() / "uploads" / row["folder"],
-            frozenset(doc_id for (doc_id,) in removed),
+            {removal["doc_id"]: removal["mark"] for removal in removed},
         )
 
 

@@ -14,7 +14,7 @@ from starlette.routing import compile_path
 
 from siftwell.api.serving.queueing import Busy
 from siftwell.api.serving.service import RunService
-from siftwell.api.serving.uploads import TooLarge
+from siftwell.api.serving.uploads import NameTaken, TooLarge
 from siftwell.errors import InputError, ReadError, SiftwellError
 from siftwell.store.collections import UnknownCollectionError
 from siftwell.store.runs import UnknownRun
@@ -30,6 +30,7 @@ _KINDS: tuple[tuple[type[Exception], int, ErrorKind], ...] = (
     (UnknownRun, 404, "not_found"),
     (UnknownCollectionError, 404, "not_found"),
     (Forbidden, 403, "forbidden"),
+    (NameTaken, 409, "conflict"),
     (TooLarge, 413, "too_large"),
     (InputError, 400, "bad_input"),
     (ReadError, 422, "unreadable"),

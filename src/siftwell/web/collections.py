@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from siftwell.api.collections import Inventory
 from siftwell.api.serving.service import RunService
+from siftwell.api.serving.uploads import IfExists
 from siftwell.errors import InputError
 from siftwell.index.inventory import ListedDocument
 from siftwell.records.events import Progress
@@ -65,11 +66,8 @@ async def get_collection(
     listed = [_document(collection, one) for one in held.documents]
     matching = [one for one in listed if all(word in _folded(f"{one.name} {one.title}") for word in words)]
     documents = [one for state in ("indexed", "waiting") for one in matching if one.state == state]
-    failures = service.indexer.failures.get(collection.name)
-    if failures is None and collection.name not in service.indexer.tasks and collection.places:
+    if not service.collections.was_updated(name) and collection.name not in service.indexer.tasks and collection.places:
         service.indexer.update_soon(collection.name)  # to learn whether its places can be had
-    # Uploads that are all skipped are listed as such, and need no second word.
-    problems = [one for one in (*held.problems, *(failures or ())) if one.where != str(collection.uploads) or waiting]
     return shapes.Collection(
         name=collection.name,
         source=f"@{collection.name}",
@@ -80,8 +78,8 @@ async def get_collection(
         indexing=_indexing(service, collection, held),
         matching=len(documents),
         documents=documents[:limit],
-        left_out=[one for one in matching if one.state == "skipped"][:limit],
-        problems=[Problem(*map(service.without_uploads, astuple(one))) for one in dict.fromkeys(problems)],
+        left_out=[one for one in matching if one.state in ("skipped", "removed")][:limit],
+        problems=[Problem(*map(service.without_uploads, astuple(one))) for one in held.problems],
     )
 
 
@@ -104,14 +102,15 @@ async def upload_file(
     path: Annotated[str, Query(description="Its name, after any folders.", examples=["notes/june.md"])],
     request: Request,
     service: Service,
+    if_exists: Annotated[IfExists, Query(description="If another upload has this path.")] = "refuse",
 ) -> shapes.Upload:
-    """The body is the file itself. It replaces an upload of the same path, and is indexed at once."""
+    """The body is the file itself. It is indexed at once. With `keep_both`, the reply has the path that it got."""
     collection = service.collections.get(name)
     try:
-        upload = await service.uploads.save(service.collections.uploads(name), path, request.stream())
+        upload = await service.uploads.save(service.collections.uploads(name), path, request.stream(), if_exists)
     except ClientDisconnect:
         raise InputError("The upload broke off, and nothing of it was kept.") from None
-    service.indexer.update_soon(collection.name)
+    service.indexer.update_soon(collection.name, upload.replaced)
     return shapes.Upload(**asdict(upload))
 
 
@@ -143,6 +142,12 @@ async def remove_document(name: str, doc_id: str, service: Service) -> None:
     """An upload is deleted. A linked file, or a site's page, is only left out."""
     await service.collections.remove_document(name, doc_id)
     service.uploads.recount()
+
+
+@router.post("/{name}/documents", summary="Put back a document that was left out", dependencies=_CHANGES)
+async def restore_document(name: str, doc_id: str, service: Service) -> shapes.Collection:
+    service.collections.restore_document(name, doc_id)
+    return await get_collection(name, service)
 
 
 def _free_name(service: RunService, like: str) -> str:
@@ -186,9 +191,9 @@ def _document(collection: Collection, one: ListedDocument) -> shapes.ListedDocum
 
 
 def _indexing(service: RunService, collection: Collection, held: Inventory) -> Progress | None:
-    failed = {one.where for one in service.indexer.failures.get(collection.name, ())}
-    waiting = sum(one.state == "waiting" and one.place not in failed for one in held.documents)
-    progress = service.indexer.progress_of(map(str, (*collection.places, collection.uploads)))
+    failed = {problem.where for problem in held.problems}
+    waiting = sum(one.state == "waiting" for one in held.documents)
+    progress = service.indexer.progress_of({*map(str, (*collection.places, collection.uploads))} - failed)
     if progress and progress.task.startswith("Embedding") and not waiting:
         return Progress("Embedding, which makes answers better. You can ask already", held.embedded, held.passages)
     if progress:

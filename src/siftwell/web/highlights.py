@@ -1,7 +1,7 @@
 """A saved page as blocks of plain and quoted stretches, so that the browser needs no offsets and no markup."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from siftwell.records.documents import TABLE_KINDS, Block, BlockKind, Document, split_cells
 from siftwell.records.report import Citation
@@ -9,6 +9,7 @@ from siftwell.saved.anchoring import blocks_of, start_of
 from siftwell.text.safe import printable
 
 _BLOCKS_AROUND = 150
+_ROWS_IN_VIEW = 4
 
 Stretches = list[tuple[str, bool]]
 """Pieces of text, and whether each is quoted."""
@@ -23,6 +24,7 @@ class MarkedBlock:
     stretches: Stretches
     cells: list[Stretches]  # of a header or row
     opens_table: bool
+    header: Sequence[str] = ()  # repeated above a quoted row that stands far below it
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ def highlighted(
     last = len(blocks) if whole else min(len(blocks), max(held, default=_BLOCKS_AROUND) + _BLOCKS_AROUND)
     spans.sort()
     shown = [_marked(text, blocks[at], blocks[at - 1] if at > first else None, spans) for at in range(first, last)]
+    for at in {at for at in held if blocks and at - 1 not in held and blocks[at].kind == "row"}:
+        top = next((above for above in range(at, -1, -1) if blocks[above].kind != "row"), at)
+        if blocks[top].kind == "header" and at - top > _ROWS_IN_VIEW:
+            header = split_cells(printable(text[blocks[top].start : blocks[top].end]))
+            shown[at - first] = replace(shown[at - first], header=header)
     lost = [printable(citation.quote) for citation, start in starts.items() if start < 0]
     return MarkedPage(shown, first, len(blocks) - last, held[0] if held else None, lost)
 

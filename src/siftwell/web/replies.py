@@ -9,7 +9,9 @@ from starlette.responses import JSONResponse
 from siftwell.report.formats import json_text
 from siftwell.settings.server import ServerSettings
 
-ErrorKind = Literal["bad_input", "unauthorized", "forbidden", "not_found", "too_large", "unreadable", "busy", "failed"]
+ErrorKind = Literal[
+    "bad_input", "unauthorized", "forbidden", "not_found", "conflict", "too_large", "unreadable", "busy", "failed"
+]
 
 
 class SafeJson(JSONResponse):

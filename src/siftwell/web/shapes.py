@@ -211,7 +211,7 @@ class ListedDocument(BaseModel):
     source: str = Field(description="What `sources` takes to ask within this document.")
     name: str
     title: str
-    state: Literal["indexed", "waiting", "skipped"]
+    state: Literal["indexed", "waiting", "skipped", "removed"]
     cause: str = Field(description="Why it was skipped, or what was lost of it.")
     size: int | None
     uploaded: bool
@@ -227,7 +227,7 @@ class Collection(BaseModel):
     indexing: Progress | None = Field(description="The work under way.")
     matching: int = Field(description="Documents that match `search`, the skipped ones aside.")
     documents: list[ListedDocument]
-    left_out: list[ListedDocument] = Field(description="The skipped files that match `search`.")
+    left_out: list[ListedDocument] = Field(description="The skipped and the removed documents that match `search`.")
     problems: list[Problem]
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from siftwell.api.collections import Collections
 from siftwell.errors import SiftwellError
 from siftwell.records.events import Progress
-from siftwell.records.results import Problem
 
 _SECONDS_TO_SETTLE = 0.3  # dropped files come in a burst
 _STALE_SECONDS = 10
@@ -22,16 +21,18 @@ class BackgroundIndexer:
         self._due: dict[str, float] = {}
         self._progress: dict[str, tuple[float, Progress]] = {}
         self.tasks: dict[str, asyncio.Task[None]] = {}
-        self.failures: dict[str, list[Problem]] = {}  # of whole places, at each collection's last update
+        self._replaced_in: set[str] = set()
 
-    def update_soon(self, name: str) -> None:
+    def update_soon(self, name: str, has_replaced: bool = False) -> None:
+        if has_replaced:
+            self._replaced_in.add(name)
         self._due[name] = time.monotonic() + _SECONDS_TO_SETTLE
         if name not in self.tasks:
             self.tasks[name] = asyncio.create_task(self._update(name))
             self.tasks[name].add_done_callback(lambda _: self.tasks.pop(name))
 
     async def cancel(self, name: str) -> None:
-        self.failures.pop(name, None)
+        self._due.pop(name, None)
         if task := self.tasks.get(name):
             task.cancel()
             await asyncio.wait([task])
@@ -52,14 +53,13 @@ class BackgroundIndexer:
 
     async def _update(self, name: str) -> None:
         while name in self._due:
-            while (wait := self._due[name] - time.monotonic()) > 0:  # noqa: ASYNC110 - each upload moves the time
+            while (wait := self._due.get(name, 0) - time.monotonic()) > 0:  # noqa: ASYNC110 - each upload moves the time
                 await asyncio.sleep(wait)
-            del self._due[name]
+            self._due.pop(name, None)
             try:
-                problems = (await self._collections.update(name)).problems
-                collection = self._collections.get(name)
-                places = {str(place) for place in (*collection.places, collection.uploads)}
-                self.failures[name] = [problem for problem in problems if problem.where in places]
+                if name in self._replaced_in:
+                    self._replaced_in.remove(name)
+                    await self._collections.purge_uploads(name)
+                await self._collections.update(name)
             except (SiftwellError, OSError) as error:
                 _log.warning("%s", error)
-                self.failures[name] = [Problem(name, str(error))]

@@ -1,15 +1,21 @@
 """Files that clients send, written whole or not at all into a collection's own folder."""
 
 import asyncio
+import errno
+import filecmp
 import os
 import re
-import tempfile
+import secrets
 import time
 import unicodedata
-from collections.abc import AsyncIterable
-from contextlib import suppress
+from collections.abc import AsyncIterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
 
 from siftwell.errors import InputError, SiftwellError
 from siftwell.settings.net import MEGABYTE
@@ -20,8 +26,13 @@ MOST_FILES = 20_000  # in one collection
 _DEEPEST = 32
 _LONGEST_NAME = 255  # bytes, on most file systems
 _PARTIAL = ".partial-"
-_ABANDONED_SECONDS = 3600
 _SECONDS_BETWEEN_COUNTS = 30
+
+IfExists = Literal["refuse", "keep_both", "replace"]
+
+
+class NameTaken(InputError):
+    """The collection has another file of that name."""
 
 
 class TooLarge(InputError):
@@ -45,36 +56,36 @@ class _Usage:
 class Uploads:
     def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
+        sweep_partial_files(settings.data_folder / "uploads")
         self._usage: dict[Path, _Usage] = {}  # or a folder of many files would be walked once for each
 
     def recount(self) -> None:
         self._usage.clear()
 
-    async def save(self, folder: Path, name: str, content: AsyncIterable[bytes]) -> Upload:
+    async def save(self, folder: Path, name: str, content: AsyncIterable[bytes], if_exists: IfExists) -> Upload:
         parts, size = parts_of(name), 0
         target, most = folder.joinpath(*parts), self._settings.upload_megabytes
         if not target.is_relative_to(folder):  # a drive's letter
             raise InputError("Give the file's name, after its folders within the collection.")
         try:
             usage = await self._usage_of(folder)
-            handle, temporary = tempfile.mkstemp(prefix=_PARTIAL, dir=folder.parent)
-            try:
-                with os.fdopen(handle, "wb") as file:
+            with _partial_in(folder.parent) as temporary:
+                with temporary.open("wb") as file:
                     async for piece in content:
                         if (size := size + len(piece)) > most * MEGABYTE:
                             raise TooLarge(f"A file may be at most {most:g} MB (`upload_megabytes`).")
                         file.write(piece)
                     file.flush()
-                    await asyncio.to_thread(os.fsync, handle)
-                replaced = self._move_in(Path(temporary), folder, target, usage)
-            finally:
-                with suppress(FileNotFoundError):
-                    await asyncio.to_thread(os.unlink, temporary)
+                    await asyncio.to_thread(os.fsync, file.fileno())
+                # Nothing is awaited from here on, so two uploads cannot both find a name free.
+                target = _place_for(temporary, target, if_exists)
+                replaced = self._move_in(temporary, folder, target, usage)
         except (FileExistsError, NotADirectoryError, IsADirectoryError):
             raise InputError("The collection has a file where this needs a folder, or the reverse.") from None
         except OSError as error:
-            raise SiftwellError(f"The file could not be saved: {error.strerror}.") from None
-        return Upload("/".join(parts), size, replaced)
+            cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
+            raise SiftwellError(f"The file could not be saved: {cause}.") from None
+        return Upload("/".join([*parts[:-1], target.name]), size, replaced)
 
     def _move_in(self, temporary: Path, folder: Path, target: Path, usage: _Usage) -> bool:
         replaced, most = target.is_file(), self._settings.collection_megabytes
@@ -93,7 +104,7 @@ class Uploads:
     async def _usage_of(self, folder: Path) -> _Usage:
         known = self._usage.get(folder)
         if known is None or time.monotonic() - known.counted_at > _SECONDS_BETWEEN_COUNTS:
-            counted = await asyncio.to_thread(_count_and_sweep, folder)
+            counted = await asyncio.to_thread(_count, folder)
             if self._usage.get(folder) is known:
                 self._usage[folder] = counted
         return self._usage.get(folder) or counted
@@ -111,11 +122,44 @@ def parts_of(name: str) -> list[str]:
     return parts
 
 
-def _count_and_sweep(folder: Path) -> _Usage:
-    for left in folder.parent.glob(f"{_PARTIAL}*"):  # by a process that was killed
-        with suppress(FileNotFoundError):
-            if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
-                left.unlink()
+def sweep_partial_files(uploads: Path) -> None:
+    """Those that a process left when it was killed."""
+    for left in uploads.glob(f"{_PARTIAL}*"):
+        lock = left.with_suffix(".lock")
+        with suppress(Timeout, OSError):
+            with FileLock(lock, timeout=0):
+                left.with_suffix("").unlink(missing_ok=True)
+            lock.unlink(missing_ok=True)
+
+
+@contextmanager
+def _partial_in(uploads: Path) -> Iterator[Path]:
+    """Its lock tells other servers that it is still being written."""
+    partial = uploads / f"{_PARTIAL}{secrets.token_hex(8)}"
+    try:
+        with FileLock(partial.with_suffix(".lock")):
+            yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+        partial.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def _place_for(new: Path, target: Path, if_exists: IfExists) -> Path:
+    """A file that is sent again as it was loses nothing, so it needs no consent."""
+
+    def is_taken(path: Path) -> bool:
+        return path.is_file() and not filecmp.cmp(new, path, shallow=False)
+
+    if if_exists == "replace" or not is_taken(target):
+        return target
+    if if_exists == "refuse":
+        raise NameTaken("The collection has another file of this name. Set `if_exists` to `keep_both` or `replace`.")
+    endings = "".join(target.suffixes[-2:]) if target.suffix.lower() == ".gz" else target.suffix
+    others = (target.with_name(f"{target.name.removesuffix(endings)} ({number}){endings}") for number in count(2))
+    return next(other for other in others if not is_taken(other))
+
+
+def _count(folder: Path) -> _Usage:
     sizes = []
     for parent, _, names in os.walk(folder):
         for name in names:

@@ -2,9 +2,10 @@
 
 import asyncio
 import math
+import shutil
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from filelock import FileLock, Timeout
 from siftwell.errors import ReadError, SiftwellError
 from siftwell.index.analysis import query_terms
 from siftwell.index.files import Listing, matches_glob
-from siftwell.index.folder import FolderLibrary, file_name
+from siftwell.index.folder import FolderLibrary, file_name, home_of
 from siftwell.index.site.account import account_of
 from siftwell.index.site.crawler import Crawler, Due, HaltedError, limit_reached
 from siftwell.index.site.frontier import likeliest
@@ -39,6 +40,7 @@ _RECHECKED_HITS = 5
 _HUBS = "index contents sitemap"  # pages that are called so name many others, and are fetched early
 _SECONDS_BETWEEN_UPDATES = 10.0  # of the index, while the crawl goes on and nobody asks
 _RETRY_SECONDS = 3600.0  # before a page that failed is asked for again
+_FIRST_PAUSE, _LONGEST_PAUSE = 2.0, 60.0  # seconds between attempts at a site of which nothing is held
 _POLL_SECONDS = 0.1
 
 
@@ -61,6 +63,7 @@ class SiteLibrary(FolderLibrary):
         self._asked_fresh_at = time.time() if settings.refresh else 0.0
         self._stale_before = 0.0  # the crawl in hand checks the pages that were last asked for before then
         self._crawl: asyncio.Task[None] | None = None
+        self._pause = _FIRST_PAUSE
         self._halt: tuple[float, str] | None = None  # when and why the last crawl ended early
         self._allowance = 0.0  # the seconds that the question in hand may still wait, from its first search on
         self._deadline: float | None = None  # which all its queries share
@@ -91,7 +94,16 @@ class SiteLibrary(FolderLibrary):
 
     async def complete(self, *, embed: bool = True, rebuild: bool = False) -> Readiness:
         await self.take_in()
+        await asyncio.to_thread(self._delete_wider_copies)
         return self.account(await super().complete(embed=embed, rebuild=rebuild))
+
+    async def delete_index(self, keep_vectors: bool = False) -> None:
+        """With the copy of the site."""
+        await self.aclose()
+        await super().delete_index(keep_vectors)
+        self._mirror.close()
+        self._last = self._halt = None
+        await asyncio.to_thread(shutil.rmtree, self.path, ignore_errors=True)
 
     async def examine(self) -> Readiness:
         await self.prepare()
@@ -102,6 +114,11 @@ class SiteLibrary(FolderLibrary):
         self._halt = None
         self._keep_crawling(retry_seconds=0)
         await self._wait_until(lambda: False, math.inf)
+
+    def try_anew(self) -> None:
+        """Whatever failed before, the next `prepare` asks the site."""
+        self._halt, self._pause = None, _FIRST_PAUSE
+        self._http.reset_breakers(self.scope.address)
 
     def account(self, of_index: Readiness | None = None) -> Readiness:
         halt = self._halt[1] if self._halt else ""
@@ -167,13 +184,30 @@ class SiteLibrary(FolderLibrary):
         data, content_type = self._mirror.body(path)
         return Loaded(data, path, content_type)
 
-    def _list(self) -> Listing:
+    def _listing_to_index(self) -> Listing:
         """`account` tells of the pages that are left out."""
-        if not self._mirror.totals().kept:
-            start = self._mirror.find(page_key(self.scope.start))
-            cause = self._halt[1] if self._halt else start.cause if start and start.cause else "none came in time"
-            raise SiftwellError(f"No page could be taken in from {self.scope.start}: {cause}. {_advice(cause)}".strip())
-        return Listing(self.listing().stamps)
+        listing = Listing(self.listing().stamps)
+        if not self._is_crawling:
+            self._mirror.checkpoint()
+        return listing
+
+    def _emptiness(self, listing: Listing) -> SiftwellError:
+        if self._mirror.totals().kept:
+            return super()._emptiness(listing)
+        start = self._mirror.find(page_key(self.scope.start))
+        cause = self._halt[1] if self._halt else start.cause if start and start.cause else "none came in time"
+        return SiftwellError(f"No page could be taken in from {self.scope.start}: {cause}. {_advice(cause)}".strip())
+
+    def _delete_wider_copies(self) -> None:
+        """Each choice of `exclude` has its own copy. Those that hold a page which is now excluded go."""
+        alike = self.path.parent.glob(f"{self.path.name.rpartition('-')[0]}-{'?' * 12}")
+        for folder in set(alike) - {self.path} if self._settings.exclude else ():
+            with closing(Mirror(folder)) as mirror:
+                held = [httpx2.URL(page.url) for page in mirror.pages() if page.state == "kept"]
+            paths = (self.scope.path_of(url) for url in held if self.scope.holds(url))
+            if any(matches_glob(self._settings.exclude, path) for path in paths):
+                shutil.rmtree(home_of(folder, self._settings), ignore_errors=True)
+                shutil.rmtree(folder, ignore_errors=True)
 
     async def _indexed(self) -> Readiness:
         readiness = self.account(await super().prepare())
@@ -186,12 +220,16 @@ class SiteLibrary(FolderLibrary):
 
     def _keep_crawling(self, retry_seconds: float = _RETRY_SECONDS) -> None:
         """A site that stopped answering is left alone for a while, unless nothing of it is held."""
-        rest = self._settings.rest_seconds if self._mirror.totals().kept else _SECONDS_BETWEEN_UPDATES
+        is_held = self._mirror.totals().kept
+        rest = self._settings.rest_seconds if is_held else self._pause
         if self._is_crawling or (self._halt and time.monotonic() - self._halt[0] < rest):
             return
         if self._crawl and not self._crawl.cancelled():
             finished, self._crawl = self._crawl, None
             finished.result()
+        if self._halt and not is_held:  # it keeps its own pace, so that a site which comes up is soon noticed
+            self._pause = min(_LONGEST_PAUSE, 1.5 * self._pause)
+            self._http.reset_breakers(self.scope.address)
         self._halt = None
         self._stale_before = max(self._asked_fresh_at, time.time() - self._settings.site_hours * 3600)
         retry_before = max(self._stale_before, time.time() - retry_seconds)

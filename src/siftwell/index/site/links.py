@@ -44,7 +44,7 @@ def page_links(reply: Response) -> PageLinks:
     content_type = reply.headers.get("content-type", "")
     rules = _robots_rules(reply.headers.get_list("x-robots-tag"))
     found = PageLinks()
-    if signals.is_html(reply) and not reply.url.endswith((".md", ".txt")):
+    if (signals.is_html(reply) or "text/html" in content_type) and not reply.url.endswith((".md", ".txt")):
         with suppress(lxml.etree.LxmlError, ValueError):
             text = html_to_unicode(content_type, reply.content)[1]
             tree = lxml.html.document_fromstring(text.encode(), lxml.html.HTMLParser(encoding="utf-8"))

@@ -23,6 +23,7 @@ _MOST_PHRASES = 200
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS pages (
     key TEXT PRIMARY KEY,
     url TEXT NOT NULL,
@@ -164,6 +165,11 @@ class Mirror:
             row = page.key, page.url, page.depth, page.rank, page.state, page.cause, page.checked
             held = (page.etag, page.modified, page.digest, page.size) if page.state == "kept" else (None, None, None, 0)
             db.execute("INSERT OR REPLACE INTO pages VALUES (?,?,?,?,?,?,?,0,?,?,?,?)", (*row, *held))
+
+    def checkpoint(self) -> None:
+        """Empty the write-ahead log, which still holds the pages that have left."""
+        with self._open() as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def body(self, url: str) -> tuple[bytes, str | None]:
         with self._open() as db:

@@ -1,11 +1,11 @@
 // The report as it is read: the short answer, the excerpts or a model's text, and the numbered citations.
 
+import { credit } from "./credit.js";
 import { h, icon } from "./dom.js";
 import { queryList } from "./live.js";
-import { drawNodes, drawSpans } from "./nodes.js";
+import { drawNodes, drawSpans, markedColumn } from "./nodes.js";
 import { openReader } from "./reader.js";
 import { forThePage } from "./server.js";
-import { credit } from "./sources.js";
 
 export function answerPanel(view, { draft = false, edit }) {
   const { layout } = view;
@@ -93,10 +93,10 @@ function citing(view) {
   const placed = new Set(); // the numbers whose place is named above an excerpt
   const stops = [];
 
-  function stopAt(button, { number, link, citations }, offset) {
+  function stopAt(button, { number, link, citations }, offset, column) {
     const at = stops.length;
     const reference = references.get(number);
-    stops.push({ from, number, link, citations, offset, source: sourceOf(reference), opener: button });
+    stops.push({ from, number, link, citations, offset, column, source: sourceOf(reference), opener: button });
     button.setAttribute("aria-label", `Citation ${number}: ${reference.label}`);
     button.title = reference.label;
     button.addEventListener("click", () => openReader(stops, at));
@@ -112,7 +112,8 @@ function citing(view) {
     const where = h("small", {}, [source.site, origin.details].filter(Boolean).join(" · "));
     const name = h("span.who", {}, h("span.name", { dir: "auto" }, origin.label), where);
     const deciding = own.citations.find(({ offset, source_id }) => view.deciding.includes(`${source_id}:${offset}`));
-    const button = stopAt(h("button.origin", {}, h("span.cite", {}, own.number), name), own, deciding?.offset);
+    const button = h("button.origin", {}, h("span.cite", {}, own.number), name);
+    stopAt(button, own, deciding?.offset, markedColumn(nodes));
     placed.add(own.number);
     return h(
       "figure.excerpt",

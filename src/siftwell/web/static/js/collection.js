@@ -3,7 +3,7 @@
 import { get, post, send } from "./api.js";
 import { ask, composer } from "./composer.js";
 import { askFor, attempt, callout, confirm, counted, fill, h, icon, iconButton, meter, redraw } from "./dom.js";
-import { acceptDrops, pickFiles, upload, uploads } from "./drops.js";
+import { acceptDrops, pickFiles, someOf, upload, uploads } from "./drops.js";
 import { rememberSources } from "./picker.js";
 import { openReader } from "./reader.js";
 import { collectionPath, go } from "./route.js";
@@ -14,10 +14,12 @@ const PAGE = 100;
 const BUSY_PAUSE = 600;
 const IDLE_PAUSE = 5000;
 const KINDS = { folder: "folder", file: "file", site: "globe" };
+// A bare name, an address in figures or a port of its own: such servers seldom have a certificate.
+const LOCAL = /^([^./]+|[\d.]+|[^/]+\.(local|lan|internal|localhost)|[^/]+:(?!8?443\b)\d+)(\/|$)/i;
 
 export async function showCollection(main, name, signal) {
   const path = collectionPath(name);
-  const chosen = new Map(); // each document's source, to its title
+  const chosen = new Map(JSON.parse(sessionStorage.getItem(`chosen:${path}`))); // each document's source, to its title
   const filter = h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name" });
   const [summary, activity, members, documents] = ["p.summary", "div.activity", "div", "div"].map((one) => h(one));
   const tools = h("div.heading.listing", {}, h("h2.label", {}, "Documents"), filter);
@@ -56,7 +58,8 @@ export async function showCollection(main, name, signal) {
 
   function draw() {
     const sent = uploads.get(name);
-    const isEmpty = !held.indexed && !held.skipped && !held.waiting && !filter.value;
+    const isEmpty = !held.documents.length && !held.left_out.length && !filter.value;
+    sessionStorage.setItem(`chosen:${path}`, JSON.stringify([...chosen]));
     fill(summary, counted(held.indexed, "document"), held.skipped > 0 && `, ${held.skipped} skipped`);
     box.hidden = !held.indexed;
     tools.hidden = isEmpty;
@@ -92,8 +95,28 @@ export async function showCollection(main, name, signal) {
         rest > 0 && h("button", { onclick: more }, `Show more of the other ${rest.toLocaleString("en")}`),
         held.indexed > 1 && fill(all, icon("book"), chosen.size ? "Summarise the chosen" : "Summarise them all"),
       ),
-      held.left_out.length > 0 && [h("h2.label", {}, "Skipped"), h("ul.documents", {}, held.left_out.map(skipped))],
+      group("Skipped", "skipped", skipped),
+      group("Taken out", "removed", takenOut),
     ];
+  }
+
+  function group(heading, state, row) {
+    const some = held.left_out.filter((listed) => listed.state === state);
+    return some.length > 0 && [h("h2.label", {}, heading), h("ul.documents", {}, some.map(row))];
+  }
+
+  function takenOut({ doc_id, name: file }) {
+    const onclick = attempt(async () => {
+      await change(post(`${path}/documents?${new URLSearchParams({ doc_id })}`));
+      filter.focus();
+    });
+    return h(
+      "li",
+      { "data-key": doc_id },
+      icon("close"),
+      h("span.who", {}, h("span.name", { dir: "auto" }, file)),
+      h("button.quiet", { "aria-label": `Put back ${file}`, onclick }, "Put back"),
+    );
   }
 
   const summarise = attempt(async (among) => {
@@ -141,8 +164,8 @@ export async function showCollection(main, name, signal) {
 
   function remover({ doc_id, name: file, source, uploaded }) {
     const text = uploaded
-      ? "The uploaded copy is deleted. Saved answers keep the text that they read."
-      : "It is left out of this collection. The original is not touched.";
+      ? "The uploaded copy is deleted. Saved answers keep what they cite."
+      : "It is left out of this collection until you put it back. The original is not touched.";
     const remove = async () => {
       chosen.delete(source);
       await change(send("DELETE", `${path}/documents?${new URLSearchParams({ doc_id })}`));
@@ -162,6 +185,7 @@ export async function showCollection(main, name, signal) {
     confirm(`Delete ${held.name}?`, text, "Delete", async () => {
       await send("DELETE", path);
       uploads.delete(name);
+      sessionStorage.removeItem(`chosen:${path}`);
       go("/");
     });
   }
@@ -207,7 +231,7 @@ function adder(addFiles, addMember) {
         hint: "The pages at and below this address are fetched, as far as the site's robots.txt allows.",
         action: "Add",
       },
-      (address) => addMember(address.includes("://") ? address : `https://${address}`),
+      (address) => addMember(address.includes("://") ? address : `${LOCAL.test(address) ? "http" : "https"}://${address}`),
     );
   const title = "Link a folder on this computer";
   const hint = "It is read where it is, and the collection follows it as its files change.";
@@ -247,14 +271,8 @@ function progress(sent, { indexing, problems }) {
         h("p", {}, `${counted(sent.refused.length, "file")} could not be uploaded.`),
         sent.refused.slice(0, 20).map(({ path, cause }) => h("p", {}, `${path}: ${cause}`)),
       ),
-    sent?.replaced.length > 0 &&
-      h(
-        "p.hint",
-        {},
-        `Replaced the earlier upload of ${sent.replaced.slice(0, 5).join(", ")}`,
-        sent.replaced.length > 5 && " and others",
-      ),
-    problems.map(({ where, cause }) => callout("note", `${where}: ${forThePage(cause)}`)),
+    sent?.renamed.length > 0 && h("p.hint", {}, `Kept beside a file of the same name: ${someOf(sent.renamed)}`),
+    problems.map(({ where, cause }) => callout("note", forThePage(cause.includes(where) ? cause : `${where}: ${cause}`))),
   ];
 }
 

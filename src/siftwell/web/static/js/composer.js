@@ -17,21 +17,24 @@ export async function ask(request) {
 
 /**
  * The user picks the sources, beginning with `given` or their last choice, unless `sources` returns them and `scope`
- * shows them. What is typed is kept under the name `draft` until it is asked. `hindrance` may say why it cannot be yet.
+ * shows them. All that is entered is kept under the name `draft` until it is asked. `hindrance` may say why not yet.
  */
 export function composer(options) {
-  const { placeholder, draft, question, aspects = [], mode, given, sources, scope, follow, hindrance } = options;
+  const { placeholder, draft, sources, scope, follow, hindrance } = options;
+  const key = draft && `entered:${draft}`;
+  const { question, aspects = [], mode, given } = { ...options, ...JSON.parse(sessionStorage.getItem(key)) };
   const { onAsked = (runId) => go(`/runs/${runId}`) } = options;
   const text = h(
     "textarea.question",
     { rows: 1, placeholder, "aria-label": placeholder, dir: "auto", enterkeyhint: "send" },
-    question ?? sessionStorage.getItem(`draft:${draft}`),
+    question,
   );
   const submit = h("button.primary.square.send", { "aria-label": "Ask", title: "Ask (Enter)" }, icon("arrow"));
   const problem = h("div.problem");
   const picker = sources ? { chosen: sources, element: scope } : sourcePicker(given);
   const editor = aspectEditor(aspects, send);
   let wantsBriefing = mode === "briefing";
+  let isAsked = false;
   const briefing = h(
     "button.quiet",
     {
@@ -57,7 +60,8 @@ export function composer(options) {
         follow: follow?.(),
         mode: wantsBriefing ? "briefing" : undefined,
       });
-      sessionStorage.removeItem(`draft:${draft}`);
+      isAsked = true;
+      sessionStorage.removeItem(key);
       await onAsked(runId);
     } catch (error) {
       fill(problem, callout("bad", forThePage(error.message)));
@@ -72,11 +76,14 @@ export function composer(options) {
     submit.classList.toggle("idle", !text.value.trim());
   }
 
-  text.addEventListener("input", () => {
-    if (draft) sessionStorage.setItem(`draft:${draft}`, text.value);
-    fill(problem);
-    fit();
-  });
+  function keep({ type, target }) {
+    if (type === "input" || target.closest(".dropdown")) fill(problem);
+    if (!key || isAsked) return;
+    const entered = { question: text.value, aspects: editor.aspects(), mode: wantsBriefing ? "briefing" : null };
+    sessionStorage.setItem(key, JSON.stringify(options.given ? { ...entered, given: picker.chosen() } : entered));
+  }
+
+  text.addEventListener("input", fit);
   text.addEventListener("keydown", (event) => {
     if (!isEnter(event) || event.shiftKey) return;
     event.preventDefault();
@@ -90,7 +97,7 @@ export function composer(options) {
   };
   return h(
     "form.composer",
-    { onsubmit, onfocusin },
+    { onsubmit, onfocusin, oninput: keep, onchange: keep, onclick: keep },
     text,
     editor.element,
     problem,

@@ -15,7 +15,11 @@ export async function showConversation(main, runId, signal) {
   let last;
 
   function add(view) {
-    const onChange = (now) => now.run_id === last?.run_id && (last = now);
+    const onChange = (now) => {
+      if (now.run_id !== last?.run_id) return;
+      last = now;
+      if (!isLive(now)) foot.querySelector(".problem .note")?.remove();
+    };
     const element = turn(view, { first: !turns.firstChild, signal, onChange });
     last = view;
     turns.append(element);

@@ -1,6 +1,6 @@
 // How well the question was covered: aspects against sources, the rounds, and the quality score.
 
-import { counted, h, icon, meter } from "./dom.js";
+import { counted, h, icon, meter, whole } from "./dom.js";
 import { queryList } from "./live.js";
 import { openSource } from "./sources.js";
 
@@ -23,7 +23,7 @@ function meanings(rule) {
       "dl",
       {},
       Object.entries({
-        Coverage: `It is at least ${rule.target_coverage}, with ${Math.round(100 * rule.target_aspect_share)}% of the aspects covered.`,
+        Coverage: `It is at least ${rule.target_coverage}, with ${whole(100 * rule.target_aspect_share)}% of the aspects covered.`,
         Relevance: `The useful pages score ${rule.target_relevance} or more on average.`,
         Stability: `Coverage moved by less than ${rule.stable_within} points since the round before.`,
         Time: `Under ${rule.quick_seconds} seconds have passed.`,
@@ -38,7 +38,7 @@ export function coveragePanel(view, edit) {
   if (!view.rounds.length) return h("p.empty", {}, "No round was finished, so there is nothing to measure.");
   const { quality, rule } = view;
   const measures = Object.entries(quality.parts).map(([name, value]) =>
-    h("div.measure", {}, h("span", {}, name), meter(value / 100), h("b", {}, Math.round(value))),
+    h("div.measure", {}, h("span", {}, name), meter(value / 100), h("b", {}, whole(value))),
   );
   return [
     h(
@@ -143,7 +143,7 @@ function round({ number, coverage, queries, criteria, pages_read }, { rule, sour
       rule ? { "--target": rule.target_coverage / 100, "data-target": true } : {},
       h("strong", {}, `Round ${number}`),
       meter(coverage / 100),
-      h("b", {}, Math.round(coverage)),
+      h("b", {}, whole(coverage)),
     ),
     queryList(queries),
     h("ul.criteria", {}, h("li", {}, pages), Object.entries(CRITERIA).map(criterion)),

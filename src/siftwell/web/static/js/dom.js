@@ -58,11 +58,19 @@ export function redraw(element, data, content) {
   const key = JSON.stringify(data);
   if (drawn.get(element) === key) return;
   drawn.set(element, key);
-  const nameOf = (one) =>
-    [one.closest("[data-key]")?.dataset.key, one.getAttribute("aria-label") ?? one.className].join();
   const focused = element.contains(document.activeElement) && nameOf(document.activeElement);
   fill(element, content());
-  if (focused) [...element.querySelectorAll("a, button, input")].find((one) => nameOf(one) === focused)?.focus();
+  if (focused) namesake(element, focused)?.focus();
+}
+
+/** What tells a control from others, also after it was drawn anew. */
+export function nameOf(control) {
+  const row = control.closest("[data-key], [data-run]")?.dataset;
+  return [row?.key ?? row?.run, control.getAttribute("aria-label") ?? control.classList[0]].join();
+}
+
+export function namesake(within, name) {
+  return [...within.querySelectorAll("a, button, input")].find((control) => nameOf(control) === name);
 }
 
 export function icon(name) {
@@ -95,6 +103,11 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Rounded as the server's own texts are, so that one figure never shows in two ways. */
+export function whole(figure) {
+  return figure.toLocaleString("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });
+}
+
 export function toast(message, kind = "plain") {
   const note = h(`div.toast.${kind}`, { onclick: () => note.remove() }, message);
   fill(document.getElementById("toasts"), note);
@@ -122,6 +135,7 @@ export function modal(title, content) {
     ),
   );
   box.showModal();
+  return box;
 }
 
 export function confirm(title, text, action, work) {

@@ -1,14 +1,14 @@
 // Files and folders that are dropped on the page or picked, and their upload to a collection.
 
 import { send } from "./api.js";
-import { h } from "./dom.js";
+import { counted, h, modal } from "./dom.js";
 import { collectionPath } from "./route.js";
 import { server } from "./server.js";
 
 const AT_ONCE = 3;
 const NEVER_WANTED = /^(\..*|node_modules|__pycache__)$/;
 
-/** By collection: `{total, done, replaced: [path], refused: [{path, cause}]}`. An upload goes on while another screen is shown. */
+/** By collection: `{total, done, renamed: [path], refused: [{path, cause}]}`. It goes on behind other screens. */
 export const uploads = new Map();
 
 /** Until `signal` aborts, what is dropped anywhere on the page goes to `onFiles` as a list of `{path, file}`. */
@@ -77,13 +77,29 @@ export function pickFiles(onFiles, { folder = false } = {}) {
   input.click();
 }
 
+/** Of several files with one name all are kept. If an earlier upload has the name, the user is asked. */
 export async function upload(name, files) {
+  const [firsts, repeats] = [[], []];
+  for (const [first, ...others] of Map.groupBy(files, ({ path }) => path.toLowerCase()).values()) {
+    firsts.push(first);
+    repeats.push(...others);
+  }
   const held = uploads.get(name);
-  const state = held?.done < held?.total ? held : { total: 0, done: 0, replaced: [], refused: [] };
-  const tell = () => dispatchEvent(new Event("siftwell:uploads"));
-  const waiting = [...files];
+  const state = held?.done < held?.total ? held : { total: 0, done: 0, renamed: [], refused: [] };
   uploads.set(name, state);
   state.total += files.length;
+  const clashes = await sendAll(name, state, firsts, "refuse");
+  await sendAll(name, state, repeats, "keep_both");
+  const choice = clashes.length > 0 && (await askAbout(clashes));
+  if (!choice) return;
+  state.done -= clashes.length;
+  await sendAll(name, state, clashes, choice);
+}
+
+/** Returns the files whose names were taken. */
+async function sendAll(name, state, files, if_exists) {
+  const tell = () => dispatchEvent(new Event("siftwell:uploads"));
+  const [waiting, clashes] = [[...files], []];
   tell();
   async function work() {
     for (let next; (next = waiting.shift()); tell()) {
@@ -92,17 +108,42 @@ export async function upload(name, files) {
         if (!file) throw new Error("The browser could not read it.");
         // A server that refuses a large body hangs up, and a browser then shows no cause.
         if (file.size > server.upload_megabytes * 1e6) throw new Error(`It is over ${server.upload_megabytes} MB.`);
-        const reply = await send("PUT", `${collectionPath(name)}/files?${new URLSearchParams({ path })}`, {
-          body: file,
-        });
-        if ((await reply.json()).replaced) state.replaced.push(path);
+        const query = new URLSearchParams({ path, if_exists });
+        const saved = await (await send("PUT", `${collectionPath(name)}/files?${query}`, { body: file })).json();
+        if (saved.path !== path.normalize()) state.renamed.push(saved.path);
       } catch (error) {
-        state.refused.push({ path, cause: error.message });
+        if (error.status === 409) clashes.push(next);
+        else state.refused.push({ path, cause: error.message });
       }
       state.done += 1;
     }
   }
   await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return clashes;
+}
+
+export function someOf(names) {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${counted(names.length - 5, "other")}` : "");
+}
+
+function askAbout(clashes) {
+  return new Promise((resolve) => {
+    const title = clashes.length > 1 ? "These names are taken" : "This name is taken";
+    const box = modal(title, (close) => {
+      const choose = (choice) => () => close(resolve(choice));
+      return [
+        h("p", {}, `The collection already has ${someOf(clashes.map(({ path }) => path))}, with other content.`),
+        h(
+          "div.buttons",
+          {},
+          h("button", { onclick: close }, "Do not upload"),
+          h("button", { onclick: choose("replace") }, "Replace"),
+          h("button.primary", { onclick: choose("keep_both"), autofocus: true }, "Keep both"),
+        ),
+      ];
+    });
+    box.addEventListener("close", () => resolve(null));
+  });
 }
 
 addEventListener("beforeunload", (event) => {

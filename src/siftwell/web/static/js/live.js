@@ -1,7 +1,7 @@
 // A run's progress, drawn from its events.
 
 import { post } from "./api.js";
-import { attempt, counted, fill, h, icon, meter } from "./dom.js";
+import { attempt, counted, fill, h, icon, meter, whole } from "./dom.js";
 import { forThePage } from "./server.js";
 
 const PAGES_NAMED = 8;
@@ -83,7 +83,7 @@ export function livePanel(view) {
       say("Weighing the evidence");
       fill(
         round.result,
-        `${counted(done.pages_read, "new page")} · coverage ${Math.round(done.coverage)}`,
+        `${counted(done.pages_read, "new page")} · coverage ${whole(done.coverage)}`,
         meter(done.coverage / 100),
       );
       round.result.closest("li").dataset.done = "";

@@ -16,6 +16,7 @@ const STANDINGS = {
   unconfirmed: "The cited passages were not found to say this",
   contradicted: "The sources contradict this",
 };
+const MOST_COLUMNS = 8; // a row with more is wrapped, each cell under its header
 
 export function drawSpans(spans, mark) {
   return spans.map((span) => {
@@ -51,18 +52,40 @@ function drawNode({ kind, spans, rows, tail }, mark) {
   return h({ heading: "h4", field: "p.field" }[kind] ?? "p", { dir: "auto" }, words);
 }
 
+/** The column of the one cell that answers, if there is such a cell. */
+export function markedColumn(nodes) {
+  const isMarked = (cell) => cell.some((span) => span.style === "marked");
+  const row = nodes.flatMap((node) => node.rows).find(({ cells }) => cells.filter(isMarked).length === 1);
+  return row?.cells.findIndex(isMarked);
+}
+
+/** Scrolls a table sideways to one of its cells. */
+export function revealCell(cell) {
+  const frame = cell?.closest(".table");
+  if (!frame) return;
+  const [inner, outer] = [cell.getBoundingClientRect(), frame.getBoundingClientRect()];
+  if (inner.left < outer.left || inner.right > outer.right) {
+    frame.scrollLeft += Math.min(inner.left - outer.left, inner.left + inner.width / 2 - outer.left - outer.width / 2);
+  }
+}
+
 function drawTable(rows, mark) {
   const columns = Math.max(...rows.map((row) => row.cells.length));
+  const heads = rows.findLast((row) => row.kind === "header")?.cells;
+  const isWide = heads && columns > MOST_COLUMNS && rows.some((row) => row.kind === "row");
   const draw = ({ kind, cells }) => {
     if (kind === "caption") return h("caption", { dir: "auto" }, drawSpans(cells[0], mark));
     const tag = kind === "header" ? "th" : "td";
     const padded = cells.length === 1 ? cells : Array.from({ length: columns }, (_, at) => cells[at] ?? []);
     const options = { dir: "auto", colspan: cells.length === 1 && columns };
+    const head = (at) => isWide && cells.length > 1 && (heads[at] ?? []).map((span) => span.text).join("");
     return h(
       `tr.${kind}`,
       {},
-      padded.map((cell) => h(tag, options, drawSpans(cell, mark))),
+      padded.map((cell, at) => h(tag, { ...options, "data-head": head(at) }, drawSpans(cell, mark))),
     );
   };
-  return h("div.table", { tabindex: 0 }, h("table", {}, rows.map(draw)));
+  const table = h(isWide ? "div.table.wide" : "div.table", { tabindex: 0 }, h("table", {}, rows.map(draw)));
+  requestAnimationFrame(() => revealCell(table.querySelector("td mark")?.closest("td")));
+  return table;
 }

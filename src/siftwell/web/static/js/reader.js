@@ -1,9 +1,10 @@
 // A page with its quotes marked: beside the report where there is room, and over it where there is none.
 
 import { post } from "./api.js";
-import { callout, counted, fill, h, icon, iconButton, outLink } from "./dom.js";
+import { credit } from "./credit.js";
+import { callout, counted, fill, h, icon, iconButton, nameOf, namesake, outLink } from "./dom.js";
+import { revealCell } from "./nodes.js";
 import { showPdf } from "./pdf.js";
-import { credit } from "./sources.js";
 
 const DEEPEST_SECTION = 6;
 const NUMBERED = /^\(?(\d+(\.\d+)*|[a-zA-Z]|[ivxlcIVXLC]+)[.)](\s|$)/;
@@ -15,7 +16,7 @@ let prefersText = false;
 
 /**
  * `stops` are the places between which the arrows move. Each has the `source`, the API path that it comes `from` and
- * its `opener`; and may have `citations`, or an `offset` and a `page` to show, a `number` and a `link`.
+ * its `opener`; and may have `citations`, or an `offset` and a table's `column` to show, a `number` and a `link`.
  */
 export function openReader(stops, at = 0) {
   const stop = stops[at];
@@ -30,7 +31,7 @@ export function openReader(stops, at = 0) {
   const body = h("div.reading");
   const about = [source.author, source.date, source.how_read].filter(Boolean).join(" · ");
   const kind = stop.from.startsWith("/app/runs/") ? "Saved page" : "Document";
-  select({ ...stop, step });
+  select({ ...stop, step, name: nameOf(stop.opener) });
   fill(
     box,
     h(
@@ -109,7 +110,11 @@ async function show(body, views, stop, focus) {
   }
   const blocks = drawText(page, stop, saved, instead);
   const place = blocks[saved.focus - saved.left_before];
-  if (saved.focus !== null && place) scrollTo(page, place.querySelector("mark") ?? place, page.clientHeight * 0.28);
+  if (saved.focus === null || !place) return;
+  scrollTo(page, place.querySelector("mark") ?? place, page.clientHeight * 0.28);
+  const cell = place.cells?.[stop.column];
+  cell?.classList.add("answering");
+  revealCell(cell);
 }
 
 /** Returns the element of each block. */
@@ -173,14 +178,15 @@ function block({ kind, level, depth, stretches, cells }) {
 /** Puts rows into their tables, and a line before each page of a PDF. */
 function laidOut(saved, elements) {
   let table;
-  return saved.blocks.map(({ page, opens_table }, at) => {
+  return saved.blocks.map(({ page, opens_table, header }, at) => {
     const element = elements[at];
     const turned = page && page !== saved.blocks[at - 1]?.page;
     const folio = turned && h("p.folio", {}, `Page ${saved.page_labels[page - 1] || page}`);
     if (!element.matches("tr, caption")) return [folio, element];
-    if (!opens_table && !turned) return void table.append(element);
-    table = h("table", {}, element);
-    return [folio, h("div.table", {}, table)];
+    const rows = header.length ? [block({ kind: "header", cells: header.map((text) => [[text]]) }), element] : [element];
+    if (!opens_table && !turned) return void table.append(...rows);
+    table = h("table", {}, rows);
+    return [folio, h("div.table", { tabindex: 0 }, table)];
   });
 }
 
@@ -188,12 +194,17 @@ box.addEventListener("close", () => {
   if (box.open) return; // opened again before this event came
   if (history.state?.reader) history.back();
   // This event comes a frame late, when the user may be typing elsewhere already.
-  if (!document.activeElement.matches("textarea, input")) current?.opener.focus();
+  if (current && !document.activeElement.matches("textarea, input")) {
+    const main = document.getElementById("main");
+    (current.opener.isConnected ? current.opener : (namesake(main, current.name) ?? main)).focus();
+  }
   select(null);
 });
 box.addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (by && !event.altKey && !event.shiftKey && !event.metaKey) current.step(by);
+  const frame = event.target.closest(".table, .page");
+  const pans = frame && frame.scrollWidth > frame.clientWidth; // a zoomed page or a wide table takes the arrows
+  if (by && !pans && !event.altKey && !event.shiftKey && !event.metaKey) current.step(by);
 });
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.defaultPrevented && !document.querySelector("dialog:modal")) box.close();

@@ -1,20 +1,21 @@
 // Every source with its scores, and what was left out.
 
-import { h, icon, meter, outLink } from "./dom.js";
+import { credit } from "./credit.js";
+import { h, icon, meter, outLink, whole } from "./dom.js";
 import { openReader } from "./reader.js";
 import { forThePage } from "./server.js";
 
 const TRUST_PARTS = {
-  source_count: ["Confirmations", "How many independent sources list it or say the same"],
-  authority: ["Authority", "The standing of its site"],
-  recency: ["Recency", "How new it is"],
-  consistency: ["Consistency", "How far other sources agree with it"],
-  completeness: ["Completeness", "Whether it has a title, text and a date"],
+  source_count: ["Confirmations", "0.40 for one source alone, and more for each independent one that agrees"],
+  authority: ["Authority", "How far its site, or your own files, are trusted"],
+  recency: ["Recency", "How new it is; lowest if it has no date"],
+  consistency: ["Consistency", "How far other sources agree with it; 0.50 with none to compare"],
+  completeness: ["Completeness", "Full for a document at hand; for a search result, its title, snippet and date"],
 };
 const RELEVANCE_PARTS = [
   ["addresses", "On the question", "How well its best passage fits the question", 30],
   ["covers", "Covers aspects", "How much of what was asked it covers", 40],
-  ["standing", "Standing", "How recent and authoritative it is", 30],
+  ["standing", "Standing", "Recency and authority, scaled down as far as the two scores above fall short", 30],
 ];
 const MOST_SKIPPED = 200;
 
@@ -22,16 +23,6 @@ const MOST_SKIPPED = 200;
 export function openSource(view, source, opener) {
   const citations = view.citations.filter((citation) => citation.source_id === source.source_id);
   openReader([{ from: `/app/runs/${view.run_id}`, source, opener, citations }]);
-}
-
-/** A retraction, and the credit that a licence asks for. */
-export function credit({ work }) {
-  const author = ({ name, url }, at) => [at > 0 && ", ", outLink(url, name) || name];
-  const licence = [work?.venue, work?.license].filter(Boolean).join(", ");
-  return [
-    work?.retracted && h("p.retracted", {}, icon("alert"), "This work was retracted."),
-    work?.license && h("p.hint", {}, work.authors.length > 0 && ["By ", work.authors.map(author), ". "], licence),
-  ];
 }
 
 export function sourcesPanel(view) {
@@ -61,7 +52,7 @@ function entry(view, source) {
     part(name, meaning, source.trust[key].toFixed(2), source.trust[key]),
   );
   const relevance = RELEVANCE_PARTS.map(([key, name, meaning, most]) =>
-    part(name, meaning, `${Math.round(source.relevance_parts[key])}/${most}`, source.relevance_parts[key] / most),
+    part(name, meaning, `${whole(source.relevance_parts[key])}/${most}`, source.relevance_parts[key] / most),
   );
   return h(
     "details.source",
@@ -76,7 +67,7 @@ function entry(view, source) {
         h("span.name", { dir: "auto" }, source.title),
         h("small", {}, [source.site, source.date, source.how_read].filter(Boolean).join(" · ")),
       ),
-      score("Relevance", Math.round(source.relevance), source.relevance / 100),
+      score("Relevance", whole(source.relevance), source.relevance / 100),
       score("Trust", source.trust_score.toFixed(2), source.trust_score),
     ),
     h(
@@ -136,7 +127,7 @@ export function leftOutPanel(view) {
       view.problems.map(({ where, cause }) => row(where, null, forThePage(cause))),
     ),
     group(
-      "Files that were skipped",
+      "Files that were skipped or taken out",
       view.skipped.slice(0, MOST_SKIPPED).map(({ path, reason }) => row(path, null, forThePage(reason))),
     ),
     unnamed > 0 && h("p.hint", {}, `The JSON export names the other ${unnamed.toLocaleString("en")}.`),

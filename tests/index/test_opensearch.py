@@ -17,6 +17,8 @@ from siftwell.index.opensearch.export import send_items
 from siftwell.records.results import Query
 from siftwell.settings.loading import load_settings
 from siftwell.sources.base import Library, SourceError
+from siftwell.toolbox.records import Selection
+from siftwell.toolbox.toolbox import Toolbox
 from tests.index.cluster import Cluster, call, installed_home
 from tests.index.test_search import CORPUS
 from tests.index.test_updating import KETTLE
@@ -89,6 +91,31 @@ def test_it_answers_as_the_embedded_index_does(url, opened, write):
     slips = search(url, "the defualt configuratoin of a horse that limts")[0].corrections
     assert slips == {"defualt": "default", "configuratoin": "configuration", "limts": "limits"}
     assert search(url, "长城")[0].hits[0].doc_id == "zh"
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_the_toolbox_goes_through_it(url, opened, write, is_own, monkeypatch):
+    monkeypatch.setattr("siftwell.index.opensearch.shelves._PAGE", 1)
+    texts = {"bike": "Oil the chain.", "cat": "Feed the cat.", "kettle": KETTLE + "\n\nNo oil."}
+    if is_own:
+        write({f"n/{name}.md": text for name, text in texts.items()})
+        send("n", url)
+    else:
+        for name, text in texts.items():
+            call("PUT", f"{url}/_doc/{name}?refresh=true", {"text": text})
+
+    async def work(engine):
+        tools = Toolbox(engine)
+        listing, whole = await tools.documents(offset=1), await tools.everything(10_000)
+        assert (listing.total, (await tools.overview()).documents) == (3, 3)
+        assert [listed.entry.characters for listed in listing.documents] == [excerpt.end for excerpt in whole[1:]]
+        bike, _, kettle = (excerpt.source.name for excerpt in whole)
+        assert (await tools.grep("oil ", ignore_case=True)).counts.keys() >= {bike}
+        assert (await tools.grep("No oil", Selection.of(["kettle"]))).counts == {kettle: 1}
+        assert {found.name for found in (await tools.search("oil", Selection.of([kettle]))).passages} == {kettle}
+        assert (await tools.read("cat")).source.document.text == "Feed the cat."
+
+    on_engine(work, sources=[f"opensearch={url}"])
 
 
 def test_indexing_again_leaves_no_duplicate_and_nothing_stale(url, opened, write, tmp_path):

@@ -102,6 +102,15 @@ def test_grep_gives_every_line_or_none(use):
     use(work, "farm")
 
 
+@pytest.mark.parametrize("name", ["notes.md", "notes.txt", "notes.rst"])
+def test_a_match_has_the_line_that_an_editor_shows(use, tmp_path, name):
+    filler = "and the water runs on down the long field to the ditch by the lane"
+    lines = ["Title", "=====", "", f"A valve {filler}", filler, f"{filler} a valve", filler, "", "```", "valve", "```"]
+    (tmp_path / name).write_bytes("\r\n".join(lines).encode())
+    found = use(lambda tools: tools.grep("valve"), name)
+    assert [line.place.line for line in found.lines] == [4, 6, 10]
+
+
 def test_a_pattern_that_takes_too_long_is_stopped_and_says_so(use, tmp_path):
     (tmp_path / "long.txt").write_text("a" * 60)
     found = use(lambda tools: tools.grep("(a|aa)+[bc]", regex=True, seconds=0.2), "long.txt")

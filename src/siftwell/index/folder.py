@@ -102,7 +102,7 @@ class FolderLibrary:
 
     async def shelves(self, paths: frozenset[str] | None = None) -> list[Shelf]:
         snapshot, _ = await self._among(paths)
-        return [IndexShelf(self.name, self.root, snapshot, partial(self.document, paths=paths))]
+        return [IndexShelf(self.name, self.root, snapshot, partial(self.document, paths=paths), self.load)]
 
     @property
     def root(self) -> str:

@@ -1,19 +1,22 @@
 """Going through the documents of an embedded index."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from siftwell.errors import ReadError
+from siftwell.errors import ReadError, SiftwellError
 from siftwell.index.catalog import Contents
 from siftwell.index.corpus import is_corpus
 from siftwell.index.entries import unpack_text
 from siftwell.index.snapshot import Snapshot
+from siftwell.index.updating import Loaded
 from siftwell.records.documents import Document
 from siftwell.sources.base import DocumentEntry
+from siftwell.text.files import decode
 
 _COUNTED_UP_TO = 1000  # documents; of more, so many passages are measured
 _PASSAGES_AT_A_TIME = 4000
@@ -38,8 +41,16 @@ _memos: WeakKeyDictionary[Contents, _Memo] = WeakKeyDictionary()
 class IndexShelf:
     """Its documents are in the order of their paths."""
 
-    def __init__(self, place: str, root: str, snapshot: Snapshot, read: Callable[[str], Awaitable[Document]]) -> None:
+    def __init__(
+        self,
+        place: str,
+        root: str,
+        snapshot: Snapshot,
+        read: Callable[[str], Awaitable[Document]],
+        load: Callable[[str], Loaded],
+    ) -> None:
         self.place, self.root = place, root
+        self._load = load
         self._snapshot = snapshot
         self._contents = snapshot.contents
         self._read = read
@@ -71,6 +82,13 @@ class IndexShelf:
 
     async def document(self, doc_id: str) -> Document:
         return await self._read(doc_id)
+
+    async def lines(self, doc_id: str) -> list[str]:
+        path = doc_id if doc_id in self._contents.files else doc_id.removeprefix(self.root)
+        with suppress(SiftwellError, OSError):
+            if path in self._contents.files:
+                return await asyncio.to_thread(lambda: re.split(r"\r\n?|\n", decode(self._load(path).data, path)))
+        return []
 
     async def texts(self, doc_ids: Collection[str] | None = None) -> AsyncIterator[dict[str, str]]:
         memo = await asyncio.to_thread(lambda: self._memo)

@@ -102,6 +102,9 @@ class Shelf(Protocol):
     async def document(self, doc_id: str) -> Document:
         """Or raise `ReadError`."""
 
+    async def lines(self, doc_id: str) -> list[str]:
+        """Of the file as it was written, where that is at hand."""
+
     def texts(self, doc_ids: Collection[str] | None = None) -> AsyncIterator[dict[str, str]]:
         """The text of these documents, or of all, by id and some at a time."""
 

@@ -4,7 +4,8 @@ import math
 import time
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from operator import attrgetter
 
 import regex
@@ -19,6 +20,7 @@ _LONGEST_PATTERN = 2000
 _MOST_REPEATS = 100_000  # the compiler writes out what `{n}` repeats
 _CONTEXT = 100  # characters on each side, in a long line
 _LONGEST_SHOWN = 500
+_WORD = regex.compile(r"[^\W_]+")
 _COUNTED = regex.compile(r"([)}])?\{(\d{1,12})")
 
 
@@ -57,7 +59,8 @@ def spans(pattern: regex.Pattern[str], text: str, deadline: float) -> Iterator[t
             position = max(found.end() + 1, found.start() + _CONTEXT)  # a match from here on may not be shown whole
 
 
-def matched_line(source: NamedDocument, start: int, end: int) -> MatchedLine:
+def matched_line(source: NamedDocument, start: int, end: int, written: Sequence[str] = ()) -> MatchedLine:
+    """`written` are the lines of its file."""
     document, text = source.document, source.document.text
     first, last = max(0, start - _CONTEXT), min(len(text), end + _CONTEXT, start + _LONGEST_SHOWN)
     line_start, line_end = text.rfind("\n", first, start) + 1, text.find("\n", max(start, end - 1), last)
@@ -66,10 +69,21 @@ def matched_line(source: NamedDocument, start: int, end: int) -> MatchedLine:
     shown = f"{before}{text[line_start or first : last if line_end < 0 else line_end]}{after}"
 
     blocks = document.blocks or (Block("paragraph", 0, len(text)),)
-    block = blocks[max(0, bisect_right(blocks, start, key=attrgetter("start")) - 1)]
+    at = max(0, bisect_right(blocks, start, key=attrgetter("start")) - 1)
+    block, following = blocks[at], blocks[at + 1].line if at + 1 < len(blocks) else None
     section = section_around(document, start)
     headings = [heading for heading in section.headings(document) if heading != document.title]
     line = block.line and block.line + text.count("\n", block.start, start)
+    if block.line and (word := _WORD.search(text, start, min(block.end, start + _CONTEXT))):
+        own = written[block.line - 1 : following if following and following >= block.line else None]
+        found = _line_with(word[0], text.count(word[0], block.start, word.start()), own)
+        line = line if found is None else block.line + found
     anchor = (block.anchor if block.kind == "code" else None) or section.anchor
     place = Extent(block.start, block.end, HEADING_BREAK.join(headings) or None, anchor, block.page, line)
     return MatchedLine(source, start, end, shown, place)
+
+
+def _line_with(word: str, before: int, lines: Sequence[str]) -> int | None:
+    """The line in which the word stands after so many others. Reading a paragraph joins the lines that it had."""
+    counts = accumulate(line.count(word) for line in lines)
+    return next((at for at, count in enumerate(counts) if count > before), None)

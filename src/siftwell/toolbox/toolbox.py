@@ -37,6 +37,7 @@ from siftwell.toolbox.stock import Chosen, Held, Stock, ending_of
 
 GREP_SECONDS = 20.0
 
+_WRAPPED = ("paragraph", "item", "heading")  # in a file with these, a block may have had other lines
 _TOP = Locator()
 _ALL_SHOWN, _EXAMPLES, _COMMONEST = 30, 12, 8  # in an overview
 _RANGES: tuple[tuple[TimeRange, int], ...] = (("day", 1), ("week", 7), ("month", 28), ("year", 365))
@@ -220,7 +221,9 @@ class Toolbox:
         for held, some in spans.items():
             if shown := some[max(0, offset - total) : max(0, offset + limit - total)]:
                 source = await stock.opened(held)
-                lines += [grep.matched_line(source, *span) for span in shown]
+                is_wrapped = any(block.line and block.kind in _WRAPPED for block in source.document.blocks)
+                written = await held.shelf.lines(held.doc_id) if is_wrapped else ()
+                lines += [grep.matched_line(source, *span, written) for span in shown]
             total += len(some)
         counts = {stock.name(held): len(some) for held, some in spans.items()}
         more = _next(offset, limit, total)

@@ -52,6 +52,9 @@ class _ServerShelf:
     async def document(self, doc_id: str) -> Document:
         return await self._read(doc_id)
 
+    async def lines(self, doc_id: str) -> list[str]:
+        return []
+
     def _listed(self) -> AsyncIterator[list[DocumentEntry]]:
         raise NotImplementedError
 

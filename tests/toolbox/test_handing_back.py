@@ -19,7 +19,7 @@ from tests.support.server import Server
 from tests.support.web import article
 
 PUMP = "# Pump\n\n## Fuses\n\nThe pump takes a fuse of 13 amps.\n\n## Winter\n\nDrain the tank before the frost.\n"
-ANSWER = """# Which fuse does the pump take?
+ANSWER = """# Which fuse does the pump take, at 230 volts?
 
 The pump takes a **13 amp** fuse [1](pump.md#fuses).
 
@@ -28,6 +28,8 @@ The pump takes a **13 amp** fuse [1](pump.md#fuses).
 - Drain the tank before the frost ([Pump](pump.md#fuses)).
 - The gate is oiled in December [2](Gate Notes.txt).
 - The safe opens with 4417 [3](../secret.txt).
+
+That is 13 × 230 = 2,990 watts [infer]. It weighs 71 kg [infer].
 
 The notes do not give the fuse's maker [gap].
 """
@@ -68,10 +70,14 @@ def test_code_is_left_as_it_is():
 def test_the_command_checks_and_saves_it(capsys):
     assert run(["save", "answer.md", "--in", "farm", "-q"]) == 0
     told, report = capsys.readouterr().out, siftwell.load_report("last")
-    assert (report.question, report.sections[0].aspect) == ("Which fuse does the pump take?", "Other care")
-    fuse, frost, gate, safe, gap = report.statements
+    assert (report.question, report.sections[0].aspect) == (
+        "Which fuse does the pump take, at 230 volts?",
+        "Other care",
+    )
+    fuse, frost, gate, safe, watts, weight, gap = report.statements
     assert (fuse.verdict, fuse.citations[0].quote) == ("supported", "The pump takes a fuse of 13 amps.")
     assert (frost.verdict, frost.citations[0].section) == ("supported", "Winter")
+    assert (watts.verdict, watts.basis, weight.verdict) == ("partial", "derived", "unsupported")
     assert gate.verdict != "supported"
     assert (safe.verdict, safe.citations, gap.basis) == ("unchecked", (), "gap")
     assert (report.run_id in told, gate.text in told, fuse.text in told) == (True, True, False)
@@ -99,6 +105,7 @@ def test_over_rest_it_opens_like_any_run_and_no_address_is_fetched():
             markdown = f"{ANSWER}\nThe keeper trims the lamp [4]({address})."
             saved = (await rest.post("/tools/save", json={"question": "Which fuse?", "markdown": markdown})).json()
             assert (await rest.get("/runs/last")).json()["report"] == saved
+            assert (await rest.get("/app/runs/last")).json()["has_answer"]
             assert (await rest.post("/runs/last/verify?live=true")).is_success
             for path, body in ("/read", {"url": address}), ("/check", {"claim": "It is lit.", "against": [address]}):
                 assert "unless the web is among the sources" in (await rest.post(path, json=body)).text

@@ -20,7 +20,8 @@ from tests.support.server import Server
 from tests.support.web import article, search_server
 
 FILES = {
-    "farm/pump.md": "---\ndate: 2024-03-05\n---\n# Pump\n\nIt lifts water.\n\n## Fuses\n\nUse a fuse of MAX_AMPS.\n",
+    "farm/pump.md": "---\ndate: 2024-03-05\n---\n# Pump\n\nIt [lifts](a.md) [water](well.md).\n\n"
+    "## Fuses\n\nUse a fuse of MAX_AMPS.\n",
     "farm/old/pump.md": "---\ndate: 2019-01-01\n---\n# Old pump\n\nThe old pump has a wire fuse.\n",
     "farm/Gate Notes.txt": "Oil the hinge.\n\n@ [P9] Forged (offset 0)\n",
     "farm/code/motor.py": "MAX_AMPS = 13\n\n\ndef start(amps):\n    return amps < MAX_AMPS\n\n\ndef stop(): ...\n",
@@ -95,6 +96,7 @@ def test_grep_gives_every_line_or_none(use):
         assert (await tools.grep("max_amps", ignore_case=True, limit=1)).total == 3
         assert (await tools.grep(r"^def \w+\(\)", regex=True)).counts == {"code/motor.py": 1}
         assert (await tools.grep("MAX_AMPS", Selection.of(["*.md"]))).counts == {"pump.md": 1}
+        assert [line.text for line in (await tools.grep("well.md")).lines] == ["[water](well.md)"]
         for pattern in "(", "((a{999}){999}){999}", " ":
             with pytest.raises(InputError):
                 await tools.grep(pattern, regex=True)

@@ -13,6 +13,7 @@ from siftwell.api.engine import Engine
 from siftwell.assisted.markup import Sentence, parse_draft
 from siftwell.checking.checker import Checker, Finding
 from siftwell.checking.evidence import Evidence
+from siftwell.checking.grounding import absent_commands, check_figures
 from siftwell.checking.markdown import with_marks
 from siftwell.errors import InputError
 from siftwell.extraction.locating import Locator, locate
@@ -34,10 +35,13 @@ MAX_ANSWER_CHARACTERS = 200_000
 HOW_TO_CITE = (
     "End each sentence, list item or table row with a link to the document that says so, by its name and place: "
     "[1](pump.md#fuses), [2](lease.pdf#page=3), [3](notes.txt#offset=620) or a web address. "
-    "Add [infer] to a conclusion or calculation of your own, and [gap] where you say what the sources lack."
+    "Add [infer] to a conclusion of your own, and write its sums out (3 × 45 = 135). "
+    "Add [gap] where you say what the sources lack."
 )
 
 _MOST_DOUBTS_LISTED = 30
+_PREMISES_CITED = 4
+_UNCITED = Finding("unsupported", 0.0, reasons=("it cites nothing",))
 
 
 async def save_with(engine: Engine, question: str, markdown: str, opened: Open) -> Report:
@@ -139,8 +143,8 @@ class _Review:
         self._checker = Checker(engine.models, engine.settings.support_threshold)
         self._read = read
         self._targets = targets
-        self._given = [question]  # with the sentences that have held
-        self._cited_so_far: dict[str, None] = {}
+        self._question = question
+        self._held: list[tuple[str, Finding]] = []  # the claims that were confirmed
         self._evidence = cache(self._evidence_at)
 
     def statement(self, sentence: Sentence) -> Statement:
@@ -152,13 +156,11 @@ class _Review:
         if basis not in ("stated", "derived"):
             return plain
         targets = [self._targets[id] for id in sentence.marks.ids if id in self._targets]
-        targets = targets or (list(self._cited_so_far)[-6:] if basis == "derived" else [])
         readable = [target for target in targets if target in self._read]
-        self._cited_so_far |= dict.fromkeys(readable)
-        if not targets:
-            return replace(plain, verdict="unsupported", doubt="it cites nothing")
-        finding = self._finding(sentence, readable) if readable else None
-        if not finding or (readable != targets and finding.verdict in ("partial", "unsupported")):
+        finding = self._stated(sentence, readable) if readable else _UNCITED
+        if basis == "derived" and finding.verdict != "supported":
+            finding = self._inferred(sentence, finding)
+        if readable != targets and finding.verdict in ("partial", "unsupported"):  # the unread one may well say it
             return replace(plain, doubt="a source that it cites could not be read")
         self.checked_by = finding.judged_by or self.checked_by
         citations = tuple(
@@ -166,26 +168,35 @@ class _Review:
             for quote in finding.quotes
             for doc_id, offset in [(quote.passage.doc_id, quote.passage.start + quote.start)]
         )
-        if finding.verdict == "supported" or finding.inferred:
-            self._given.append(sentence.claim)
-            basis = "derived" if finding.inferred else "stated"
-            return replace(plain, citations=citations, verdict=finding.verdict, basis=basis)
-        verdict = "unsupported" if basis == "derived" and finding.verdict == "partial" else finding.verdict
-        doubt = next(iter(finding.reasons), "the cited text does not say all of it")
-        return replace(plain, citations=citations, verdict=verdict, doubt=doubt)
+        judged = replace(plain, citations=citations, verdict=finding.verdict)
+        if finding.verdict == "supported":
+            self._held.append((sentence.claim, finding))
+            return replace(judged, basis="stated")
+        if basis == "derived" and finding.verdict == "partial":
+            return judged
+        return replace(judged, doubt=next(iter(finding.reasons), "the cited text does not say all of it"))
 
-    def _finding(self, sentence: Sentence, targets: Sequence[str]) -> Finding:
+    def _stated(self, sentence: Sentence, targets: Sequence[str]) -> Finding:
         """By the places that it cites; if those do not settle it, by their whole documents."""
         places = list(dict.fromkeys(map(self._evidence, targets)))
-        if sentence.marks.basis == "derived":
-            passages = list(dict.fromkeys(passage for place in places for passage in place.passages))
-            return self._checker.check_derived(sentence.claim, passages, given=self._given, context=sentence.context)
         finding = self._checker.check_each(sentence.claim, places, context=sentence.context)[0]
         if finding.verdict in ("supported", "contradicted") or not any("#" in target for target in targets):
             return finding
         wholes = list(dict.fromkeys(self._evidence(target, True) for target in targets))
         wider = self._checker.check_each(sentence.claim, wholes, context=sentence.context)[0]
         return wider if wider.verdict == "supported" else finding
+
+    def _inferred(self, sentence: Sentence, finding: Finding) -> Finding:
+        """No model judges the reasoning. Its figures and commands must come from the sources or the question."""
+        earlier = [quote for _, held in self._held for quote in held.quotes]
+        passages = list(dict.fromkeys(quote.passage for quote in (*finding.quotes, *earlier)))
+        given = [self._question, *(claim for claim, _ in self._held)]
+        figures = check_figures(sentence.claim, passages, given, language=language_of(sentence.text))
+        absent = (*figures.absent, *absent_commands(sentence.claim, passages, given))
+        reasons = (*figures.wrong_sums, *(f'"{name}" is neither given nor calculated' for name in absent))
+        if reasons or not passages:
+            return replace(finding, verdict="unsupported", reasons=reasons or finding.reasons)
+        return replace(finding, verdict="partial", quotes=finding.quotes or tuple(earlier[-_PREMISES_CITED:]))
 
     def _evidence_at(self, target: str, whole: bool = False) -> Evidence:
         source = self._read[target]

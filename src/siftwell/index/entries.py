@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from siftwell.records.documents import Block, Document, Link, Passage
+from siftwell.records.documents import Block, Document, Link, Passage, hidden_links
 
 _BEFORE_FORMAT_2: tuple[Any, ...] = ((), (), (), None, 1)
 
@@ -89,8 +89,11 @@ def unpack_document(entries: Sequence[Entry], rest: bytes | str) -> Document:
 
 
 def unpack_text(passages: Iterable[bytes], rest: bytes) -> str:
-    """A document's text alone, which is several times as quick as the document."""
-    return _joined(from_json(rest)[1], [from_json(packed)[1:3] for packed in passages])
+    """A document's text, and a line for each hidden link. It is several times as quick as the document."""
+    _, gaps, *more = from_json(rest)
+    text = _joined(gaps, [from_json(packed)[1:3] for packed in passages])
+    links = hidden_links(text, starmap(Link, more[6] if len(more) > 6 else ()))
+    return "\n".join([text, *(link.target for link in links)])
 
 
 def _joined(gaps: Sequence[str], passages: Sequence[tuple[str, int]]) -> str:

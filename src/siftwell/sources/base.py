@@ -106,7 +106,7 @@ class Shelf(Protocol):
         """Of the file as it was written, where that is at hand."""
 
     def texts(self, doc_ids: Collection[str] | None = None) -> AsyncIterator[dict[str, str]]:
-        """The text of these documents, or of all, by id and some at a time."""
+        """The text of these documents, or of all, by id and some at a time. A line follows for each hidden link."""
 
 
 @runtime_checkable

@@ -3,7 +3,7 @@
 import math
 import time
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from operator import attrgetter
@@ -13,7 +13,7 @@ import regex
 from siftwell.errors import InputError
 from siftwell.extraction.locating import HEADING_BREAK, Extent
 from siftwell.extraction.sections import section_around
-from siftwell.records.documents import Block
+from siftwell.records.documents import Block, hidden_links
 from siftwell.toolbox.records import MatchedLine, NamedDocument
 
 _LONGEST_PATTERN = 2000
@@ -62,11 +62,15 @@ def spans(pattern: regex.Pattern[str], text: str, deadline: float) -> Iterator[t
 def matched_line(source: NamedDocument, start: int, end: int, written: Sequence[str] = ()) -> MatchedLine:
     """`written` are the lines of its file."""
     document, text = source.document, source.document.text
-    first, last = max(0, start - _CONTEXT), min(len(text), end + _CONTEXT, start + _LONGEST_SHOWN)
-    line_start, line_end = text.rfind("\n", first, start) + 1, text.find("\n", max(start, end - 1), last)
-    before = "…" if not line_start and first else ""
-    after = "…" if line_end < 0 and last < len(text) else ""
-    shown = f"{before}{text[line_start or first : last if line_end < 0 else line_end]}{after}"
+    if start <= len(text):
+        end = min(end, len(text))
+        shown = _line_around(text, start, end)
+    else:
+        links = hidden_links(text, document.links)
+        ends = accumulate((len(link.target) + 1 for link in links), initial=len(text))
+        link = links[bisect_left(list(ends), start) - 1]
+        start, end = link.start, link.end
+        shown = f"[{text[start:end]}]({link.target})"[:_LONGEST_SHOWN]
 
     blocks = document.blocks or (Block("paragraph", 0, len(text)),)
     at = max(0, bisect_right(blocks, start, key=attrgetter("start")) - 1)
@@ -81,6 +85,14 @@ def matched_line(source: NamedDocument, start: int, end: int, written: Sequence[
     anchor = (block.anchor if block.kind == "code" else None) or section.anchor
     place = Extent(block.start, block.end, HEADING_BREAK.join(headings) or None, anchor, block.page, line)
     return MatchedLine(source, start, end, shown, place)
+
+
+def _line_around(text: str, start: int, end: int) -> str:
+    first, last = max(0, start - _CONTEXT), min(len(text), end + _CONTEXT, start + _LONGEST_SHOWN)
+    line_start, line_end = text.rfind("\n", first, start) + 1, text.find("\n", max(start, end - 1), last)
+    before = "…" if not line_start and first else ""
+    after = "…" if line_end < 0 and last < len(text) else ""
+    return f"{before}{text[line_start or first : last if line_end < 0 else line_end]}{after}"
 
 
 def _line_with(word: str, before: int, lines: Sequence[str]) -> int | None:

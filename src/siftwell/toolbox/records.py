@@ -112,7 +112,7 @@ class SearchResults(Remarked):
 
 @dataclass(frozen=True)
 class MatchedLine:
-    """`text[start:end]` matched. `text` is its line, or of a long one the stretch around it."""
+    """`text[start:end]` matched, or is a link whose address did. `text` is its line, cut if long."""
 
     source: NamedDocument
     start: int

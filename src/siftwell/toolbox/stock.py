@@ -78,6 +78,8 @@ class Stock:
 
     async def of_hit(self, library: str, doc_id: str) -> Held | None:
         shelves = [shelf for shelf, name in self._libraries.items() if name == library]
+        if len(self.shelves) > 1 and (file := (await self.files()).get(doc_id)):
+            return file
         return (
             Held(shelves[0], doc_id) if len(self.shelves) == len(shelves) == 1 else await self._exactly(doc_id, shelves)
         )
@@ -98,8 +100,10 @@ class Stock:
 
     async def missing(self, name: str) -> str:
         """Why there is nothing by this name, and what may be meant."""
-        near = process.extract(name[:200], list(await self.paths()), scorer=fuzz.WRatio, limit=3, score_cutoff=70)
-        advice = f"Similar names: {', '.join(match[0] for match in near)}" if near else "List the documents, or search"
+        endings = {path: _folded(path).rpartition("/")[2] for path in await self.paths()}
+        wanted = _folded(name[-200:]).rpartition("/")[2]
+        near = process.extract(wanted, endings, scorer=fuzz.ratio, limit=3, score_cutoff=65)
+        advice = f"Similar names: {', '.join(match[2] for match in near)}" if near else "List the documents, or search"
         return f"No document here is called {name[:200]!r}. {advice}."
 
     async def files(self) -> dict[str, Held]:

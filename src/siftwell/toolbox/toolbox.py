@@ -16,6 +16,7 @@ from siftwell.records.places import is_site
 from siftwell.records.results import Found, Problem, Query, Result, TargetType, TimeRange
 from siftwell.sources.base import Library, ListableLibrary, Readiness, Shelf, SourceError
 from siftwell.sources.gate import Gate
+from siftwell.text.shortening import cut_at_a_word
 from siftwell.toolbox import grep
 from siftwell.toolbox.excerpts import excerpt_of, located, outline_in
 from siftwell.toolbox.records import (
@@ -38,6 +39,7 @@ from siftwell.toolbox.stock import Chosen, Held, Stock, ending_of
 GREP_SECONDS = 20.0
 
 _WRAPPED = ("paragraph", "item", "heading")  # in a file with these, a block may have had other lines
+_LONGEST_NOTE = 200
 _TOP = Locator()
 _ALL_SHOWN, _EXAMPLES, _COMMONEST = 30, 12, 8  # in an overview
 _RANGES: tuple[tuple[TimeRange, int], ...] = (("day", 1), ("week", 7), ("month", 28), ("year", 365))
@@ -157,7 +159,7 @@ class Toolbox:
             dict(frequencies),
             found.all_failed,
             problems=found.problems,
-            notes=(*corrections, *notes),
+            notes=(*corrections, *self._briefly(notes)),
         )
 
     async def found(
@@ -228,7 +230,14 @@ class Toolbox:
         counts = {stock.name(held): len(some) for held, some in spans.items()}
         more = _next(offset, limit, total)
         return GrepResults(
-            tuple(lines), total, counts, searched, is_complete, more, problems=tuple(problems), notes=notes
+            tuple(lines),
+            total,
+            counts,
+            searched,
+            is_complete,
+            more,
+            problems=tuple(problems),
+            notes=self._briefly(notes),
         )
 
     async def read(
@@ -343,6 +352,13 @@ class Toolbox:
 
     def _problems(self) -> tuple[Problem, ...]:
         return (*(self._readiness.problems if self._readiness else ()), *self._unlisted)
+
+    def _briefly(self, notes: Sequence[str]) -> tuple[str, ...]:
+        """What the libraries remark would else fill every result."""
+        standing = self._notes()
+        more = " The list of documents tells more." * (len(standing) > 1)
+        first = [cut_at_a_word(note, _LONGEST_NOTE) + more for note in standing[:1]]
+        return (*(note for note in notes if note not in standing), *first)
 
     def _notes(self) -> tuple[str, ...]:
         return self._readiness.notes if self._readiness else ()

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from siftwell.records.documents import Block, Document, Link, Passage, hidden_links
+from siftwell.records.documents import Block, Document, Link, Passage
 
 _BEFORE_FORMAT_2: tuple[Any, ...] = ((), (), (), None, 1)
 
@@ -94,6 +94,11 @@ def unpack_text(passages: Iterable[bytes], rest: bytes) -> str:
     text = _joined(gaps, [from_json(packed)[1:3] for packed in passages])
     links = hidden_links(text, starmap(Link, more[6] if len(more) > 6 else ()))
     return "\n".join([text, *(link.target for link in links)])
+
+
+def hidden_links(text: str, links: Iterable[Link]) -> list[Link]:
+    """Those that lead out of the document, to an address that their words do not show."""
+    return [link for link in links if link.target[:1] != "#" and link.target not in text[link.start : link.end]]
 
 
 def _joined(gaps: Sequence[str], passages: Sequence[tuple[str, int]]) -> str:

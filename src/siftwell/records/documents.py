@@ -72,11 +72,6 @@ class Link:
     target: str
 
 
-def hidden_links(text: str, links: Iterable[Link]) -> list[Link]:
-    """Those that lead out of the document, to an address that their words do not show."""
-    return [link for link in links if link.target[:1] != "#" and link.target not in text[link.start : link.end]]
-
-
 @dataclass(frozen=True, slots=True)
 class Document:
     """Extracted text. Every quote in a report is a slice of `text`."""

@@ -13,7 +13,8 @@ import regex
 from siftwell.errors import InputError
 from siftwell.extraction.locating import HEADING_BREAK, Extent
 from siftwell.extraction.sections import section_around
-from siftwell.records.documents import Block, hidden_links
+from siftwell.index.entries import hidden_links
+from siftwell.records.documents import Block
 from siftwell.toolbox.records import MatchedLine, NamedDocument
 
 _LONGEST_PATTERN = 2000

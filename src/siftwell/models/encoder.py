@@ -2,17 +2,18 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer, Truncation
 
 from siftwell.errors import ModelError
+from siftwell.models.tokens import Tokens, load_tokenizer
 from siftwell.text.safe import printable
 
 Floats = NDArray[np.float32]
@@ -41,30 +42,32 @@ class Encoder:
             self._session = onnxruntime.InferenceSession(
                 folder / "model.onnx", options, providers, disabled_optimizers=_SLOWER_FUSED
             )
-            tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-            tokenizer.padding = None
-            tokenizer.truncation = Truncation(
-                max_length=min(max_tokens, self.config.get("max_position_embeddings", 512) - 2)
-            )
-            self.tokenizer = tokenizer.compile()
+            longest = self.config.get("max_position_embeddings", 512) - 2
+            self._tokenize = load_tokenizer(folder, min(max_tokens, longest))
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise ModelError(f"its converted copy is damaged; delete {folder} ({error})") from error
+        self._folder = folder
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._outputs = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs  # already pooled
         self._max_characters = max_tokens * _CHARACTERS_A_TOKEN
 
-    def encode(self, *texts: str) -> Encoding:
-        """One text or a pair. "[SEP]" in a page is text, not the separator."""
-        cut = [printable(text[: self._max_characters]) for text in texts]
-        return self.tokenizer.encode(cut if len(cut) > 1 else cut[0], encode_special_tokens=True)
+    def encode(self, *texts: str) -> Tokens:
+        """One text or a pair."""
+        return self._tokenize([printable(text[: self._max_characters]) for text in texts])
 
-    def run(self, encodings: Sequence[Encoding]) -> list[Floats]:
+    @cached_property
+    def decode(self) -> Callable[[list[int]], str]:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(self._folder / "tokenizer.json").compile().decode
+
+    def run(self, encodings: Sequence[Tokens]) -> list[Floats]:
         """For each text, a row for each token that the model's head keeps."""
         return list(_THREADS.map(self._run_one, encodings))
 
-    def _run_one(self, encoding: Encoding) -> Floats:
-        ids, types = np.array([encoding.ids], np.int64), np.array([encoding.type_ids], np.int64)
+    def _run_one(self, encoding: Tokens) -> Floats:
+        ids, types = np.array([encoding.ids], np.int64), np.array([encoding.types], np.int64)
         # The graphs that are built here use the first two names, and Hugging Face's exports the others.
         known = {"ids": ids, "types": types, "input_ids": ids, "token_type_ids": types, "attention_mask": ids * 0 + 1}
         try:

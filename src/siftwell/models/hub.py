@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from siftwell.errors import ModelError
 from siftwell.models.download import AbsentError, Download
+from siftwell.models.tokens import write_pieces
 from siftwell.records.events import OnProgress
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ def converted(name: str, head: "Head", models_folder: Path, on_progress: OnProgr
         if not target.is_dir():
             fetch = partial(_local_file, local) if local.is_dir() else Download(name, proxy, on_progress).file
             _convert(fetch, head, target)
+            for version in range(1, _GRAPH_VERSION):
+                shutil.rmtree(f"{str(target).rpartition('-v')[0]}-v{version}", ignore_errors=True)
     return target
 
 
@@ -74,6 +77,7 @@ def _convert(fetch: Fetch, head: "Head", target: Path) -> None:
     try:
         config = json.loads(fetch("config.json").read_bytes())
         shutil.copyfile(fetch("tokenizer.json"), folder / "tokenizer.json")
+        write_pieces(folder)
         if head == "embedding" and (pooling := _first_of(fetch, _POOLING)):
             config["pooling"] = _pooling_in(json.loads(pooling.read_bytes()))
         if head == "embedding" and (prompts := _first_of(fetch, _PROMPTS)):

@@ -69,7 +69,7 @@ class AnswerFinder:
         margins = starts[:, None] + ends[None, :] - logits[0].sum()
         lengths = np.arange(len(ids))[None, :] - np.arange(len(ids))[:, None]
         margins[(lengths < 0) | (lengths >= self._LONGEST_ANSWER)] = -np.inf
-        decode = self._encoder.tokenizer.decode
+        decode = self._encoder.decode
         spans: list[Span] = []
         while len(spans) < self._CANDIDATES and np.isfinite(margins).any():
             start, end = divmod(int(margins.argmax()), len(ids))

@@ -292,6 +292,11 @@ def test_text_boxes_and_comments_follow_their_own_sheet():
     assert terms == (("Terms",), None, "Pay in a week.")
 
 
+def test_a_text_that_is_repeated_past_the_limit_is_refused():
+    with pytest.raises(ReadError, match="more text than the limit"):
+        written(lambda _, sheet: sheet.write_column("D1", ["x" * 32_000] * 6500))
+
+
 def slide_text(*boxes):
     """Each box is its text, left, top, width and height. They are drawn in the opposite order."""
     deck = pptx.Presentation()

@@ -4,11 +4,13 @@ import html
 import re
 from functools import partial
 
+from siftwell.errors import ReadError
 from siftwell.extraction.office.findings import Findings
 from siftwell.extraction.office.marks import CLOSING, OPENING, Style
 from siftwell.extraction.office.number_formats import is_date_format, moment_of, shown_date
 from siftwell.extraction.office.overlays import overlay_pieces
 from siftwell.extraction.package import linked_part, related, xml_tree
+from siftwell.extraction.reading import MOST_UNPACKED_MEGABYTES
 
 HIDDEN_CELLS = "hidden rows or columns are left out"
 SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
@@ -22,11 +24,13 @@ _UNCALCULATED = re.compile(rb"</f>\s*(?:<v ?/>|<v></v>)?</c>")
 _TEXT_FORMULA = re.compile(rb't="str"><f[^<]*</f>\s*(?:<v ?/>|<v></v>)</c>')
 _NAMED_MONTHS = {"15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy"}  # the other built-in dates follow the reader's locale
 _ZERO_RESULT = re.compile(rb"(</f>|<f [^<>]*/>)\s*<v>0(?:\.0)?</v>")
+_SHARED_TEXT = re.compile(rb't="s"[^<>]*>\s*<(?:\w+:)?v>(\d{1,9})<')
 _ARRAY = re.compile(rb'<f t="array" ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 _ZERO = re.compile(rb'(<c r="([A-Z]+)(\d+)"[^<>]*>)<v>0</v>')
 
 
 def mark_workbook(parts: dict[str, bytes], findings: Findings) -> None:
+    _check_repeats(parts)
     book = xml_tree(parts.get("xl/workbook.xml"))
     is_1904 = any(each.get("date1904") in ("1", "true") for each in book.iter("{*}workbookPr"))
     styles = _styles(parts.get("xl/styles.xml"))
@@ -58,6 +62,19 @@ def mark_workbook(parts: dict[str, bytes], findings: Findings) -> None:
         findings.notes.append(
             "some formulas were saved without their values; open the file in a spreadsheet and save it again"
         )
+
+
+def _check_repeats(parts: dict[str, bytes]) -> None:
+    """A text is stored once however many cells have it, so a small file can stand for gigabytes."""
+    lengths = [len(text) for text in parts.get("xl/sharedStrings.xml", b"").split(b"si>")[1::2]]
+    sheets = [part for name, part in parts.items() if SHEET.fullmatch(name)]
+    most = MOST_UNPACKED_MEGABYTES * 10**6
+    if max(lengths, default=0) * sum(part.count(b't="s"') for part in sheets) > most:
+        used = (int(number) for part in sheets for number in _SHARED_TEXT.findall(part))
+        if sum(lengths[number] for number in used if number < len(lengths)) > most:
+            raise ReadError(
+                f"its cells hold more text than the limit of {MOST_UNPACKED_MEGABYTES} MB; split it into parts"
+            )
 
 
 def _has_placeholders(parts: dict[str, bytes]) -> bool:

@@ -1,7 +1,6 @@
-"""Writes SmolLM2-1.7B-Instruct as an 8-bit GGUF file for llama.cpp, without PyTorch.
+"""Writes a SmolLM2 model as an 8-bit GGUF file for llama.cpp and Ollama, without PyTorch.
 
-pip install gguf ml_dtypes safetensors huggingface_hub     # in an environment of its own
-python benchmarks/smollm2_gguf.py TARGET.gguf
+python benchmarks/smollm2_gguf.py TARGET.gguf [135M|360M|1.7B]
 """
 
 import json
@@ -15,12 +14,11 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 
-def fetched(name):
-    return Path(hf_hub_download("HuggingFaceTB/SmolLM2-1.7B-Instruct", name))
+def fetched(size, name):
+    return Path(hf_hub_download(f"HuggingFaceTB/SmolLM2-{size}-Instruct", name))
 
 
 def add_shape(writer, config):
-    writer.add_name("SmolLM2-1.7B-Instruct")
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -33,8 +31,8 @@ def add_shape(writer, config):
     writer.add_vocab_size(config["vocab_size"])
 
 
-def add_tokenizer(writer, config):
-    tokenizer = json.loads(fetched("tokenizer.json").read_bytes())
+def add_tokenizer(writer, config, size):
+    tokenizer = json.loads(fetched(size, "tokenizer.json").read_bytes())
     vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
     special = {token["id"] for token in tokenizer["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
@@ -46,14 +44,14 @@ def add_tokenizer(writer, config):
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads(fetched("tokenizer_config.json").read_bytes())["chat_template"])
+    writer.add_chat_template(json.loads(fetched(size, "tokenizer_config.json").read_bytes())["chat_template"])
 
 
-def add_weights(writer, config):
+def add_weights(writer, config, size):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     eight_bits = gguf.GGMLQuantizationType.Q8_0
-    for stored, weights in load_file(fetched("model.safetensors")).items():
+    for stored, weights in load_file(fetched(size, "model.safetensors")).items():
         weights = weights.astype(np.float32)
         if heads := rotated.get(stored.split(".")[-2]):  # llama.cpp rotates neighbouring pairs, not the two halves
             weights = weights.reshape(heads, 2, len(weights) // heads // 2, -1).swapaxes(1, 2).reshape(weights.shape)
@@ -64,13 +62,19 @@ def add_weights(writer, config):
             writer.add_tensor(name, gguf.quants.quantize(weights, eight_bits), raw_dtype=eight_bits)
 
 
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    writer, config = gguf.GGUFWriter(sys.argv[1], "llama"), json.loads(fetched("config.json").read_bytes())
-    for add in (add_shape, add_tokenizer, add_weights):
-        add(writer, config)
+def write_gguf(target, size="1.7B"):
+    writer, config = gguf.GGUFWriter(target, "llama"), json.loads(fetched(size, "config.json").read_bytes())
+    writer.add_name(f"SmolLM2-{size}-Instruct")
+    add_shape(writer, config)
+    add_tokenizer(writer, config, size)
+    add_weights(writer, config, size)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    write_gguf(*sys.argv[1:])

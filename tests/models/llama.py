@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -56,23 +57,40 @@ def llama_server(name, folder, *options):
     if not PROGRAM:
         pytest.skip("llama-server is not installed")
     write_gguf(name, folder / "model.gguf")
+    with serving(folder / "model.gguf", folder, *options) as url:
+        yield url
+
+
+def serving(model, folder, *options):
+    port = free_port()
+    command = [PROGRAM, "-m", model, "--host", "127.0.0.1", "--port", str(port), "-t", "1", *options]
+    return running(command, f"http://127.0.0.1:{port}", "/health", folder / "log")
+
+
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [PROGRAM, "-m", folder / "model.gguf", "--host", "127.0.0.1", "--port", str(port), "-t", "1", *options]
-    log = folder / "log"
-    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, url, health, log, env=None):
+    """In a process group of its own, so that its children end with it."""
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(command, stdout=output, stderr=output, env=env, start_new_session=True) as process,
+    ):
         try:
-            url = f"http://127.0.0.1:{port}"
-            while not _is_ready(url):
+            while not _is_ready(url + health):
                 assert process.poll() is None, log.read_text()
                 time.sleep(0.05)
             yield url
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def _is_ready(url):
     with suppress(httpx2.TransportError):
-        return httpx2.get(f"{url}/health", trust_env=False).is_success
+        return httpx2.get(url, trust_env=False).is_success
     return False

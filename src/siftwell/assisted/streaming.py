@@ -1,5 +1,6 @@
 """Passing a draft on while it is written."""
 
+import io
 import re
 from collections.abc import Callable
 
@@ -10,6 +11,7 @@ from siftwell.text.safe import printable
 
 _LONGEST_PREAMBLE = 160  # characters: "I will search for that" is not shown
 _STEP = 24
+_GROWTH = 64  # each look reads the whole draft, so the next waits until it is longer by this part: linear in all
 
 
 class DraftStream:
@@ -20,14 +22,15 @@ class DraftStream:
         self._part = part
         self._head = f"## {heading}\n\n" if heading else ""
         self._clean = clean
-        self._written = self._shown = ""
-        self._looked_at = 0
+        self._written = io.StringIO()
+        self._shown = ""
+        self._next_look = _LONGEST_PREAMBLE
 
     def add(self, text: str) -> None:
-        self._written += text
-        if len(self._written) >= max(_LONGEST_PREAMBLE, self._looked_at + _STEP):
-            self._looked_at = len(self._written)
-            self.show(_settled(without_reasoning(self._written)))
+        self._written.write(text)
+        if (length := self._written.tell()) >= self._next_look:
+            self._next_look = length + max(_STEP, length // _GROWTH)
+            self.show(_settled(without_reasoning(self._written.getvalue())))
 
     def show(self, draft: str) -> None:
         """The whole draft so far. With no text, what was shown is taken back."""
@@ -39,7 +42,7 @@ class DraftStream:
         self._shown = text
 
     def restart(self) -> None:
-        self._written, self._looked_at = "", 0
+        self._written, self._next_look = io.StringIO(), _LONGEST_PREAMBLE
         self.show("")
 
 

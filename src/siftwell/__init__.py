@@ -11,6 +11,7 @@ from siftwell.errors import InputError, SiftwellError
 if TYPE_CHECKING:
     from siftwell.api.asking import ask, ask_async, ask_events
     from siftwell.api.checking import check, check_async, check_report, check_report_async
+    from siftwell.api.computing import sql, sql_async, tables, tables_async
     from siftwell.api.indexing import build_index, build_index_async
     from siftwell.api.reading import read, read_async
     from siftwell.api.runs import (
@@ -57,6 +58,10 @@ __all__ = [
     "resume_async",
     "search",
     "search_async",
+    "sql",
+    "sql_async",
+    "tables",
+    "tables_async",
     "verify",
     "verify_async",
     "watch",
@@ -72,6 +77,8 @@ _HOMES = {
     "render": "report.formats",
     "Report": "records.report",
     "search": "api.searching",
+    "sql": "api.computing",
+    "tables": "api.computing",
     **dict.fromkeys(("delete", "export", "history", "import", "load", "resume", "verify", "watch"), "api.runs"),
 }
 

@@ -19,7 +19,17 @@ from siftwell.saved.anchoring import Anchor, Original, anchor_of
 from siftwell.saved.changes import FINDINGS, Changes, anchored, compare, findings_of, is_of_earlier_release
 from siftwell.saved.exports import IMPORTED
 from siftwell.saved.setups import seen_from_here
-from siftwell.saved.verifying import FIRST_HAND, Fault, Unread, Verification, fault_today, once_each, verify_saved
+from siftwell.saved.verifying import (
+    FIRST_HAND,
+    Fault,
+    Unread,
+    Verification,
+    cited_queries,
+    fault_today,
+    once_each,
+    query_faults,
+    verify_saved,
+)
 from siftwell.settings.loading import Settings
 from siftwell.sources.base import Library
 from siftwell.store.collections import CollectionStore
@@ -36,7 +46,7 @@ async def verify_run(engine: Engine, run: str, *, live: bool = False, files: Fil
     """`files` says by URL where each cited file is today. By default they are looked for in the engine's folders."""
     runs = Runs(engine.store)
     saved = runs.earlier(run, cited_only=True)
-    verification = verify_saved(saved)
+    verification = await asyncio.to_thread(verify_saved, saved)
     if not live or not verification.ok:
         return verification
     sources = {source.source_id: source for source in saved.report.sources}
@@ -55,8 +65,12 @@ async def verify_run(engine: Engine, run: str, *, live: bool = False, files: Fil
                     yield fault, anchor, original
 
     found = await asyncio.to_thread(once_each, faults())
+    pages = {at: page.document for at, source in sources.items() if isinstance(page := today.get(source.url), Original)}
+    queries = cited_queries(citation for citation, _ in cited)
+    queries = [group for group in queries if all(citation.source_id in pages for citation in group)]
+    found += await asyncio.to_thread(tuple, query_faults(queries, sources, pages, "changed"))
     copies = sum(isinstance(today[url], Original) for url in uploads)
-    return replace(verification, live=True, faults=found, uploads=copies)
+    return replace(verification, live=True, faults=found, uploads=copies, queries=len(queries), queries_left=0)
 
 
 def _is_upload(engine: Engine, source: JudgedSource) -> bool:

@@ -37,7 +37,8 @@ def ask(
     exclude: options.Exclude = None,
     questions: options.Questions = None,
     format: Annotated[
-        Literal["text", "markdown", "json", "html"], Option(case_sensitive=False, help="How to print the report.")
+        Literal["text", "markdown", "json", "html", "csv", "xlsx"],
+        Option(case_sensitive=False, help="How to print the report; as csv or xlsx, its table."),
     ] = "text",
     mode: Annotated[
         Literal["answer", "briefing"] | None,
@@ -77,6 +78,10 @@ def ask(
 
     if question and questions:
         raise InputError("Give a question or --questions, not both.")
+    if format in ("csv", "xlsx") and questions:
+        raise InputError(f"--format {format} writes the table of one question, so it does not go with --questions.")
+    if format == "xlsx" and sys.stdout.isatty():
+        raise InputError("XLSX is not text. Send it to a file: add `> table.xlsx`.")
     flags = {
         "within": within,
         "sources": sources,
@@ -210,7 +215,7 @@ def _on_first_interrupt(action: Callable[[], object]) -> Iterator[None]:
 
 
 def _print(report: "Report", format: str, one_line: bool) -> None:
-    from siftwell.report.formats import json_text, render
+    from siftwell.report.formats import json_text, render, render_bytes
 
     if format == "text" and sys.stdout.isatty():
         from rich.console import Console
@@ -218,6 +223,8 @@ def _print(report: "Report", format: str, one_line: bool) -> None:
         from siftwell.report.terminal import print_report
 
         print_report(report, Console())
+    elif format in ("csv", "xlsx"):
+        sys.stdout.buffer.write(render_bytes(report, format))
     elif format == "json" and one_line:
         sys.stdout.write(json_text(report.to_dict(), indent=None))
     else:

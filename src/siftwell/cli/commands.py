@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from siftwell.cli import ask, check, collection, index, lab, read, runs, search, serve, setup, tools
+from siftwell.cli import ask, check, collection, index, lab, read, runs, search, serve, setup, sql, tools
 from siftwell.cli.resident import command as resident
 from siftwell.errors import InputError, SiftwellError
 from siftwell.text.files import explained
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (ask, search, read, check, index, collection, runs, serve, setup, tools, resident, lab):
+for module in (ask, search, read, sql, check, index, collection, runs, serve, setup, tools, resident, lab):
     app.add_typer(module.commands)
 
 

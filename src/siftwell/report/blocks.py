@@ -17,6 +17,7 @@ Style = Literal["plain", "marked", "code", "strong", "emphasis", "aside", "warni
 CUT = "[…]"
 
 _DEEPEST = 8
+_FIGURE = re.compile(r"[^\w]{0,4}\d[\d\s.,'’]*[^\d\s]{0,4}")
 _ITEM_NUMBER = re.compile(r"\s*(\(?(?:\d{1,4}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{2,5})[.)])(?:\s+|$)")
 
 
@@ -44,6 +45,8 @@ Spans = tuple[Span, ...]
 class Row:
     kind: Literal["caption", "header", "row", "cut"]
     cells: tuple[Spans, ...]  # a caption or a cut has one, across the table
+    mark: Mark | None = None  # what the whole row rests on
+    share: float | None = None  # the length of its bar in a chart, from 0 to 1
 
 
 @dataclass
@@ -54,6 +57,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)  # of an item
     rows: list[Row] = field(default_factory=list)  # of a table
     tail: Spans = ()  # the citations and remarks that follow code
+    is_result: bool = False  # the report's own table, and not a quoted one
 
 
 @dataclass(frozen=True)
@@ -95,12 +99,28 @@ def runs_of(nodes: Iterable[Node]) -> Iterator[list[Node]]:
             yield from ([node] for node in run)
 
 
+def citation_spans(marks: Iterable[Mark]) -> Spans:
+    return tuple(Span(f"[{mark.number}]", "citation", mark) for mark in marks)
+
+
 def text_of(spans: Iterable[Span]) -> str:
     return "".join(span.text for span in spans)
 
 
 def columns_in(table: Node) -> int:
     return max(len(row.cells) for row in table.rows)
+
+
+def figure_columns(table: Node) -> set[int]:
+    """Those of a result that are set flush right. A quoted table keeps its plain look."""
+    rows = [row.cells for row in table.rows if row.kind == "row" and table.is_result]
+    columns = ([text_of(cell) for cell in column if cell] for column in zip(*rows, strict=False))
+    return {at for at, texts in enumerate(columns) if at and texts and all(map(is_figure, texts))}
+
+
+def is_figure(text: str) -> bool:
+    """Short enough never to be broken across lines."""
+    return len(text) < 30 and bool(_FIGURE.fullmatch(text))
 
 
 def _place(one: Annotated, siblings: list[Node]) -> None:

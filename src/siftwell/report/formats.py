@@ -2,17 +2,20 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
 from siftwell.errors import InputError
 from siftwell.records.report import Report
 from siftwell.report.bibliography import bibtex_text, csl_items
-from siftwell.report.layout import Layout, layout_of
-from siftwell.report.markdown import markdown_text
-from siftwell.report.terminal import plain_text
+from siftwell.report.layout import Excerpt, Layout, layout_of
+from siftwell.report.markdown import excerpt_markdown, markdown_text
+from siftwell.report.spreadsheets import Sheet, csv_text, report_xlsx, table_rows, xlsx_bytes
+from siftwell.report.tabulation import plain_node
+from siftwell.report.terminal import plain_text, table_text
 
-Format = Literal["text", "markdown", "json", "html", "docx", "bibtex", "csl-json"]
+Format = Literal["text", "markdown", "json", "html", "docx", "csv", "xlsx", "bibtex", "csl-json"]
 
 FILE_TYPES: dict[Format, tuple[str, str]] = {
     "text": (".txt", "text/plain"),
@@ -21,6 +24,8 @@ FILE_TYPES: dict[Format, tuple[str, str]] = {
     "json": (".json", "application/json"),
     "html": (".html", "text/html"),
     "docx": (".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    "csv": (".csv", "text/csv"),
+    "xlsx": (".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
     "bibtex": (".bib", "application/x-bibtex"),
 }
 """Each format's suffix and media type."""
@@ -30,7 +35,7 @@ _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def render(report: Report, format: str = "text") -> str:
-    """The report in any format but DOCX. The text ends with a newline."""
+    """The report in any format but DOCX and XLSX. The text ends with a newline."""
     match format:
         case "json":
             return json_text(report.to_dict())
@@ -38,8 +43,11 @@ def render(report: Report, format: str = "text") -> str:
             return bibtex_text(report)
         case "csl-json":
             return json_text(csl_items(report))
-        case "docx":
-            raise InputError("DOCX is not text. Write it to a file, as with `siftwell show RUN --output report.docx`.")
+        case "csv":
+            return csv_text(table_rows(report))
+        case "docx" | "xlsx":
+            advice = f"Write it to a file, as with `siftwell show RUN --output report.{format}`."
+            raise InputError(f"{format.upper()} is not text. {advice}")
     return render_layout(layout_of(report), format)
 
 
@@ -62,7 +70,22 @@ def render_bytes(report: Report, format: str) -> bytes:
         from siftwell.report.word import docx_bytes
 
         return docx_bytes(layout_of(report), report.created)
-    return render(report, format).encode()
+    return report_xlsx(report) if format == "xlsx" else _encoded(render(report, format), format)
+
+
+def grid_bytes(columns: Sequence[str], rows: Sheet, format: str) -> bytes:
+    """Bare rows, as text, Markdown, CSV or XLSX."""
+    if format == "xlsx":
+        return xlsx_bytes({"Table": [columns, *rows]})
+    if format == "csv":
+        return _encoded(csv_text([columns, *rows]), format)
+    table = plain_node(columns, [[str(field) for field in row] for row in rows])
+    return (table_text(table) if format == "text" else excerpt_markdown(Excerpt((table,))) + "\n").encode()
+
+
+def _encoded(text: str, format: str) -> bytes:
+    """Without the mark at its start, Excel reads a CSV file in the system's old code page."""
+    return text.encode("utf-8-sig" if format == "csv" and not text.isascii() else "utf-8")
 
 
 def format_for(path: Path) -> Format:

@@ -4,12 +4,13 @@ from functools import cache
 
 import jinja2
 
-from siftwell.report.blocks import columns_in, runs_of
+from siftwell.report.blocks import columns_in, figure_columns, is_figure, runs_of, text_of
 from siftwell.report.layout import Layout
 
 
 def html_text(layout: Layout) -> str:
-    return _template().render(report=layout, runs_of=runs_of, columns_in=columns_in) + "\n"
+    helpers = {helper.__name__: helper for helper in (columns_in, figure_columns, is_figure, runs_of, text_of)}
+    return _template().render(report=layout, **helpers) + "\n"
 
 
 @cache

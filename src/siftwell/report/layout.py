@@ -8,8 +8,9 @@ from typing import Literal
 
 from siftwell.records.report import Citation, Disagreement, Report, Statement
 from siftwell.report import wording
-from siftwell.report.blocks import Annotated, Mark, Node, Span, Spans, nodes_of
+from siftwell.report.blocks import Annotated, Mark, Node, Span, Spans, citation_spans, nodes_of
 from siftwell.report.references import Numbering, Pointer, Reference, label_of, pointer_to
+from siftwell.report.tabulation import table_node, with_the_cell_marked
 from siftwell.text.safe import one_line
 
 # A heading that opens with a setting, a function or an option: `max_connections (integer)`, `os.stat(path)`, `--force`.
@@ -69,8 +70,9 @@ def layout_of(report: Report) -> Layout:
     numbering = Numbering(report)
     found = report.status != "not_found"
     explained = any(statement.basis for statement in report.answer)  # a model says what it did not find
-    answer = _excerpts(report.answer, numbering) if found or explained else ()
+    answer = _excerpts(with_the_cell_marked(report.answer, report.question), numbering) if found or explained else ()
     short_answer = _short_answer(report, numbering) if found else ()
+    answer += (Excerpt((table_node(report.table, numbering),)),) if report.table else ()
     parts = _parts(report, numbering) if found else []
     named = {words.casefold() for words in report.not_found if not found}  # the headline has these
     missing = [one for one in report.missing_aspects if found or not _is_the_question(one, report)]
@@ -85,13 +87,11 @@ def layout_of(report: Report) -> Layout:
         see_also=tuple(pointer_to(numbering.sources[place.source_id], place) for place in report.see_also),
         references=numbering.references(),
         problems=tuple(map(one_line, wording.problem_lines(report.problems))),
-        notes=tuple(map(one_line, report.notes)),
+        notes=tuple(
+            map(one_line, report.notes[report.stop_reason == "needs_query" :])
+        ),  # there the headline has the first
         facts=tuple((name, one_line(text)) for name, text in _facts(report) if text),
     )
-
-
-def citation_spans(marks: Iterable[Mark]) -> Spans:
-    return tuple(Span(f"[{mark.number}]", "citation", mark) for mark in marks)
 
 
 def _short_answer(report: Report, numbering: Numbering) -> Spans:
@@ -184,9 +184,11 @@ def _term_above(statement: Statement) -> Spans:
 
 def _facts(report: Report) -> list[tuple[str, str]]:
     follows = f", following {report.follows}" if report.follows else ""
+    run = ("Run", f"{report.run_id}, {report.created:%Y-%m-%d %H:%M %Z}".strip() + follows)
+    if report.stop_reason in ("computed", "needs_query"):  # nothing was searched for
+        return [run]
     found = report.status != "not_found"
     queries = [query for finished in report.rounds for query in finished.queries]
-    run = ("Run", f"{report.run_id}, {report.created:%Y-%m-%d %H:%M %Z}".strip() + follows)
     if report.stop_reason == "handed_in" and report.llm:
         return [("Written", f"by {report.llm.model}"), ("Checked", wording.checks(report.llm)), run]
     return [

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from siftwell.report.blocks import CUT, Node, Span, columns_in, runs_of, text_of
-from siftwell.report.layout import Excerpt, Layout, citation_spans
+from siftwell.report.blocks import CUT, Node, Span, citation_spans, columns_in, figure_columns, runs_of, text_of
+from siftwell.report.layout import Excerpt, Layout
 from siftwell.report.references import Pointer, Reference
 
 # Only what could be read as markup is escaped, since Markdown is also read raw: `max_connections` stays as it is.
@@ -103,7 +103,9 @@ class _Writer:
             return "\n\n".join(captions)
         grid = [[self._spans(cell, False).replace("|", r"\|") for cell in row.cells] for row in rows]
         head = grid.pop(0) if rows[0].kind == "header" else []
-        lines = ["| " + " | ".join([*row, *[""] * (width - len(row))]) + " |" for row in (head, ["---"] * width, *grid)]
+        figures = figure_columns(table)
+        rule = ["---:" if at in figures else "---" for at in range(width)]
+        lines = ["| " + " | ".join([*row, *[""] * (width - len(row))]) + " |" for row in (head, rule, *grid)]
         return "\n\n".join([*captions, "\n".join(lines)])
 
     def _spans(self, spans: Sequence[Span], opens_line: bool = True) -> str:
@@ -185,4 +187,6 @@ def _place(place: Reference | Pointer, linked: bool) -> str:
 
 def _source(reference: Reference, linked: bool = True) -> str:
     details = f" ({escaped(reference.details)})" if reference.details else ""
+    ticks = _ticks(reference.query, 1)
+    details += f": {ticks} {reference.query} {ticks}" if reference.query else ""
     return _place(reference, linked) + details + "".join(f" “{escaped(quote)}”" for quote in reference.quotes)

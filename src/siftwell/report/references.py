@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 from siftwell.records.report import Citation, JudgedSource, Place, Report
 from siftwell.report import wording
-from siftwell.report.blocks import CUT, Mark
+from siftwell.report.blocks import Mark
 from siftwell.report.links import address_of, link_to
 from siftwell.text.safe import one_line
-from siftwell.text.shortening import cut_at_a_word
 
 _AUTHORS_NAMED = 3
-
-_LONGEST_QUOTE = 400  # characters, under a source; the JSON has it whole
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,7 @@ class Reference:
     link: str | None
     quotes: tuple[str, ...]  # those that the statements do not already show word for word
     licensed: bool = False  # its licence asks for `details` to be shown
+    query: str = ""  # the SQL that it rests on
 
 
 @dataclass(frozen=True)
@@ -71,11 +69,7 @@ def credit(source: JudgedSource, section: str | None = None) -> str:
 def _distinct(quotes: Iterable[str]) -> tuple[str, ...]:
     """A whole passage gives way to the sentences that are quoted from it."""
     every = list(dict.fromkeys(quotes))
-    return tuple(_shortened(one) for one in every if not any(other != one and other in one for other in every))
-
-
-def _shortened(quote: str) -> str:
-    return cut_at_a_word(quote, _LONGEST_QUOTE, CUT)
+    return tuple(quote for quote in every if not any(other != quote and other in quote for other in every))
 
 
 def pointer_to(source: JudgedSource, place: Place) -> Pointer:
@@ -97,9 +91,9 @@ class Numbering:
         """A mark for each place. A quote that is not part of `shown` is listed under its source."""
         own: dict[int, list[Citation]] = {}
         for citation in citations:
-            number = self._number_of_quote(citation) or self._number_of_place(citation)
+            number = (not citation.computed and self._number_of_quote(citation)) or self._number_of_place(citation)
             own.setdefault(number, []).append(citation)
-            if shown is not None and one_line(citation.quote) not in one_line(shown):
+            if shown is not None and not citation.computed and one_line(citation.quote) not in one_line(shown):
                 self._unshown.setdefault(number, []).append(one_line(citation.quote))
         return tuple(self._mark(number, own[number], own[number]) for number in sorted(own))
 
@@ -107,17 +101,25 @@ class Numbering:
         """One mark for neighbouring blocks, though they run over a page. Its link leads to the deciding ones."""
         return self._mark(self._number_of_place(citations[0]), citations, deciding or citations[:1])
 
+    def mark_within(self, citations: Sequence[Citation]) -> Mark:
+        """Under the first number that the source has, however many rows are cited."""
+        first = citations[0]
+        number = next((number for number, uses in self._uses.items() if uses[0].source_id == first.source_id), None)
+        return Mark(number, self._link(citations), tuple(citations)) if number else self.marks(citations)[0]
+
     def references(self) -> tuple[Reference, ...]:
         return tuple(self._reference(number, self._uses[number]) for number in sorted(self._uses))
 
     def _number_of_place(self, citation: Citation) -> int:
         place = (citation.source_id, citation.section, citation.anchor, citation.page)
-        return self._numbers.setdefault(place, len(self._numbers) + 1)
+        query = citation.computed and (citation.computed.query, citation.computed.table)
+        return self._numbers.setdefault((*place, query), len(self._numbers) + 1)
 
     def _number_of_quote(self, citation: Citation) -> int | None:
         for number, uses in self._uses.items():
             place = (citation.source_id, citation.section, citation.page)
-            if any((use.source_id, use.section, use.page) == place and citation.quote in use.quote for use in uses):
+            quoted = (use for use in uses if (use.source_id, use.section, use.page) == place and not use.computed)
+            if uses[0].source_id == citation.source_id and any(citation.quote in use.quote for use in quoted):
                 return number
         return None
 
@@ -141,4 +143,5 @@ class Numbering:
             link=self._link(uses),
             quotes=_distinct(self._unshown.get(number, ())),
             licensed=bool(source.work and source.work.license),
+            query=one_line(uses[0].computed.query) if uses[0].computed else "",
         )

@@ -10,14 +10,15 @@ from rich.style import Style
 from rich.text import Text
 
 from siftwell.records.report import Report
-from siftwell.report.blocks import Node, Row, Span, columns_in, runs_of
-from siftwell.report.layout import Excerpt, Layout, citation_spans, layout_of
+from siftwell.report.blocks import Node, Row, Span, citation_spans, columns_in, figure_columns, is_figure, runs_of
+from siftwell.report.layout import Excerpt, Layout, layout_of
 from siftwell.report.references import Pointer, Reference
 
 _WIDEST = 100
+_WIDEST_TABLE = 1000
 _NARROWEST = 20
 _NARROWEST_COLUMN = 14
-_MOST_QUOTES = 6  # more would push the answer off the screen; the other formats have them all
+_LONGEST_BAR = 24
 _COLUMN_GAP = "   "
 _MARKED = Style(bold=True, meta={"marked": True})
 _STYLES: dict[str, Style | str] = {
@@ -44,12 +45,19 @@ def plain_text(layout: Layout) -> str:
     return "".join(f"{row.plain}\n" for row in _Screen(console).rows(layout))
 
 
+def table_text(table: Node) -> str:
+    """As wide as the terminal, or without one, as wide as it needs to be."""
+    console = Console()
+    screen = _Screen(console, console.width if console.is_terminal else _WIDEST_TABLE)
+    return "".join(f"{row.plain}\n" for row in screen.table(table, ""))
+
+
 class _Screen:
     """Prose is wrapped under a hanging indent. Code and addresses are not, so that they can be copied."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, width: int = 0) -> None:
         self._console = console
-        self._width = min(console.width, _WIDEST)
+        self._width = width or min(console.width, _WIDEST)
 
     def rows(self, layout: Layout) -> Iterator[Text]:
         yield from self._wrapped(Text(layout.question, "bold"))
@@ -116,23 +124,24 @@ class _Screen:
             if node.tail:
                 yield from self._wrapped(_text(node.tail), Text(f"{margin}  "))
         elif node.kind == "table":
-            yield from self._table(node, margin)
+            yield from self.table(node, margin)
         else:
             text = _text(node.spans)
             text.stylize_before("bold" if node.kind == "heading" else "")
             yield from self._wrapped(text, Text(margin))
 
-    def _table(self, table: Node, margin: str) -> Iterator[Text]:
+    def table(self, table: Node, margin: str) -> Iterator[Text]:
         grid = [row for row in table.rows if row.kind in ("header", "row")]
         room = self._width - len(margin) - len(_COLUMN_GAP) * (columns_in(table) - 1)
         widths = _column_widths(grid, room)
         header = next((row for row in grid if row.kind == "header"), None)
         records = widths is None and grid[-1].kind == "row"
+        figures = figure_columns(table)
         for row, below in zip_longest(table.rows, table.rows[1:]):
             if row.kind in ("caption", "cut"):
                 yield from self._wrapped(_text(row.cells[0]), Text(margin))
             elif widths:
-                yield from self._table_row(row, widths, margin)
+                yield from self._table_row(row, widths, figures, margin)
                 if row.kind == "header" and (not below or below.kind != "header"):
                     yield Text.assemble(margin, (_COLUMN_GAP.join("─" * width for width in widths), "dim"))
             elif row is not header or not records:
@@ -140,14 +149,19 @@ class _Screen:
                 if below:
                     yield Text()
 
-    def _table_row(self, row: Row, widths: list[int], margin: str) -> Iterator[Text]:
+    def _table_row(self, row: Row, widths: list[int], figures: set[int], margin: str) -> Iterator[Text]:
         cells = [_text(cell).wrap(self._console, max(width, 1)) for cell, width in zip(row.cells, widths, strict=False)]
+        room = min(_LONGEST_BAR, self._width - len(margin) - sum(widths) - len(_COLUMN_GAP) * len(widths))
+        bar = "█" * round((row.share or 0) * room)
         for pieces in zip_longest(*cells):
             line = Text(margin)
-            for piece, width in zip(pieces, widths, strict=False):
+            for at, (piece, width) in enumerate(zip(pieces, widths, strict=False)):
                 piece = piece or Text()
                 piece.rstrip()
-                line += piece + Text(" " * (width - piece.cell_len) + _COLUMN_GAP)
+                padding = Text(" " * (width - piece.cell_len))
+                line += (padding + piece if at in figures else piece + padding) + Text(_COLUMN_GAP)
+            line.append(bar, "cyan")
+            bar = ""
             line.rstrip()
             yield line
 
@@ -176,7 +190,6 @@ class _Screen:
         """A place that an excerpt has named is listed by its address alone."""
         excerpts = (*layout.answer, *(excerpt for part in layout.parts for excerpt in part.excerpts))
         named = {excerpt.origin.marks[0].number for excerpt in excerpts if excerpt.origin}
-        has_few_quotes = sum(len(reference.quotes) for reference in layout.references) <= _MOST_QUOTES
         yield Text("Sources", "bold")
         indent = " " * len(f"  [{len(layout.references)}] ")
         for reference in layout.references:
@@ -190,7 +203,9 @@ class _Screen:
                 yield from self._wrapped(Text.assemble(reference.label, (details, "dim")), lead)
                 if reference.address != reference.label:
                     yield Text.assemble(indent, _address(reference))
-            for quote in reference.quotes if has_few_quotes else ():
+            if reference.query:
+                yield Text.assemble(indent, (reference.query, "green"))
+            for quote in reference.quotes:
                 yield from self._wrapped(Text(f"“{quote}”", "dim italic"), Text(indent))
 
     def _facts(self, facts: tuple[tuple[str, str], ...]) -> Iterator[Text]:
@@ -232,7 +247,8 @@ def _column_widths(rows: Sequence[Row], room: int) -> list[int] | None:
     natural, least = [], []
     for column in columns:
         natural.append(max(map(cell_len, column)))
-        longest_word = max((cell_len(word) for cell in column for word in cell.split() if word.isascii()), default=0)
+        unbroken = (word for cell in column for word in ([cell] if is_figure(cell) else cell.split()))
+        longest_word = max((cell_len(word) for word in unbroken if word.isascii() or is_figure(word)), default=0)
         least.append(min(natural[-1], max(longest_word, _NARROWEST_COLUMN)))
     for most in range(room, 0, -1):
         widths = [max(floor, min(width, most)) for width, floor in zip(natural, least, strict=True)]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import docx
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_COLOR_INDEX
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -15,8 +15,8 @@ from docx.shared import Cm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 
-from siftwell.report.blocks import Node, Span, columns_in
-from siftwell.report.layout import Excerpt, Layout, citation_spans
+from siftwell.report.blocks import Node, Span, citation_spans, columns_in, figure_columns
+from siftwell.report.layout import Excerpt, Layout
 from siftwell.report.references import Pointer, Reference
 
 _NOT_XML = dict.fromkeys([0xFFFE, 0xFFFF])  # the layout has already lost the control characters
@@ -53,6 +53,8 @@ def docx_bytes(layout: Layout, created: dt.datetime) -> bytes:
     for reference in layout.references:
         paragraph = document.add_paragraph(f"[{reference.number}]\t", "Bibliography")
         _place(paragraph, reference, reference.details)
+        if reference.query:
+            _add(paragraph, f"\n{reference.query}", "Code")
         for quote in reference.quotes:
             _add(paragraph, f"\n“{quote}”", "Emphasis")
     for heading, lines in layout.caveats:
@@ -120,11 +122,14 @@ def _table(document: Document, node: Node) -> None:
     if not rows:
         return
     table = document.add_table(0, columns_in(node), "Table Grid")
+    figures = figure_columns(node)
     for row in rows:
         cells = table.add_row().cells
         if row.kind == "cut":
             cells[0].merge(cells[-1])
-        for cell, spans in zip(cells, row.cells, strict=False):
+        for at, (cell, spans) in enumerate(zip(cells, row.cells, strict=False)):
+            if at in figures:
+                cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
             _write(cell.paragraphs[0], spans, bold=row.kind == "header")
     document.add_paragraph().paragraph_format.space_after = Pt(0)
 

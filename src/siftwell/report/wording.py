@@ -5,7 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from siftwell.records.report import Citation, JudgedSource, ModelUse, Place, Quality, Report, Statement, StopReason
+from siftwell.records.report import (
+    CellStatus,
+    Citation,
+    JudgedSource,
+    ModelUse,
+    Place,
+    Quality,
+    Report,
+    Statement,
+    StopReason,
+)
 from siftwell.records.results import Problem
 from siftwell.text.safe import one_line
 
@@ -25,6 +35,14 @@ _STOPS: dict[StopReason, str] = {
     "sources_failed": "every source, or every page that they listed, failed",
     "failed": "an error ended the run",
     "handed_in": "an agent handed its answer in",
+    "computed": "a query went through all the rows",
+    "needs_query": "the question takes a model or a query",
+}
+CELL_STATES: dict[CellStatus, str] = {
+    "found": "found",
+    "unsure": "unsure",
+    "not_stated": "not stated",
+    "unread": "not read",
 }
 _REMARKS: dict[Standing, str] = {
     "confirmed": "",  # the usual case, which the line about the check counts
@@ -62,10 +80,12 @@ def headline(report: Report) -> Headline:
     if report.status == "not_found":
         return _no_answer(report)
     written = any(statement.verdict for statement in report.answer)
-    details = []
+    details = [extent(report)] if report.covered else []
     if report.confidence == "low":
         doubt = "Check this answer against its sources."
-        details.append(doubt if written else "No clear answer was found: these are the closest passages.")
+        details.append(
+            doubt if written or report.covered else "No clear answer was found: these are the closest passages."
+        )
     if report.not_found:
         details.append(_nothing_on(report.not_found))
     elif report.status == "partial" and report.missing_aspects and report.confidence in ("high", "medium"):
@@ -79,7 +99,15 @@ def headline(report: Report) -> Headline:
     return Headline("plain", "Partial answer" if report.status == "partial" else "Answered", " ".join(details))
 
 
+def extent(report: Report) -> str:
+    parts = [f"{part.seen:,} of {counted(part.total, part.unit)}" for part in report.covered]
+    is_whole = all(part.seen >= part.total for part in report.covered)
+    return f"It covers {'only ' * (not is_whole)}{' and '.join(parts)}." if parts else ""
+
+
 def _no_answer(report: Report) -> Headline:
+    if report.stop_reason == "needs_query":
+        return Headline("stopped", "This needs a model or SQL", one_line("".join(report.notes[:1])))
     if report.stop_reason == "failed":
         return Headline("failed", "The run failed", _cause_of_failure(report))
     if report.stop_reason == "sources_failed":
@@ -87,7 +115,8 @@ def _no_answer(report: Report) -> Headline:
     if report.stop_reason in ("interrupted", "time_budget"):
         return Headline("stopped", "Stopped early", f"No answer was found before {_STOPS[report.stop_reason]}.")
     unnamed = "No answer was found in the sources that were searched."
-    return Headline("none", "Not found", _nothing_on(report.not_found) if report.not_found else unnamed)
+    detail = _nothing_on(report.not_found) if report.not_found else unnamed
+    return Headline("none", "Not found", f"{detail} {extent(report)}".strip())
 
 
 def _cause_of_failure(report: Report) -> str:
@@ -137,7 +166,9 @@ def agreement(sources: int) -> str:
 
 
 def position(first: Citation | Place, last: Citation | Place) -> str:
-    """The pages as they are printed, or else the line."""
+    """The pages as they are printed, or else the line; or the rows that a query took in."""
+    if isinstance(first, Citation) and first.computed:
+        return f"{first.computed.rows:,} of {counted(first.computed.total, 'row')}"
     if not first.page:
         return f"line {first.line}" if first.line else ""
     if (last.page or 0) <= first.page:

@@ -8,10 +8,9 @@ from urllib.parse import quote
 
 from siftwell.records.results import TRUST_PARTS, qualified_id
 from siftwell.results.listing import Data
-from siftwell.text.safe import one_line
+from siftwell.text.safe import inert
 
 _COLUMNS = ("result_id", "title", "url", "best_snippet", "published_date", "relevance", "trust_score", "source_count")
-_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
 def csv_text(listing: Data) -> str:
@@ -22,15 +21,8 @@ def csv_text(listing: Data) -> str:
     for result in listing["results"]:
         sources, urls = (dict.fromkeys(hit[name] for hit in result["sources"]) for name in ("source", "url"))
         row = [*(result[name] for name in _COLUMNS), ", ".join(sources), " ".join(urls), *result["trust"].values()]
-        writer.writerow(_inert(value) if isinstance(value, str) else value for value in row)
+        writer.writerow(inert(value) if isinstance(value, str) else value for value in row)
     return text.getvalue()
-
-
-def _inert(text: str) -> str:
-    line = one_line(text).strip()
-    # A locale that splits at semicolons ignores quotes that do not open a cell.
-    line = re.sub(r";(?=[\s\"]*[=+@-])", ";'", line)
-    return f"'{line}" if line.startswith(_FORMULA_SIGNS) else line
 
 
 def fused_run(question_id: str | int, listing: Data) -> str:

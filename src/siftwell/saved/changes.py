@@ -76,7 +76,8 @@ def findings_of(report: Report) -> list[Finding]:
     for statement in all_statements(report):
         for citation in statement.citations:
             finding = Finding(report.run_id, sources[citation.source_id], citation, statement.kind)
-            found.setdefault(finding.words, finding)
+            if not citation.computed:
+                found.setdefault(finding.words, finding)
     return list(found.values())
 
 
@@ -144,9 +145,39 @@ def compare(
             problems.append(Problem(fault.where, f"not checked, as it could not be read: {fault.cause}"))
 
     changed, gone, beside = _revisions(faulty, fresh, today, report.run_id)
-    revised = (*changed, *reframed.values())
+    revised = (*changed, *reframed.values(), *_recomputed(before.report, report))
     changes = Changes(report.question, report.run_id, before.report.run_id, (*fresh,), revised, (*gone,), (*problems,))
     return changes, [*{f.words: f for f in (*kept, *beside, *fresh, *(pair.now for pair in changed))}.values()]
+
+
+def _recomputed(before: Report, after: Report) -> list[Revision]:
+    """A figure changes with any of its rows, so here the results of the queries are compared."""
+
+    def results(report: Report) -> dict[str, Citation]:
+        return {
+            " | ".join(row) + f" (from {cited.computed.rows:,} rows)" * (len(cited.computed.result) == 1): cited
+            for statement in report.statements
+            for cited in statement.citations
+            if cited.computed
+            for row in cited.computed.result
+        }
+
+    def told(report: Report, other: Report) -> Finding | None:
+        own, others = results(report), results(other)
+        cited = next(iter(own.values()), None)
+        differing = "; ".join(row for row in own if row not in others) or "no such row"
+        source = report.sources[cited.source_id - 1] if cited else None
+        return (
+            Finding(report.run_id, source, replace(cited, quote=differing, offset=None)) if cited and source else None
+        )
+
+    if results(before).keys() == results(after).keys():
+        return []
+    was, now = told(before, after), told(after, before)
+    either = was or now
+    assert either
+    nothing = replace(either, citation=replace(either.citation, quote="no figure", computed=None))
+    return [Revision(was or nothing, now or nothing)]
 
 
 def _revisions(
@@ -228,7 +259,7 @@ def layout_of_changes(changes: Changes, report: Report) -> Layout:
         Section("Gone", tuple(map(stated, changes.gone))),
     )
     bare = replace(report, status="answered", answer=(), missing_aspects=(), disagreements=(), notes=(), problems=())
-    bare = replace(bare, short_answer=None, see_also=())
+    bare = replace(bare, short_answer=None, see_also=(), table=None, covered=())
     layout = layout_of(replace(bare, sections=sections, sources=tuple(sources.values())))
     facts = (("Run", f"{changes.run_id}, compared with {changes.compared_with}"),)
     return replace(layout, headline=Headline("plain", ""), facts=facts)

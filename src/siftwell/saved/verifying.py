@@ -17,6 +17,7 @@ from siftwell.report.links import address_of
 from siftwell.report.wording import standing
 from siftwell.saved.anchoring import Anchor, Original, blocks_of, folded, frames_today
 from siftwell.store.runs import all_citations, all_statements
+from siftwell.tabular.rerunning import discrepancies, has_only_cited_figures, is_the_result
 from siftwell.text.sentences import sentences
 
 FaultKind = Literal["altered", "changed", "gone", "unchecked"]
@@ -69,6 +70,8 @@ class Verification:
     reworded: int  # statements that a language model wrote: only their quotes can be compared
     faults: tuple[Fault, ...]
     uploads: int = 0  # cited pages that were checked against siftwell's own copy, since their originals are elsewhere
+    queries: int = 0  # that were run again
+    queries_left: int = 0  # over tables that the run keeps only in part: only a live check runs them
 
     @property
     def ok(self) -> bool:
@@ -90,6 +93,11 @@ def verify_saved(run: Earlier) -> Verification:
     for text, cited, cause in _misstatements(report, reworded):
         source = sources.get(cited[-1].source_id) if cited else None
         faults.append(Fault("altered", address_of(source, cited[-1]) if source else "the report", cause, text))
+    queries = cited_queries(citations)
+    pages = {at: run.documents.get(source.doc_id) for at, source in sources.items()}
+    whole = {at: page for at, page in pages.items() if page and not page.abridged}
+    runnable = [cited for cited in queries if all(citation.source_id in whole for citation in cited)]
+    faults += query_faults(runnable, sources, whole, "altered")
     quotes = {(citation.source_id, citation.quote) for citation in citations}
     return Verification(
         run_id=run.report.run_id,
@@ -98,7 +106,30 @@ def verify_saved(run: Earlier) -> Verification:
         pages=len({source_id for source_id, _ in quotes}),
         reworded=len(reworded),
         faults=tuple(dict.fromkeys(faults)),
+        queries=len(runnable),
+        queries_left=len(queries) - len(runnable),
     )
+
+
+def cited_queries(citations: Iterable[Citation]) -> list[list[Citation]]:
+    """The citations that rest on each query."""
+    by_query: dict[str, list[Citation]] = {}
+    for citation in citations:
+        if citation.computed:
+            by_query.setdefault(citation.computed.query, []).append(citation)
+    return list(by_query.values())
+
+
+def query_faults(
+    queries: Sequence[Sequence[Citation]],
+    sources: Mapping[int, JudgedSource],
+    documents: Mapping[int, Document],
+    kind: FaultKind,
+) -> Iterator[Fault]:
+    for cited, cause, now in discrepancies(queries, documents):
+        assert cited.computed
+        was = "; ".join(" | ".join(row) for row in cited.computed.result[:10]) or "no rows"
+        yield Fault(kind, address_of(sources[cited.source_id]), f"{cause}: {cited.computed.query}", was, now)
 
 
 def fault_today(
@@ -197,14 +228,21 @@ def _misstatements(report: Report, reworded: Collection[Statement]) -> Iterator[
         # A model's heading, gap, inference or unconfirmed sentence is shown as what it is, and may cite nothing.
         if not one.citations and (one not in reworded or one in sides or standing(one) == "confirmed"):
             yield one.text, (), "the statement cites nothing"
+        elif one not in reworded and any(citation.computed for citation in one.citations):
+            if not has_only_cited_figures(one.text, one.citations):
+                yield one.text, one.citations, "the statement has a figure that its query did not give"
         elif one not in reworded and not _is_made_of_quotes(one):
             yield one.text, one.citations, "the statement does not match its quotes"
         elif not all(0 <= start <= end <= len(one.text) for start, end in ranges):
             yield one.text, one.citations, "its marked words lie outside the statement"
     if short := report.short_answer:
         is_quoted = any(folded(short.text) in folded(citation.quote) for citation in short.citations)
+        is_quoted = is_the_result(short.text, short.citations) if short.query else is_quoted
         if not short.citations or not (is_quoted or short.kind != "value" or report.llm):
             yield short.text, short.citations, "the short answer is not in its quotes"
+    for cell in report.cells if report.table and report.table.per == "group" else ():
+        if not has_only_cited_figures(cell.text, cell.citations):
+            yield cell.text, cell.citations, "a cell has a figure that its query did not give"
     listed = {source.source_id for source in report.sources}
     for place in report.see_also:
         if place.source_id not in listed:

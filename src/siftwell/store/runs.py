@@ -201,8 +201,8 @@ def all_statements(report: Report) -> list[Statement]:
 def all_citations(report: Report) -> list[Citation]:
     """Each once, with those of the short answer and the table."""
     short = report.short_answer.citations if report.short_answer else ()
-    cited = (citation for part in (*all_statements(report), *report.cells) for citation in part.citations)
-    return list(dict.fromkeys([*short, *cited]))
+    groups = [*(part.citations for part in all_statements(report)), *(cell.citations for cell in report.cells)]
+    return list(dict.fromkeys([*short, *(citation for group in groups for citation in group)]))
 
 
 def cited_ids(report: Report) -> list[str]:

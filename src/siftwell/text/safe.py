@@ -18,3 +18,11 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def inert(text: str) -> str:
+    """For a CSV cell, which a spreadsheet must not take for a formula."""
+    line = one_line(text).strip()
+    # A locale that splits at semicolons ignores quotes that do not open a cell.
+    line = re.sub(r";(?=[\s\"]*[=+@-])", ";'", line)
+    return f"'{line}" if line.startswith(tuple("=+-@＝＋－＠")) else line

@@ -11,6 +11,7 @@ from siftwell.records.documents import Passage
 from siftwell.report.documents import document_markdown, outline_text
 from siftwell.report.places import place_words
 from siftwell.report.wording import counted, problem_lines
+from siftwell.tabular.database import QueryResult, Tables
 from siftwell.text.safe import one_line, printable
 from siftwell.text.shortening import cut_at_a_word
 from siftwell.toolbox.records import (
@@ -26,12 +27,15 @@ from siftwell.toolbox.records import (
     SearchResults,
 )
 
-ToolResult = Overview | DocumentList | SearchResults | GrepResults | Excerpt | Outline | Calculation
+ToolResult = (
+    Overview | DocumentList | SearchResults | GrepResults | Excerpt | Outline | Calculation | Tables | QueryResult
+)
 Label = Callable[[Passage], str]
 """Gives a passage the id by which it is cited."""
 
 _MARKER = re.compile(r"^(?=@ |=== )", re.MULTILINE)
 _LONGEST_TITLE, _LONGEST_SNIPPET = 120, 400
+_MOST_OF_TABLES = 12_000  # characters
 _DOCUMENTS_COUNTED = 20
 
 
@@ -53,6 +57,11 @@ def rendered(result: ToolResult, label: Label | None = None) -> str:
             lines = iter([*_opening(result.source), outline_text(result.headings), more])
         case Calculation():
             return result.value
+        case Tables():
+            unread = [one_line(f"Problem: {line}") for line in problem_lines(result.problems)]
+            return "\n".join([_body(result.describe(_MOST_OF_TABLES)) or "There are no tables.", *unread])
+        case QueryResult():
+            return _body(result.text(_MOST_OF_TABLES))
     return "\n".join(filter(None, [*lines, *(remarks(result) if isinstance(result, Remarked) else ())]))
 
 

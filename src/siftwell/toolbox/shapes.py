@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from siftwell.extraction.locating import Extent
 from siftwell.report.wording import problem_lines
+from siftwell.tabular.database import QueryResult, Tables
 from siftwell.text.safe import one_line, printable
 from siftwell.toolbox.records import DocumentList, Excerpt, GrepResults, Outline, Remarked, SearchResults
 from siftwell.toolbox.rendering import ToolResult, absent_words, place_of, rendered, snippet_of
@@ -57,6 +58,8 @@ def as_json(result: ToolResult) -> dict[str, Any]:
             return _hits(result).model_dump(exclude_none=True)
         case Excerpt() | Outline():
             return _text(result).model_dump(exclude_none=True)
+        case Tables() | QueryResult():
+            return result.to_dict()
         case GrepResults():
             lines = [
                 {"read": line.source.name, "text": printable(line.text)}

@@ -11,11 +11,13 @@ from functools import partial
 from siftwell.checking.arithmetic import calculate, format_number
 from siftwell.errors import InputError, ReadError, SiftwellError
 from siftwell.extraction.locating import Locator
+from siftwell.index.tabulating import open_tables, run_query
 from siftwell.records.documents import Document, Passage
 from siftwell.records.places import is_site
 from siftwell.records.results import Found, Problem, Query, Result, TargetType, TimeRange
 from siftwell.sources.base import Library, ListableLibrary, Readiness, Shelf, SourceError
 from siftwell.sources.gate import Gate
+from siftwell.tabular.database import QueryResult, Tables
 from siftwell.text.shortening import cut_at_a_word
 from siftwell.toolbox import grep
 from siftwell.toolbox.excerpts import excerpt_of, located, outline_in
@@ -277,6 +279,13 @@ class Toolbox:
 
     async def calculate(self, expression: str) -> Calculation:
         return Calculation(expression, format_number(calculate(expression)))
+
+    async def tables(self, most_documents: int | None = None) -> Tables:
+        """What `sql` can read. Documents other than sheets are looked into if they are at most `most_documents`."""
+        return await open_tables(self._libraries, most_documents)
+
+    async def sql(self, query: str, *, limit: int = 100) -> QueryResult:
+        return await run_query(self._libraries, query, limit)
 
     async def stock(self) -> Stock:
         async with self._opening:

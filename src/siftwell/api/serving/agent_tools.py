@@ -22,7 +22,7 @@ from siftwell.toolbox.rendering import ToolResult, remarks, rendered
 from siftwell.toolbox.shapes import as_json
 from siftwell.toolbox.toolbox import Toolbox
 
-TOOLS = ("documents", "search", "grep", "read", "calculate", "save")
+TOOLS = ("documents", "search", "grep", "read", "sql", "calculate", "save")
 MOST_TOKENS = 20_000  # Claude Code refuses a result of over 25,000
 
 Sources = Annotated[
@@ -124,6 +124,17 @@ class AgentTools:
             return _answer(fitted(await tools.outline(url, locator), MOST_TOKENS))
         excerpt = await tools.read(url, locator, offset=offset, length=length and min(length, 4 * MOST_TOKENS))
         return _answer(await asyncio.to_thread(lambda: fitted(excerpt, MOST_TOKENS)))
+
+    async def sql(
+        self,
+        query: Annotated[str, Field(description="One SELECT, in SQLite's dialect. Leave it out for the tables.")] = "",
+        limit: Annotated[int, Field(ge=1, le=1000)] = 100,
+        sources: Sources = (),
+    ) -> Answer:
+        """Count, add up, rank or join over ALL rows of the user's sheets, CSV files and tables within documents. Never
+        total the rows that a search shows. First call it with no query, to see the tables and their typed columns."""
+        tools = toolbox_for(self._catalog, sources or [source.name for source in self._catalog.whole_engine().sources])
+        return _answer(await tools.sql(query, limit=limit) if query.strip() else await tools.tables())
 
     async def calculate(self, expression: Annotated[str, Field(description=SYNTAX)]) -> Answer:
         """Do arithmetic exactly."""

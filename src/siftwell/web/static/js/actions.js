@@ -6,6 +6,10 @@ import { attempt, confirm, dropdown, h, icon, modal, toast } from "./dom.js";
 import { go, historyChanged } from "./route.js";
 import { verify } from "./verify.js";
 
+const TABLE_FORMATS = [
+  ["xlsx", "Excel", "the table, with its quotes"],
+  ["csv", "CSV", "the table, with its quotes"],
+];
 const FORMATS = [
   ["html", "Web page", "prints well"],
   ["markdown", "Markdown", "with footnotes"],
@@ -23,7 +27,8 @@ export function actions(view, edit) {
     await navigator.clipboard.writeText(await (await exported("markdown")).text());
     toast("Copied as Markdown");
   };
-  const formats = FORMATS.map(([format, name, about]) =>
+  const hasTable = view.layout.answer.some(({ nodes }) => nodes.some((node) => node.is_result));
+  const formats = [...(hasTable ? TABLE_FORMATS : []), ...FORMATS].map(([format, name, about]) =>
     option(async () => save(await exported(format)), name, h("small", {}, about)),
   );
   return h(

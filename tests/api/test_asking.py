@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import siftwell
 from siftwell.api import asking
-from siftwell.api.earlier import saved_runs
+from siftwell.api.history import saved_runs
 from siftwell.api.revisiting import resume_request
 from siftwell.cli import app
 from siftwell.errors import InputError

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import pytest
 
 import siftwell
-from siftwell.api.earlier import saved_runs
+from siftwell.api.history import saved_runs
 from tests.support.scripted import search
 from tests.support.uploads import remove, upload, with_collections
 

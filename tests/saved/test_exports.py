@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from siftwell.api.earlier import saved_runs
-from siftwell.api.runs import export_run, history, import_run, load_report, resume, verify, watch
+from siftwell import export_run, history, import_run, load_report, resume, verify, watch
+from siftwell.api.history import saved_runs
 from siftwell.errors import InputError
 from siftwell.records.report import Citation, ModelUse, Place, Statement
 from siftwell.report.formats import render_bytes

@@ -5,8 +5,8 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+from siftwell import history, import_run, load_report, verify
 from siftwell.api.revisiting import resume_request
-from siftwell.api.runs import history, import_run, load_report, verify
 from siftwell.report.formats import FILE_TYPES, render_bytes
 from siftwell.saved.changes import FINDINGS
 from siftwell.saved.setups import settings_for

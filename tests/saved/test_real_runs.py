@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from siftwell import delete_run, export_run, history, import_run, load_report, resume, verify, watch
 from siftwell.api.asking import ask
-from siftwell.api.runs import delete_run, export_run, history, import_run, load_report, resume, verify, watch
 from siftwell.errors import InputError, SiftwellError
 from tests.support.server import Response, Server
 from tests.support.web import story

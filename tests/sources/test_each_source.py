@@ -67,24 +67,12 @@ CASES = {
         NO_HITS,
         {"p": "What moves the tides?", "btf": "w"},
     ),
-    "startpage": Case(
-        "/sp/search",
-        f'<div class="result css-1"><a href="{URL}"><h2>{ESCAPED}</h2></a><p>{MARKED}</p></div>',
-        NO_HITS,
-        {"sc": "token", "with_date": "w", "qadf": "heavy", "qsr": "en_US"},
-    ),
     "brave-html": Case(
         "/search",
         f'<div data-type="web"><a href="{URL}"><div class="title">{ESCAPED}</div></a>'
         f'<div class="snippet"><div class="content">{MARKED}</div></div></div>',
         NO_HITS,
         {"tf": "pw"},
-    ),
-    "mojeek": Case(
-        "/search",
-        f'<ul class="results"><li><h2><a href="{URL}">{ESCAPED}</a></h2><p class="s">{MARKED}</p></li></ul>',
-        NO_HITS,
-        {"safe": "1"},
     ),
     "searxng": Case(
         "/search",
@@ -522,7 +510,6 @@ def test_an_older_naver_key_has_its_own_path_and_headers():
         ("wikipedia", "/api.php", "/api.php"),
         ("brave", "/res/v1", "/res/v1/web/search"),
         ("duckduckgo", "/html", "/html/"),
-        ("startpage", "/sp/search", "/sp/search"),
     ],
 )
 def test_an_address_may_be_a_host_a_folder_or_the_endpoint(name, suffix, path):
@@ -556,7 +543,7 @@ def test_language_and_safe_search_reach_the_engine():
 
 
 def test_a_search_for_captcha_is_not_taken_for_one():
-    found, _ = ask("mojeek", "<html><body>No pages match captcha solvers</body></html>", Query("captcha solvers"))
+    found, _ = ask("yahoo", "<html><body>No pages match captcha solvers</body></html>", Query("captcha solvers"))
     assert found.outcomes[0].status == "empty"
 
 

@@ -1,25 +1,11 @@
-"""Opening the saved runs, and starting from one of them."""
+"""Starting from a saved run."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from typing import Any
 
-from siftwell.api.engine import Engine
+from siftwell.api.history import saved_runs
 from siftwell.records.request import Earlier
 from siftwell.saved.setups import seen_from_here, settings_to_search
 from siftwell.settings.loading import Settings, load_settings
-from siftwell.store.database import Store
-from siftwell.store.runs import Runs
-
-
-def open_store(**settings: Any) -> closing[Store]:
-    return closing(Engine(load_settings(**settings)).store)
-
-
-@contextmanager
-def saved_runs(**settings: Any) -> Iterator[Runs]:
-    with open_store(**settings) as store:
-        yield Runs(store)
 
 
 def starting_point(follow: str | None, **flags: Any) -> tuple[Settings, Earlier | None]:

@@ -51,7 +51,7 @@ class Engine:
     def store(self) -> "Store":
         from siftwell.store.database import Store
 
-        store = Store(self.settings.data_folder / "siftwell.db")
+        store = Store(self.settings.store_file)
         self._opened.callback(store.close)
         return store
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from siftwell.api.asking import finished_report
 from siftwell.api.blocking import blocking
-from siftwell.api.earlier import open_store, saved_runs
 from siftwell.api.engine import Engine
+from siftwell.api.history import saved_runs
 from siftwell.api.revisiting import ask_again, resume_request, verify_run
 from siftwell.errors import InputError
 from siftwell.records.events import OnProgress, ignore_progress
@@ -18,27 +18,8 @@ from siftwell.saved.changes import Changes
 from siftwell.saved.exports import export_bytes, import_file
 from siftwell.saved.setups import settings_for, settings_to_search
 from siftwell.saved.verifying import Verification
-from siftwell.store.history import RunSummary
-from siftwell.store.runs import Runs
 from siftwell.store.watches import Watches
 from siftwell.text.files import write_file
-
-
-def history(search: str = "", limit: int | None = None, **settings: Any) -> list[RunSummary]:
-    """Newest first. Each word of `search` must be in the question, the evidence or a cited title."""
-    with saved_runs(**settings) as runs:
-        return runs.history(search, limit)
-
-
-def load_report(run: str, **settings: Any) -> Report:
-    with saved_runs(**settings) as runs:
-        return runs.report(run)
-
-
-def delete_run(run: str, **settings: Any) -> str:
-    """Remove the run and the pages that only it used. Returns its whole id."""
-    with saved_runs(**settings) as runs:
-        return runs.delete(run)
 
 
 def export_run(run: str, path: str | os.PathLike[str], *, whole: bool = False, **settings: Any) -> None:
@@ -100,11 +81,9 @@ async def watch_async(
     **settings: Any,
 ) -> Changes:
     """Ask a run's question again, and tell what differs from the last time. Raises if every source fails."""
-    with open_store(**settings) as store:
-        found = Watches(store).find(run)
-        loaded = settings_to_search(
-            Runs(store), found.latest, within=within, sources=sources, **settings | {"refresh": True}
-        )
+    with saved_runs(**settings) as runs:
+        found = Watches(runs.store).find(run)
+        loaded = settings_to_search(runs, found.latest, within=within, sources=sources, **settings | {"refresh": True})
     async with Engine(loaded, on_progress) as engine:
         return await ask_again(engine, found)
 

@@ -36,12 +36,13 @@ def history(
     """List or search the saved runs, newest first."""
     from dataclasses import asdict
 
-    from siftwell.api import runs
-    from siftwell.report.formats import json_text
+    from siftwell.api.history import history
 
-    found = runs.history(" ".join(words or ()), limit + 1 if limit else None)
+    found = history(" ".join(words or ()), limit + 1 if limit else None)
     shown = found[: limit or None]
     if format == "json":
+        from siftwell.report.formats import json_text
+
         sys.stdout.write(json_text([asdict(run) | {"created": run.created.isoformat()} for run in shown]))
     else:
         sys.stdout.writelines(map(_history_line, shown))
@@ -63,7 +64,7 @@ def show(
     """Show a saved report, or write it to a file."""
     from rich.console import Console
 
-    from siftwell.api.runs import load_report
+    from siftwell.api.history import load_report
     from siftwell.report.formats import format_for, render, render_bytes
     from siftwell.report.terminal import print_report
     from siftwell.text.files import write_file
@@ -82,7 +83,7 @@ def show(
 @commands.command(rich_help_panel=_PANEL)
 def delete(names: Annotated[list[str], Argument(metavar="RUN...", help="Ids, their starts, or `last`.")]) -> None:
     """Delete runs, with the pages that only they used."""
-    from siftwell.api.earlier import saved_runs
+    from siftwell.api.history import saved_runs
 
     with saved_runs() as runs:
         for run_id in dict.fromkeys([runs.resolve(name) for name in names]):  # one wrong name, and none is deleted
@@ -101,7 +102,7 @@ def resume(
     quiet: options.Quiet = False,
 ) -> None:
     """Go on with a run that was cut short, after its last finished round."""
-    from siftwell.api.earlier import saved_runs
+    from siftwell.api.history import saved_runs
     from siftwell.api.revisiting import resume_request
     from siftwell.cli.ask import run_and_print
     from siftwell.saved.setups import settings_to_search
@@ -138,7 +139,8 @@ def export(
     whole: Annotated[bool, Option("--whole", help="Put in all the text of your cited documents.")] = False,
 ) -> None:
     """Write a run, with the sections that it cites, to one file that another person can import."""
-    from siftwell.api.runs import export_run, load_report
+    from siftwell.api.history import load_report
+    from siftwell.api.runs import export_run
     from siftwell.errors import InputError
     from siftwell.report.formats import FILE_TYPES
     from siftwell.report.wording import counted
@@ -178,6 +180,7 @@ def watch(
     from rich.console import Console
 
     from siftwell.api import runs
+    from siftwell.api.history import load_report
     from siftwell.cli.progress import progress_bars
     from siftwell.report.formats import json_text, render_layout
     from siftwell.report.terminal import print_layout
@@ -194,7 +197,7 @@ def watch(
         if attended:
             print(f"Nothing is new, changed or gone since run {changes.compared_with}.", file=sys.stderr)
         return
-    layout = layout_of_changes(changes, runs.load_report(changes.run_id))
+    layout = layout_of_changes(changes, load_report(changes.run_id))
     if format == "text" and sys.stdout.isatty():
         print_layout(layout, Console())
     else:

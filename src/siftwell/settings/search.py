@@ -15,7 +15,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 _PAIR_FORMS = {
     "source_families": (r"[^=]+=[^=]+", "NAME=FAMILY, such as searxng=google"),
-    "source_weights": (r"[^=]+=\s*\d{1,6}(\.\d{1,6})?", "NAME=WEIGHT, such as mojeek=0.5"),
+    "source_weights": (r"[^=]+=\s*\d{1,6}(\.\d{1,6})?", "NAME=WEIGHT, such as mwmbl=0.5"),
     "source_rates": (r"[^=]+=\s*[1-9]\d{0,5}/\d{1,6}(\.\d+)?", "NAME=REQUESTS/SECONDS, such as arxiv=1/3"),
 }
 

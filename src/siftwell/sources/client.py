@@ -78,7 +78,11 @@ class SourceClient:
     def outcome(self, call: Call, result: Reply | SourceError) -> Outcome:
         name, seconds = self.source.name, time.monotonic() - call.started
         if isinstance(result, SourceError):
-            return Outcome(name, self._family, result.failure, cause=self._cause(result), seconds=seconds)
+            cause = self._cause(result)
+            if rest := self.breaker.open_for:
+                until = time.strftime("%H:%M", time.localtime(math.ceil((time.time() + rest) / 60) * 60))
+                cause = f"{cause.rstrip('.')}. It is resting, and is not asked again until {until}."
+            return Outcome(name, self._family, result.failure, cause=cause, seconds=seconds)
         return Outcome(name, self._family, "ok" if result.hits else "empty", result, seconds=seconds)
 
     def _cause(self, error: SourceError) -> str:

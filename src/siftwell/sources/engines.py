@@ -150,19 +150,7 @@ class Yahoo(_Engine):
     family = "bing"
 
 
-class Startpage(_Engine):
-    engine = ("startpage", "Startpage")
-    endpoint = "https://www.startpage.com/sp/search"
-    family = "google"
-
-
 class BraveHtml(_Engine):
     engine = ("brave", "Brave")
     endpoint = "https://search.brave.com/search"
     family = "brave"
-
-
-class Mojeek(_Engine):
-    engine = ("mojeek", "Mojeek")
-    endpoint = "https://www.mojeek.com/search"
-    family = "mojeek"

@@ -22,7 +22,8 @@ class Exa(McpToolSource):
 
     async def search(self, query: Query) -> Reply:
         asked = f"category:news {query.text}" if "news" in query.types else query.text
-        text = await self.call_tool("web_search_exa", {"query": asked, "numResults": query.limit})
+        arguments = {"query": asked, "objective": query.text, "numResults": query.limit}
+        text = await self.call_tool("web_search_exa", arguments)
         if text.startswith("No search results found"):
             return Reply()
         hits = []

@@ -41,6 +41,7 @@ class GitHub(WebSource):
                 published=repository.get("pushed_at") or repository.get("updated_at"),
             )
             for repository in entries(body, "items")
+            if not repository.get("private")  # a token finds these too, and their words would count as public
         )
         cut_short = ["it ran out of time, so its list is incomplete"] if body.get("incomplete_results") else []
         return reply_of(hits, query, cut_short)

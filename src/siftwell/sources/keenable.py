@@ -33,7 +33,9 @@ class Keenable(WebSource):
             endpoint=self.endpoint.removesuffix("/public") if key else None,
         )
         hits = (
-            self.excerpt_hit(row.get("url"), row.get("title"), row.get("snippet"), row.get("published_at"))
+            self.excerpt_hit(
+                row.get("url"), row.get("title"), row.get("snippet") or row.get("description"), row.get("published_at")
+            )
             for row in entries(body, "results")
         )
         return reply_of(hits, query)

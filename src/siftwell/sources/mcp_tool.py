@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from siftwell.net.client import HttpClient
     from siftwell.net.wire import Response
 
-_PROTOCOL = "2025-06-18"
+_PROTOCOL = "2025-06-18"  # Exa answers 400 to 2026-07-28
 _SPENT = re.compile(r"rate.?limit|too many requests|quota|credits|\((?:402|429)\)", re.IGNORECASE)
 _REFUSED_KEY = re.compile(r"unauthori[sz]ed|invalid api.?key|\(40[13]\)", re.IGNORECASE)
 
@@ -70,7 +70,7 @@ class McpToolSource(WebSource):
             "Accept": "application/json, text/event-stream",
             "Authorization": key and f"Bearer {key}",
             "Mcp-Session-Id": session,
-            "MCP-Protocol-Version": session and _PROTOCOL,
+            "MCP-Protocol-Version": _PROTOCOL,
         }
         return await self.request(json={"jsonrpc": "2.0", **message}, headers=headers, success=success, in_body=False)
 

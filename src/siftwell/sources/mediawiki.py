@@ -43,6 +43,8 @@ class WikiSearch(WebSource):
             raise SourceError(
                 "blocked", f"{code}: {info}. Only wikis that can be read without logging in are searched."
             )
+        if "too-busy" in code or "too busy" in info:
+            raise SourceError("unreachable", f"{code}: {info}")
         raise SourceError("over_quota" if code == "ratelimited" else "bad_reply", f"{code}: {info}")
 
     def searching_for(self, query: Query) -> dict[str, Any]:

@@ -10,7 +10,7 @@ class Mwmbl(WebSource):
     family = "mwmbl"
     max_words = 5
     key_settings = ("mwmbl_key",)
-    quota_advice = "Its quota is by the month; a free key in `mwmbl_key` raises it."
+    quota_advice = "Wait, or choose another source. Calls with `mwmbl_key` count against a quota by the month."
 
     def own_rate(self) -> Rate:
         return Rate(5 if self.key("mwmbl_key") else 1, 1)

@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
@@ -13,15 +14,18 @@ from pydantic_core import PydanticSerializationError
 from siftwell.records.documents import Document
 from siftwell.store.database import StoreError
 
-DOCUMENT = TypeAdapter(Document)
+
+@cache
+def _adapter() -> TypeAdapter[Document]:
+    return TypeAdapter(Document)
 
 
 def keep_page(db: sqlite3.Connection, run_id: str, document: Document) -> None:
     """Save the document as the run's copy of that page, in place of any earlier one."""
     try:
-        data = DOCUMENT.dump_json(document)
+        data = _adapter().dump_json(document)
     except PydanticSerializationError:  # a file's name that is not UTF-8, which the slower writer can escape
-        data = json.dumps(DOCUMENT.dump_python(document, mode="json")).encode()
+        data = json.dumps(_adapter().dump_python(document, mode="json")).encode()
     digest, doc_id = hashlib.sha256(data).hexdigest(), storable(document.doc_id)
     db.execute("DELETE FROM run_pages WHERE run_id = ? AND doc_id = ? AND digest != ?", (run_id, doc_id, digest))
     if not db.execute("SELECT 1 FROM snapshots WHERE digest = ?", (digest,)).fetchone():
@@ -39,7 +43,7 @@ def load_pages(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | Non
             data = b""
         if hashlib.sha256(data).hexdigest() != row["digest"]:
             raise StoreError(f"The saved copy of {row['doc_id']} in run {run_id} is damaged or was altered.")
-        document = DOCUMENT.validate_python({"extraction": 1} | json.loads(data))  # the first release wrote none
+        document = _adapter().validate_python({"extraction": 1} | json.loads(data))  # the first release wrote none
         documents[document.doc_id] = document
     return documents
 

@@ -1,0 +1,34 @@
+"""Listing, opening and deleting saved runs. It imports little, since that is most of the time that these take."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from siftwell.records.report import Report
+from siftwell.settings.loading import load_settings
+from siftwell.store.database import Store
+from siftwell.store.history import RunSummary
+from siftwell.store.runs import Runs
+
+
+@contextmanager
+def saved_runs(**settings: Any) -> Iterator[Runs]:
+    with closing(Store(load_settings(**settings).store_file)) as store:
+        yield Runs(store)
+
+
+def history(search: str = "", limit: int | None = None, **settings: Any) -> list[RunSummary]:
+    """Newest first. Each word of `search` must be in the question, the evidence or a cited title."""
+    with saved_runs(**settings) as runs:
+        return runs.history(search, limit)
+
+
+def load_report(run: str, **settings: Any) -> Report:
+    with saved_runs(**settings) as runs:
+        return runs.report(run)
+
+
+def delete_run(run: str, **settings: Any) -> str:
+    """Remove the run and the pages that only it used. Returns its whole id."""
+    with saved_runs(**settings) as runs:
+        return runs.delete(run)

@@ -39,6 +39,7 @@ def test_the_others_go_on_and_the_failed_source_rests(reply, status):
         assert [outcome.status for outcome in found.outcomes] == [status, "ok"]
         assert (len(found.results), len(found.problems), found.all_failed) == (2, 1, False)
     assert server.paths.count("/bad/search") == 1
+    assert "resting, and is not asked again until" in both[1].problems[0].cause
 
 
 def test_one_server_error_does_not_rest_a_source_but_three_do():

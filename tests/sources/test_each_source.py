@@ -10,8 +10,9 @@ import pytest
 
 from siftwell.errors import InputError
 from siftwell.records.results import Query
+from siftwell.sources.base import SourceError
 from siftwell.sources.registry import BUILT_IN
-from siftwell.sources.wikipedia import edition_of
+from siftwell.sources.wikipedia import edition_of, take_turn
 from tests.support.searching import run_searches
 from tests.support.server import Response, Server
 from tests.support.vendors import as_events, exa_result, tool_result
@@ -474,7 +475,7 @@ def test_the_tools_get_their_documented_arguments():
     assert first["arguments"]["session_id"] == second["arguments"]["session_id"]
     assert len({request.json()["id"] for request in server.requests}) == len(server.requests)
     _, server = ask("exa", CASES["exa"].success, Query("tides", limit=7, types=("news",)))
-    arguments = {"query": "category:news tides", "numResults": 7}
+    arguments = {"query": "category:news tides", "objective": "tides", "numResults": 7}
     assert server.requests[0].json()["params"] == {"name": "web_search_exa", "arguments": arguments}
 
 
@@ -599,3 +600,24 @@ def test_a_service_that_quotes_the_request_gives_no_key_away(name):
 def test_searxng_keeps_its_results_whatever_it_says_of_failed_engines():
     found, _ = ask("searxng", {"results": [{"url": URL, "title": "A", "content": "B"}], "unresponsive_engines": 5})
     assert found.results
+
+
+def test_keenable_falls_back_on_a_description_and_github_lists_no_private_repository():
+    found, _ = ask("keenable", {"results": [{"url": URL, "title": "Tides", "description": "The moon pulls."}]})
+    assert found.outcomes[0].reply.hits[0].snippet == "The moon pulls."
+    found, _ = ask("github", {"items": [{"html_url": URL, "full_name": "us/plans", "private": True}]})
+    assert found.outcomes[0].status == "empty"
+
+
+def test_a_wiki_that_is_too_busy_has_not_replied_badly():
+    found, _ = ask("wikipedia", {"error": {"code": "cirrussearch-too-busy-error", "info": "Try again later."}})
+    assert found.outcomes[0].status == "unreachable"
+
+
+def test_processes_share_wikipedias_limit(tmp_path):
+    for second in range(10):
+        take_turn(tmp_path / "log", 1000 + second)
+    with pytest.raises(SourceError) as refused:
+        take_turn(tmp_path / "log", 1020)
+    assert (refused.value.failure, refused.value.retry_after) == ("over_quota", 40)
+    take_turn(tmp_path / "log", 1060)

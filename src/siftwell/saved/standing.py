@@ -26,12 +26,11 @@ async def still_standing(run: Earlier, libraries: Sequence[Library]) -> Earlier:
 
     An imported run's pages are the sender's copies, which no library here can speak for.
     """
-    if run.imported:
-        return run
     documents, report = dict(run.documents), run.report
     today: dict[int, str] = {}  # by source_id
     for source in report.sources:
-        if _is_from_a_library(source, libraries):
+        is_searched = any(library.name in source.found_by for library in libraries)
+        if is_searched or (not run.imported and _is_the_users(source)):
             saved = documents.pop(source.doc_id, None)
             current = await _in_a_library(source, libraries) if libraries else await _if_unchanged(source, saved)
             today[source.source_id] = current.text if current else ""
@@ -63,9 +62,8 @@ def after_trying_again(saved: Report, event: RoundFinished | Finished, is_stoppe
     return replace(saved, problems=new.problems, notes=tuple(dict.fromkeys((*saved.notes, _KEPT))))
 
 
-def _is_from_a_library(source: JudgedSource, libraries: Sequence[Library]) -> bool:
-    names = {library.name for library in libraries}
-    return source.via == "file" or any(name in names or collection_of(name) for name in source.found_by)
+def _is_the_users(source: JudgedSource) -> bool:
+    return source.via == "file" or any(map(collection_of, source.found_by))
 
 
 async def _in_a_library(source: JudgedSource, libraries: Sequence[Library]) -> Document | None:

@@ -71,7 +71,7 @@ class SourceClient:
                 reply = replace(reply, query=asked.text) if asked.text != query.text else reply
                 break
             call.was_empty = True
-        if self._cache:
+        if self._cache and not getattr(self.source, "is_internal", False):  # or a deleted page would still be listed
             self._cache.put(self.source, queries[0], reply)
         return self.outcome(call, reply)
 

@@ -71,6 +71,8 @@ async def run_events(run: str, service: Service, last_event_id: Annotated[str, H
         return Response(status_code=204)  # which tells a browser not to connect again
     if not job:
         return EventSourceResponse(iter([_event(_END, finished(service.runs.report(run_id)))]))
+    if job.state == "finished":  # a document may have been deleted since, and the saved report cut down
+        job.updates[-1] = finished(service.runs.report(run_id))
     return EventSourceResponse(_events(job, int(last_event_id) if last_event_id.isdecimal() else 0))
 
 

@@ -58,7 +58,7 @@ def test_the_commands_on_a_folder(siftwell, notes, tmp_path):
     assert Path("lake.docx").read_bytes().startswith(b"PK")
 
     exported = siftwell("export", "last")
-    assert "whole text of 1 document" in exported.stderr
+    assert "cited sections of 1 document" in exported.stderr
     friend = {"SIFTWELL_HOME": str(tmp_path / "friend")}
     assert QUESTION in siftwell("import", exported.stdout.strip(), env=friend).stdout
     assert "all stand" in siftwell("verify", run_id, env=friend).stdout

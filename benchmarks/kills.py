@@ -271,8 +271,7 @@ def load_everything():
     for name in siftwell.__all__:
         getattr(siftwell, name)
     models = Engine(load_settings()).models
-    models.embedder(), models.reranker(), models.answer_finder()
-    models.rescorer()
+    models.embedder(), models.reranker()
 
 
 def main():

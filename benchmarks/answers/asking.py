@@ -1,54 +1,38 @@
-"""Asks a set's questions through the real loop, and keeps what the judge found in each round."""
+"""Asks questions as `siftwell ask` does, on finished indexes."""
 
 import argparse
-import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import sets
 
+from siftwell.api.asking import finished_report
 from siftwell.api.engine import Engine
 from siftwell.records.report import Report
 from siftwell.records.request import Request
-from siftwell.research.extractive import extractive_steps
-from siftwell.research.loop import Loop, Tools
-from siftwell.research.steps import Judgement
 from siftwell.settings.loading import load_settings
+from siftwell.sources.base import Library
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--shared", type=Path, default=sets.SHARED, help="the folder with score.py and data/")
+    parser.add_argument("--data", type=Path, default=sets.DATA, help="a folder of sets")
     parser.add_argument("--scratch", type=Path, default=sets.SCRATCH, help="for unpacked documents, and their indexes")
-    parser.add_argument("--memo", type=Path, help="remember the models' outputs in this file, for a quick repeat")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask only every Nth question")
+    parser.add_argument("--start", type=int, default=0, metavar="N", help="leave out the first N")
 
 
-class _Recording:
-    def __init__(self, judge) -> None:
-        self._judge, self.judgements = judge, []
-
-    async def judge(self, state) -> Judgement:
-        self.judgements.append(await self._judge.judge(state))
-        return self.judgements[-1]
-
-
-async def answers(chosen: sets.QuestionSet, scratch: Path, **settings) -> AsyncIterator[tuple[dict, Report, list]]:
-    """Each question with its report and judgements. The indexes are completed first; no run is saved."""
-    engines: dict[tuple, Engine] = {}
+async def answers(questions: Iterable[dict], scratch: Path, **common) -> AsyncIterator[tuple[dict, Report]]:
+    engines: dict[str, Engine] = {}
     async with AsyncExitStack() as opened:
-        for question in chosen.questions:
-            within = (Path(question["within"]),) if "within" in question else chosen.within
-            if within not in engines:
-                loaded = load_settings(within=within, home=scratch / "home", model_folder=sets.MODELS, **settings)
-                engines[within] = await opened.enter_async_context(Engine(loaded))
-                for library in engines[within].sources:
-                    await library.complete()
-            engine = engines[within]
-            steps = extractive_steps(engine.models, engine.settings, engine.clock)
-            recording = _Recording(steps.judge)
-            tools = Tools(engine.searcher, engine.sources, None, engine.models, engine.clock, engine.settings)
+        for question in questions:
+            if (key := repr(question["settings"])) not in engines:
+                own = {"home": scratch / "home", "model_folder": sets.MODELS, "archive": "off"}
+                engines[key] = await opened.enter_async_context(
+                    Engine(load_settings(**own | question["settings"] | common))
+                )
+                for source in engines[key].sources:
+                    if isinstance(source, Library):
+                        await source.complete()
             request = Request(question["text"], id=question["id"], history=tuple(question.get("history", ())))
-            loop = Loop("benchmark", request, replace(steps, judge=recording), tools, lambda _: None, asyncio.Event())
-            yield question, await loop.run(), recording.judgements
+            yield question, await finished_report(engines[key], request)

@@ -1,11 +1,9 @@
-"""Remembers model outputs on disk, so that fitting can go over the same questions many times."""
+"""Remembers the reranker's scores and the embedder's vectors on disk, so that a repeat runs no model."""
 
 import hashlib
-import io
+import pickle
 import sqlite3
 from pathlib import Path
-
-import numpy as np
 
 from siftwell.models.encoder import Encoder
 
@@ -22,12 +20,11 @@ def remember_model_outputs(path: Path) -> None:
         model = repr(sorted(encoder.config.items()))
         keys = [hashlib.sha256(f"{model}{encoding.ids}".encode()).digest()[:16] for encoding in encodings]
         rows = [database.execute("SELECT value FROM outputs WHERE key = ?", (key,)).fetchone() for key in keys]
-        outputs = [np.load(io.BytesIO(row[0])) if row else None for row in rows]
+        outputs = [pickle.loads(row[0]) if row else None for row in rows]
         new = [at for at, output in enumerate(outputs) if output is None]
         for at, output in zip(new, compute(encoder, [encodings[at] for at in new]), strict=True):
-            outputs[at], saved = output, io.BytesIO()
-            np.save(saved, output)
-            database.execute("INSERT OR IGNORE INTO outputs VALUES (?, ?)", (keys[at], saved.getvalue()))
+            outputs[at] = output[:1] if encoder.config.get("pooling") == "cls" else output
+            database.execute("INSERT OR IGNORE INTO outputs VALUES (?, ?)", (keys[at], pickle.dumps(outputs[at])))
         return outputs
 
     Encoder.run = run

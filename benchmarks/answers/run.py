@@ -1,73 +1,63 @@
-"""Scores `ask` on question sets, and prints a table.
+"""Scores `ask` with no language model, and prints a table.
 
-python benchmarks/answers/run.py                    every set
-python benchmarks/answers/run.py hotpotqa my/set    these; a folder needs queries.jsonl, and corpus.jsonl or docs/
-
-A set that `fit.py --leave-out` was run for is asked with the weights that were fitted without it.
+python benchmarks/answers/run.py notes manuals        the project's own sets
+python benchmarks/answers/run.py my/set               a folder with queries.jsonl, and corpus.jsonl or docs/
+python benchmarks/answers/run.py notes --weight meaning=0 --memo memo.db      what one signal is worth
 """
 
 import argparse
 import asyncio
 import json
 import time
-from dataclasses import replace
 from pathlib import Path
-from statistics import mean
 
 import asking
+import scoring
 import sets
 from memo import remember_model_outputs
 
-from siftwell.research import fitted
-
-SHIPPED = fitted._weights()
-PROMISES = ("cited", "quoted", "verbatim")
-EVERY_SET = (*sets.OWN_FILES, "notes", "manuals-held-out", "manuals-other", *sets.CORPORA, *sets.REWORDED)
+from siftwell.ranking.ranker import WEIGHTS
 
 
-async def measure(name: str, arguments: argparse.Namespace) -> tuple[sets.QuestionSet, list[dict], float]:
-    chosen = sets.load(name, arguments.shared, arguments.scratch).half(arguments.half)
-    chosen = replace(chosen, questions=chosen.questions[:: arguments.every])
-    without = arguments.scratch / f"without-{name}.json"
-    weights = json.loads(without.read_text()) if without.exists() else SHIPPED
-    fitted._weights = lambda: weights
-    reports, moments = [], []
-    async for _, report, _ in asking.answers(chosen, arguments.scratch):
-        reports.append(report.to_dict())
-        moments.append(time.process_time())
-    (arguments.scratch / f"{name}.reports").write_text("".join(json.dumps(report) + "\n" for report in reports))
-    return chosen, reports, (moments[-1] - moments[0]) / max(1, len(moments) - 1)
+async def measure(name: str, arguments: argparse.Namespace) -> tuple[list, float]:
+    """Each question with its report, and the median of their processor seconds."""
+    asked, seconds, began = [], [], time.process_time()
+    with sets.opened(name, arguments.data, arguments.scratch) as questions:
+        async for pair in asking.answers(questions[arguments.start :: arguments.every], arguments.scratch):
+            asked.append(pair)
+            seconds.append(time.process_time() - began)
+            began = time.process_time()
+    lines = "".join(json.dumps(report.to_dict()) + "\n" for _, report in asked)
+    (arguments.scratch / f"{Path(name).name}.reports").write_text(lines, encoding="utf-8")
+    return asked, sorted(seconds)[len(seconds) // 2]
 
 
-def sureness(asked: list[tuple[dict, dict]], shared: Path) -> dict[str, float]:
-    scorer, values = sets.scorer(shared), {"sure_share": [], "sure_right": []}
-    for question, report in asked:
-        for name, value in scorer.calibration(question, report, dict(scorer.measures(question, report, {}, {}))):
-            values[name].append(float(value))
-    return {name: round(mean(found), 3) for name, found in values.items() if found}
+def row(name: str, asked: list, seconds: str) -> str:
+    figures = ", ".join(f"{figure} {mean:.2f} of {count}" for figure, (mean, count) in scoring.score(asked).items())
+    return f"| {name} | {len(asked)} | {seconds} | {figures} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sets", nargs="*", default=EVERY_SET)
-    parser.add_argument("--half", choices=("held-out", "fitted", "all"), default="held-out")
+    parser.add_argument("sets", nargs="+")
+    parser.add_argument("--weight", action="append", default=[], metavar="SIGNAL=N", help=f"of {', '.join(WEIGHTS)}")
+    parser.add_argument("--memo", type=Path, help="remember the models' outputs in this file, for a quick repeat")
     asking.add_options(parser)
     arguments = parser.parse_args()
+    for signal, weight in (given.split("=") for given in arguments.weight):
+        if signal not in WEIGHTS:
+            parser.error(f"there is no signal {signal}")
+        WEIGHTS[signal] = float(weight)
     if arguments.memo:
         remember_model_outputs(arguments.memo)
     print("| set | questions | processor seconds | figures |\n|---|---|---|---|")
     pooled = []
     for name in arguments.sets:
-        chosen, reports, seconds = asyncio.run(measure(name, arguments))
-        figures = sets.score(chosen, reports, arguments.shared)
-        shown = (f"{one} {value:.2f}" for one, value in figures.items() if one not in PROMISES or value < 1)
-        print(
-            f"| {name} | {len(reports)} | {'' if arguments.memo else f'{seconds:.2f}'} | {', '.join(shown)} |",
-            flush=True,
-        )
-        pooled += zip(chosen.questions, reports, strict=True) if name in sets.OWN_FILES else ()
-    if pooled:
-        print(f"| pooled | {len(pooled)} | | {sureness(pooled, arguments.shared)} |")
+        asked, seconds = asyncio.run(measure(name, arguments))
+        print(row(name, asked, "" if arguments.memo else f"{seconds:.2f}"), flush=True)
+        pooled += asked
+    if len(arguments.sets) > 1:
+        print(row("pooled", pooled, ""))
 
 
 if __name__ == "__main__":

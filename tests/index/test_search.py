@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from siftwell.index import embedding
 from siftwell.index import vectors as vectors_module
 from siftwell.index.analysis import document_language, plain_name, query_terms
-from siftwell.index.ranking import fused
+from siftwell.index.candidates import fused
 from siftwell.index.vectors import VectorFile, Vectors
 from siftwell.models.registry import Models
 from siftwell.settings.models import ModelSettings

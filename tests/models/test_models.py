@@ -43,12 +43,6 @@ def test_embeddings_have_unit_length_whatever_the_text(models):
     assert models.embedder().embed([]).shape == (0, 384)
 
 
-def test_the_answer_finder_points_at_the_answer_and_doubts_where_there_is_none(models):
-    (best, *_), (doubtful, *_) = models.answer_finder().find(QUESTION, TEXTS)
-    assert best.text == TEXTS[0][best.start : best.start + len(best.text)] == "3,520,031"
-    assert best.margin > 0 > doubtful.margin
-
-
 def test_the_entailer_tells_its_three_labels_apart(models):
     claims = ["Nobody is eating.", "A man is eating food.", "The man is Italian."]
     assert models.entailer().judge([("A man is eating pizza.", claim) for claim in claims]).argmax(1).tolist() == [

@@ -3,13 +3,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from siftwell.research.openings import own_opening
 
 from siftwell.extraction.documents import extract
 from siftwell.extraction.passages import split_passages
 from siftwell.records.report import JudgedSource
 from siftwell.research import selection
 from siftwell.research.evidence import Evidence, Finding, Need, ScoredPassage
-from siftwell.research.openings import own_opening
 from siftwell.research.quoting import Quoter
 from siftwell.research.state import Aspect, Page, TermCounts
 from siftwell.research.terms import weighed_terms

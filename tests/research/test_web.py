@@ -118,7 +118,7 @@ def test_a_recent_question_asks_for_recent_pages_with_safe_search_on(web):
 
 
 def test_the_time_budget_gives_the_best_report_so_far(web, models):
-    models.reranker(), models.embedder(), models.answer_finder()
+    models.reranker(), models.embedder()
     web.sites["Esk Valley Railway"].routes["/page"] = Response("late", delay=60)
     report = siftwell.ask(BRIDGE_QUESTION, time_budget=5, **web.settings)
     assert report.stop_reason == "time_budget"

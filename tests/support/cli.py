@@ -73,7 +73,7 @@ def _load_models(folder):
     from siftwell.settings.models import ModelSettings
 
     models = Models(ModelSettings(model_folder=folder))
-    models.embedder(), models.reranker(), models.answer_finder()
+    models.embedder(), models.reranker()
 
 
 def _fork_for_each_line():

@@ -12,7 +12,7 @@ from siftwell.api.asking import ask
 from tests.support.llm import CHAT, streamed, whole
 from tests.support.server import Response
 
-_STEPS = {"You plan": "plan", "You judge": "judge", "You write the next": "refine", "You wrote a report": "revise"}
+_STEPS = {"You plan": "plan", "You judge": "judge", "You write the next": "refine", "You check": "review"}
 
 
 def search(query, **more):
@@ -30,6 +30,19 @@ def records_in(text):
                 yield record
 
 
+def confirming(shown, **findings):
+    """A review that copies each sentence's first passage and calls it stated, but for `findings`, as in n2={...}."""
+    records = [record for record in records_in(shown) if record.get("n")]
+    texts = {passage["id"]: passage["text"] for record in records for passage in record.get("passages", ())}
+    return {
+        "sentences": [
+            {"n": record["n"], "quotes": [texts[id] for id in record.get("cites", ())[:1]], "verdict": "stated"}
+            | findings.get(f"n{record['n']}", {})
+            for record in records
+        ]
+    }
+
+
 def text_of(message):
     content = message.get("content") or message.get("text", "")
     return content if isinstance(content, str) else "\n".join(map(text_of, content))
@@ -40,7 +53,7 @@ class ScriptedModel:
 
     def __init__(self, server, provider="ollama"):
         self.server, self.provider = server, provider
-        self.turns, self.parts, self.steps = [], {}, {"revise": {"sentences": []}}
+        self.turns, self.parts, self.steps = [], {}, {"review": confirming}
         self.asked = []  # (step or part, system prompt, all that it was shown)
         server.routes[CHAT[provider]] = self._chat
 
@@ -86,9 +99,10 @@ def _resolved(turn, shown):
         return turn
 
     def id_of(found):
-        records = [one for record in records_in(shown) for one in (record, *record.get("passages", ()))]
-        links = [id for one in records for id, label in one.get("links", {}).items() if label == found[1]]
-        passages = [one["id"] for one in records if "id" in one and found[1] in one.get("text", "")]
+        records = [(record["id"], record["text"]) for record in records_in(shown) if "text" in record]
+        records += re.findall(r"^@ \[(P\d+)\](.*?)(?=^@ |^=== |^\{|\Z)", shown, re.MULTILINE | re.DOTALL)
+        links = re.findall(rf"\[(L\d+)\] {re.escape(found[1])}(?:;|$)", shown, re.MULTILINE)
+        passages = [id for id, text in records if found[1] in text]
         return [*links, *passages, "P9999"][0]
 
     return json.loads(re.sub("<<(.+?)>>", id_of, json.dumps(turn, ensure_ascii=False)))

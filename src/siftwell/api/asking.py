@@ -22,7 +22,7 @@ from siftwell.research.loop import Loop, Tools
 from siftwell.research.steps import Steps
 from siftwell.saved.setups import setup_of
 from siftwell.saved.standing import after_trying_again, still_standing
-from siftwell.sources.base import Library
+from siftwell.sources.base import Library, Readiness
 from siftwell.store.runs import Runs
 from siftwell.text.safe import one_line
 
@@ -158,7 +158,7 @@ async def _run(
 ) -> None:
     settings = engine.settings
     libraries = [source for source in engine.sources if isinstance(source, Library)]
-    steps = extractive_steps(engine.models, settings, engine.clock)
+    steps = extractive_steps(settings, engine.clock)
     model = await _verified_model(engine) if settings.llm else None
     readiness = [await library.prepare() for library in libraries]
     request = replace(
@@ -166,18 +166,16 @@ async def _run(
         follows=request.follows and await still_standing(request.follows, libraries),
         resumes=request.resumes and await still_standing(request.resumes, libraries),
     )
-    with_model = _model_steps(engine, model, request, steps, emit) if model else None
-    ready = [*filter(None, [engine.searcher.notice()]), *(note for one in readiness for note in one.notes)]
+    notes = [*filter(None, [engine.searcher.notice()]), *(note for state in readiness for note in state.notes)]
+    if model:
+        steps, remarks = _model_steps(engine, model, request, steps, emit).chosen()
+        notes += remarks
     tools = Tools(engine.searcher, libraries, lambda: engine.reader, engine.models, engine.clock, settings)
-
-    async def run(steps: Steps, notes: list[str]) -> None:
-        await Loop(run_id, request, steps, tools, emit, stop).run(
-            notes=[*ready, *notes],
-            problems=[problem for one in readiness for problem in one.problems],
-            skipped=[file for one in readiness for file in one.skipped[:200]],
-        )
-
-    await (with_model.carry_out(run) if with_model else run(steps, []))
+    await Loop(run_id, request, steps, tools, emit, stop).run(
+        notes=notes,
+        problems=[problem for state in readiness for problem in state.problems],
+        skipped=[file for state in readiness for file in state.skipped[:200]],
+    )
 
 
 async def _verified_model(engine: Engine) -> "LanguageModel":
@@ -196,10 +194,11 @@ def _model_steps(
     from siftwell.assisted.tools import Reach
     from siftwell.assisted.workspace import Workspace
     from siftwell.checking.checker import Checker
+    from siftwell.toolbox.toolbox import Toolbox
 
     settings, reach = engine.settings, Reach.of(engine.searcher.gate)
     workspace = Workspace(model, Checker(engine.models, settings.support_threshold), request, emit)
-    return ModelSteps(workspace, extractive, settings, reach, engine.models, engine.clock)
+    return ModelSteps(workspace, extractive, settings, reach, Toolbox(engine, Readiness()), engine.clock)
 
 
 def checked(request: Request) -> Request:

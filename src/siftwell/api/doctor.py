@@ -103,7 +103,6 @@ def _state(readiness: Readiness) -> Finding:
 _MODEL_TRIALS: dict[str, Callable[[Any], object]] = {
     "embedder": lambda model: model.embed([_PROBE]),
     "reranker": lambda model: model.score(_PROBE, [_PROBE]),
-    "answer_finder": lambda model: model.find(_PROBE, [_PROBE]),
     "entailer": lambda model: model.judge([(_PROBE, _PROBE)]),
 }
 

@@ -1,33 +1,28 @@
-"""The agent, as the steps of the one loop: each turn in which it searches is a round."""
+"""The agent, as the loop's steps: the bare question is the first round, and each turn that searches is another."""
 
 import asyncio
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from siftwell.assisted import instructions
-from siftwell.assisted.assistant import phrase
-from siftwell.assisted.drafting import Drafted, words_a_part, write_from
+from siftwell.assisted.conversation import Conversation
+from siftwell.assisted.drafting import Drafted, write_from
 from siftwell.assisted.editor import Editor
-from siftwell.assisted.researcher import Allowance, Researcher
-from siftwell.assisted.tools import MOST_PARTS, OutlinePart, Reach, Search, Toolbox
+from siftwell.assisted.tools import AgentTools, Reach
 from siftwell.assisted.workspace import Workspace
-from siftwell.errors import ModelError
+from siftwell.errors import InputError, ModelError
 from siftwell.llm.failures import NoTools, Rejected, Unavailable
-from siftwell.llm.prompts import as_data
-from siftwell.models.registry import Models
-from siftwell.records.documents import Passage
-from siftwell.records.report import Mode
+from siftwell.records.report import JudgedSource, Mode
+from siftwell.research.compose import compose
+from siftwell.research.evidence import Aspect
 from siftwell.research.question import QueryAnalysis
-from siftwell.research.scorer import Scorer
-from siftwell.research.state import Aspect, RunState, Subquery
-from siftwell.research.steps import Judgement, Plan, Steps
-from siftwell.text.language import language_of
+from siftwell.research.state import RunState, Subquery
+from siftwell.research.steps import Draft, Judgement, Plan, Steps
+from siftwell.settings.loading import Settings
+from siftwell.toolbox.toolbox import Toolbox
 
-_QUERIES_A_PART = 3
-_FAR_BEHIND, _OFF_THE_SUBJECT = 8.0, -6.0  # in the cross-encoder's logits
-_ALWAYS_SHOWN = 2
-_EXCERPTS_STAND_IN = "Excerpts from the sources stand in."
+_FAR_BEHIND = 7.0  # by the ranker's score
 
 
 class Agent:
@@ -36,138 +31,91 @@ class Agent:
         workspace: Workspace,
         editor: Editor,
         extractive: Steps,
+        toolbox: Toolbox,
         reach: Reach,
-        models: Models,
-        max_rounds: int,
+        settings: Settings,
         clock: Callable[[], dt.datetime],
     ) -> None:
+        self.has_tools = True  # until its server refuses them
         self._workspace = workspace
         self._editor = editor
         self._extractive = extractive
+        self._toolbox = toolbox
         self._reach = reach
-        self._models = models
-        self._max_rounds = max_rounds
-        self._clock = clock
-        self._parts: list[Researcher] = []
-        self._state: RunState | None = None
-        self._lead: Researcher
+        self._settings = settings
+        self._task = {"today": str(clock().date()), **workspace.task()}
+        self._conversation: Conversation | None = None
 
     async def plan(self, analysis: QueryAnalysis, given_aspects: tuple[str, ...], mode: Mode) -> Plan:
-        """The model's first searches come before it has seen a page. Raises `NoTools` if it cannot make any."""
+        """With no call: what the bare question finds is often enough, and the model words the further searches."""
         plan = await self._extractive.planner.plan(analysis, given_aspects, mode)
-        is_briefing, workspace = mode == "briefing", self._workspace
-        system = instructions.OUTLINING if is_briefing else f"{instructions.RESEARCH}\n{instructions.ANSWER}"
-        task = {"today": str(self._clock().date()), "sources": self._reach.described, **workspace.task()}
-        self._lead = self._researcher(system, task, self._follows_private_text(), outlines=is_briefing)
-        own = await self._lead.advance(None, Allowance(self._max_rounds))
-        workspace.model.raise_if_misconfigured()
-        if isinstance(self._lead.failure, NoTools):
-            raise self._lead.failure
-        if self._lead.failure:
-            return plan
-        asked = plan.subqueries[0]
-        if not own or not self._reach.is_guarded:  # there the model chooses when to see the user's files
-            self._lead.give_results_of([asked.query.text])
-        return replace(plan, subqueries=(asked, *own))
+        wanted = (subquery for subquery in plan.subqueries[1:] if subquery.aspect)
+        return replace(plan, subqueries=(plan.subqueries[0], *wanted))
 
     async def refine(self, state: RunState, judgement: Judgement, missing: tuple[Aspect, ...]) -> tuple[Subquery, ...]:
-        subqueries = await self._advance(state, max(0, self._max_rounds - state.round))
-        if self._lead.failure and not self._parts and missing:
+        conversation = self._conversation_in(state)
+        subqueries = await self._advance(state, judgement, max(0, self._settings.max_rounds - state.round))
+        if conversation.failure and missing:
             return await self._extractive.refiner.refine(state, judgement, missing)
         return tuple(subqueries)
 
+    async def write(self, state: RunState, judgement: Judgement, sources: Mapping[str, JudgedSource]) -> Draft:
+        """What stands if the run is stopped. The model will weigh the sources, so no entailer is loaded for that."""
+        return await asyncio.to_thread(compose, state, judgement, sources, weighs=False)
+
     async def review(self, state: RunState, judgement: Judgement) -> Judgement:
-        await self._advance(state, rounds=0)
-        drafts = [one for one in await asyncio.gather(*(self._draft_of(one, state) for one in self._parts)) if one]
-        if self._parts and not drafts:
-            return judgement
-        if self._parts:
-            written = (as_data({"part": one.heading, "text": one.markdown}) for one in drafts)
-            self._lead.give_parts("\n".join(written))
-            await self._lead.advance(state, Allowance(0))
-        opening = await self._draft_of(self._lead, state)
-        headings = [part.heading for part in self._parts]
-        return await self._editor.review([opening, *drafts] if opening else drafts, headings, state, judgement)
+        await self._advance(state, judgement, rounds=0)
+        draft = await self._draft(state)
+        return await self._editor.review([draft] if draft else [], (), state, judgement, by_model=self.has_tools)
 
-    async def _advance(self, state: RunState, rounds: int) -> list[Subquery]:
-        self._state, lead = state, self._lead
-        if not self._parts:
-            subqueries = [] if lead.outline else await lead.advance(state, Allowance(rounds))
-            if not lead.outline:
-                return subqueries
-            subqueries += self._begin_parts(lead.outline.parts, state, may_search=rounds > 0)
-            if rounds and any(not state.has_asked(one.query.text) for one in subqueries):
-                return subqueries
-        allowance = Allowance(rounds, colleagues=len(self._parts))
-        lists = await asyncio.gather(*(part.advance(state, allowance) for part in self._parts))
-        return [subquery for subqueries in lists for subquery in subqueries]
+    def _conversation_in(self, state: RunState) -> Conversation:
+        if self._conversation is None:
+            tools = AgentTools(self._workspace, self._toolbox, self._reach, state)
+            guarded = [instructions.WEB_FIRST] * (self._reach.is_guarded and not tools.private)
+            system = "\n".join([instructions.RESEARCH, *guarded, instructions.ANSWER])
+            self._conversation = Conversation(self._workspace, tools, system, self._task, state)
+        return self._conversation
 
-    def _begin_parts(self, planned: Sequence[OutlinePart], state: RunState, may_search: bool) -> list[Subquery]:
-        """Each part's conversation is as private as the one that outlined it."""
-        by_heading = {phrase(part.heading) or f"Part {at}": part for at, part in enumerate(planned[:MOST_PARTS], 1)}
-        if given := self._workspace.request.aspects:
-            by_heading = {name: by_heading.get(name, OutlinePart(heading=name)) for name in given}
-        subqueries: list[Subquery] = []
-        for at, (heading, part) in enumerate(by_heading.items(), 1):
-            task = self._lead.task | {"outline": list(by_heading), "your_part": heading, "brief": part.brief[:1000]}
-            task["words"] = words_a_part(len(by_heading))
-            system = f"{instructions.RESEARCH}\n{instructions.PART}"
-            researcher = self._researcher(system, task, self._lead.toolbox.private, part=at, heading=heading)
-            queries = list(filter(None, map(phrase, part.queries)))[:_QUERIES_A_PART] or [f"{heading} {state.question}"]
-            subqueries += filter(None, (researcher.toolbox.subquery(Search(query=one), state) for one in queries))
-            if not may_search:
-                researcher.give_results_of([one.query.text for one in state.asked if not one.opens])
-            elif self._reach.is_guarded and not researcher.toolbox.private:  # it chooses when to see the user's files
-                researcher.task["first_queries"] = queries
-            else:
-                researcher.give_results_of(queries)
-            self._parts.append(researcher)
+    async def _advance(self, state: RunState, judgement: Judgement, rounds: int) -> list[Subquery]:
+        searched = {subquery.aspect for subquery in state.asked}
+        parts = (finding for finding in judgement.findings if finding.aspect.name in searched)
+        found = [
+            [lead.passage for lead in finding.leads if lead.score >= finding.leads[0].score - _FAR_BEHIND]
+            for finding in (judgement.whole, *parts)
+            if finding
+        ]
+        conversation = self._conversation_in(state)
+        subqueries = await conversation.advance(found, rounds)
+        self._workspace.model.raise_if_misconfigured()
+        if isinstance(conversation.failure, NoTools):
+            self.has_tools = False
+            if self._settings.llm_mode == "agent":
+                raise no_agent(self._workspace.model.name, str(conversation.failure))
         return subqueries
 
-    def _researcher(
-        self,
-        system: str,
-        task: dict[str, object],
-        private: bool,
-        outlines: bool = False,
-        part: int = 0,
-        heading: str = "",
-    ) -> Researcher:
-        toolbox = Toolbox(self._workspace, self._reach, self._rank, private=private, outlines=outlines)
-        system += f"\n{instructions.WEB_FIRST}" if self._reach.is_guarded else ""
-        return Researcher(self._workspace, toolbox, system, task, part, heading)
-
-    async def _draft_of(self, researcher: Researcher, state: RunState) -> Drafted | None:
+    async def _draft(self, state: RunState) -> Drafted | None:
         """A conversation that went wrong is followed by one plain call, with the passages that it had read."""
-        workspace, step = self._workspace, researcher.heading or "agent"
-        if researcher.draft:
-            return Drafted(researcher.heading, researcher.draft.text, researcher.draft.cut_off)
-        failure, seen = researcher.failure, researcher.toolbox.seen
-        if seen and not (researcher is self._lead and self._parts) and not _is_down(failure):
-            state.add_problem(workspace.problem(step, failure, "It wrote from the passages that it had read."))
+        workspace, conversation = self._workspace, self._conversation_in(state)
+        if conversation.draft:
+            return Drafted("", conversation.draft.text, conversation.draft.cut_off)
+        failure, book = conversation.failure, workspace.book
+        is_down = isinstance(failure, Unavailable) and not isinstance(failure, Rejected)
+        if (seen := [passage for passage in book.seen if passage not in book.queries]) and not is_down:
+            if self.has_tools:
+                state.add_problem(workspace.problem("agent", failure, "It wrote from the passages that it had read."))
+            else:
+                self._editor.notes.append(in_steps(workspace.model.name, str(failure)))
             try:
-                return await write_from(workspace, seen, state, researcher.task, researcher.part, researcher.heading)
+                return await write_from(workspace, seen, state, self._task)
             except ModelError as error:
                 failure = error
-        state.add_problem(
-            workspace.problem(step, failure, "That part is missing." if self._parts else _EXCERPTS_STAND_IN)
-        )
+        state.add_problem(workspace.problem("agent", failure, "Excerpts from the sources stand in."))
         return None
 
-    def _rank(self, query: str, passages: Sequence[Passage]) -> list[Passage]:
-        """By the cross-encoder, with the order of retrieval as a second vote."""
-        if not passages or self._state is None:
-            return list(passages)
-        scorer = Scorer(self._models, language_of(query), self._state.language, self._state.add_problem)
-        logits = scorer.relevance(query, [passage.labelled_text for passage in passages]) or [0.0] * len(passages)
-        order = sorted(range(len(passages)), key=lambda at: at / 5 - logits[at])
-        least = max(max(logits) - _FAR_BEHIND, _OFF_THE_SUBJECT)
-        return [passages[at] for place, at in enumerate(order) if place < _ALWAYS_SHOWN or logits[at] >= least]
 
-    def _follows_private_text(self) -> bool:
-        earlier = self._workspace.request.follows
-        return bool(earlier and earlier.private)
+def no_agent(model: str, cause: str) -> InputError:
+    return InputError(f"{model} cannot be an agent: {cause.rstrip('.')}. Use --llm-mode steps.")
 
 
-def _is_down(failure: ModelError | None) -> bool:
-    return isinstance(failure, Unavailable) and not isinstance(failure, Rejected)
+def in_steps(model: str, cause: str) -> str:
+    return f"{model} worked in steps, not as an agent: {cause.rstrip('.')}."

@@ -1,4 +1,4 @@
-"""Checking a model's sentences. Each is given a standing and quotes; none is rewritten here."""
+"""A model's sentences with their standing and quotes, and their check by the entailer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,15 +7,19 @@ from urllib.parse import urlsplit
 import regex
 
 from siftwell.assisted.markup import Sentence
-from siftwell.assisted.passages import PassageBook, best_matches
+from siftwell.assisted.passages import PassageBook
 from siftwell.checking.checker import Checker, Finding
+from siftwell.ranking.keywords import TermCounts, bm25
 from siftwell.records.documents import Passage
 from siftwell.records.report import Basis, Verdict
 
 ADDRESS = regex.compile(r"(?:\b[a-z]{2,12}://|\bwww\.|\bmailto:)[^\s<>\"`|\]]*[^\s<>\"`|\].,;:)'*]", regex.I)
 
 _PLACEHOLDER_HOST = regex.compile(r"localhost|127\.0\.0\.1|(?:.+\.)?example(?:\.(?:com|org|net))?")
-_MOST_CITED = 6
+_MOST_PREMISES = 6
+_OF_ALL = regex.compile(
+    r"(?i)\b(?:totals?|sum|in all|altogether|only|none of|highest|lowest|average|(?:there )?are \d+)\b"
+)
 _OTHERS_TRIED = 2  # passages, for a sentence that its own do not confirm
 
 
@@ -35,7 +39,7 @@ class Checked:
     doubt: str | None = None
     judged_by: str | None = None
     calculated: bool = False  # an inference whose arithmetic was done again
-    mended: bool = False
+    over: str = ""  # "rows" or "documents", if it speaks of all of them
 
     @property
     def is_confirmed(self) -> bool:
@@ -53,10 +57,6 @@ class Checked:
     def is_claim(self) -> bool:
         return self.basis in ("stated", "derived")
 
-    @property
-    def is_flagged(self) -> bool:
-        return self.is_claim and not self.holds and self.verdict != "unchecked"
-
 
 class Annotator:
     """Blocking. Raises `ModelError` if the checker's model cannot be had."""
@@ -64,12 +64,40 @@ class Annotator:
     def __init__(self, checker: Checker, book: PassageBook, asked: Sequence[str], language: str) -> None:
         self._checker = checker
         self._book = book
-        self._asked = asked  # the conversation's questions, the present one last
-        self._language = language
+        self.asked = asked  # the conversation's questions, the present one last
+        self.language = language
+        self.seen = book.seen
 
     def cited_by(self, sentence: Sentence) -> list[Passage]:
         """An id that was never shown cites nothing."""
-        return [self._book.passages[id] for id in sentence.marks.ids if id in self._book.passages][:_MOST_CITED]
+        cited = (self._book.passages.get(id) for id in sentence.marks.ids)
+        return [passage for passage in cited if passage and passage in self.seen]
+
+    def evidence_for(self, sentence: Sentence) -> list[Passage]:
+        """What it cites, or else the passages that come nearest."""
+        return self.cited_by(sentence) or self._nearest(sentence, list(self.seen))
+
+    def is_a_query(self, passage: Passage) -> bool:
+        return passage in self._book.queries
+
+    def dates_of(self, passages: Sequence[Passage]) -> list[str]:
+        documents = (self._book.documents.get(passage.doc_id) for passage in passages)
+        return [str(document.date) for document in documents if document and document.date]
+
+    def left_out(self, cited: Sequence[Passage], over: str) -> str:
+        """Why a total or an "only" over all the "rows" or "documents" cannot be confirmed; empty if it can."""
+        book = self._book
+        if any(map(self.is_a_query, cited)):
+            return ""
+        if over == "documents":
+            seen = len({passage.doc_id for passage in self.seen})
+            return f"it rests on {seen:,} of {book.documents_in_all:,} documents" * (seen < book.documents_in_all)
+        for passage in filter(_count_rows, cited):
+            parts = _parts_of_table(passage, book.section_of(passage, book.documents[passage.doc_id]))
+            seen, total = sum(_count_rows(part) for part in parts if part in self.seen), sum(map(_count_rows, parts))
+            if seen < total:
+                return f"it rests on {seen:,} of {total:,} rows"
+        return ""
 
     def check(self, sentence: Sentence, others: Sequence[Checked], calculations: Sequence[str]) -> Checked:
         """`others` are the report's sentences that are checked so far. Those that hold may serve as premises."""
@@ -77,9 +105,12 @@ class Annotator:
         if basis not in ("stated", "derived"):
             return Checked(sentence, basis=basis)
         if basis == "derived":
-            premises = [one for one in others if one.holds]
-            cited = cited or list(dict.fromkeys(q.passage for one in premises for q in one.quotes))[:_MOST_CITED]
-            given = [*self._asked, *(one.sentence.claim for one in premises)]
+            premises = [other for other in others if other.holds]
+            quoted = (quote.passage for premise in premises for quote in premise.quotes)
+            cited = cited or list(dict.fromkeys(quoted))[:_MOST_PREMISES]
+            given = [*self.asked, *(premise.sentence.claim for premise in premises)]
+            if _OF_ALL.search(sentence.text) and (doubt := self.left_out(cited, "rows")):
+                return Checked(sentence, "unsupported", basis, tuple(map(whole_of, cited)), doubt)
             finding = self._checker.check_derived(
                 sentence.claim, cited, given=given, calculations=calculations, context=sentence.context
             )
@@ -87,46 +118,40 @@ class Annotator:
         checked = self._against(sentence, cited)
         if checked.verdict in ("supported", "contradicted"):
             return checked
-        shown = [one for one in self._book.passages.values() if one not in cited]
-        nearest = best_matches(sentence.text, shown, self._language)[:_OTHERS_TRIED]
-        elsewhere = self._against(sentence, nearest)
+        elsewhere = self._against(
+            sentence, self._nearest(sentence, [other for other in self.seen if other not in cited])
+        )
         if elsewhere.is_confirmed:
             return elsewhere
         return checked if cited else replace(checked, doubt="it cites no passage that was read")
 
-    def defended(self, checked: Checked, quote: str) -> Checked:
-        """A quote counts if it stands in a passage that was shown, and the checker then agrees."""
-        wanted = " ".join(quote.split()).strip('"“”')
-        for passage in (*self.cited_by(checked.sentence), *self._book.passages.values()) if wanted else ():
-            if found := regex.search(r"\s+".join(map(regex.escape, wanted.split())), passage.text):
-                narrowed = replace(passage, text=found[0], start=passage.start + found.start(), blocks=())
-                again = self._against(checked.sentence, [narrowed])
-                return again if again.is_confirmed else checked
-        return checked
-
     def unchecked(self, sentence: Sentence) -> Checked:
-        return Checked(sentence, basis=sentence.marks.basis, quotes=tuple(map(_whole, self.cited_by(sentence))))
+        return Checked(sentence, basis=sentence.marks.basis, quotes=tuple(map(whole_of, self.cited_by(sentence))))
 
     def without_unread_addresses(self, text: str) -> str:
         """An address that is in no question and no passage could lead anywhere, so it never reaches the reader."""
 
         def kept(found: regex.Match[str]) -> str:
-            texts = (*self._asked, *(passage.text for passage in list(self._book.passages.values())))
-            known = any(found[0] in ADDRESS.findall(one) for one in texts if found[0] in one)
-            return found[0] if known or _is_placeholder(found[0]) else "(address removed)"
+            texts = (*self.asked, *(passage.text for passage in list(self.seen)))
+            is_known = any(found[0] in ADDRESS.findall(known) for known in texts if found[0] in known)
+            return found[0] if is_known or _is_placeholder(found[0]) else "(address removed)"
 
         return ADDRESS.sub(kept, text)
+
+    def _nearest(self, sentence: Sentence, passages: Sequence[Passage]) -> list[Passage]:
+        scores = dict(zip(passages, bm25(sentence.text, self.language, passages, TermCounts()), strict=True))
+        return sorted(filter(scores.get, passages), key=lambda passage: -scores[passage])[:_OTHERS_TRIED]
 
     def _against(self, sentence: Sentence, passages: Sequence[Passage]) -> Checked:
         return _checked(sentence, self._checker.check(sentence.claim, passages, context=sentence.context), passages)
 
 
 def _checked(sentence: Sentence, finding: Finding, cited: Sequence[Passage]) -> Checked:
-    quotes = tuple(Quote(one.passage, one.start, one.text) for one in finding.quotes)
+    quotes = tuple(Quote(quote.passage, quote.start, quote.text) for quote in finding.quotes)
     if finding.verdict == "supported":
         return Checked(sentence, "supported", "stated", quotes, judged_by=finding.judged_by)
     # The reader of an inference, or of a doubtful sentence, needs the way to each passage that it cites.
-    quotes += tuple(_whole(passage) for passage in cited if all(one.passage != passage for one in quotes))
+    quotes += tuple(whole_of(passage) for passage in cited if all(quote.passage != passage for quote in quotes))
     if finding.inferred:
         return Checked(sentence, "partial", "derived", quotes, None, finding.judged_by, bool(finding.workings))
     basis = sentence.marks.basis
@@ -136,8 +161,23 @@ def _checked(sentence: Sentence, finding: Finding, cited: Sequence[Passage]) -> 
     return Checked(sentence, verdict, basis, quotes, next(iter(finding.reasons), None), finding.judged_by)
 
 
-def _whole(passage: Passage) -> Quote:
+def whole_of(passage: Passage) -> Quote:
     return Quote(passage, 0, passage.text)
+
+
+def _count_rows(passage: Passage) -> int:
+    return sum(block.kind == "row" for block in passage.blocks)
+
+
+def _parts_of_table(passage: Passage, section: Sequence[Passage]) -> Sequence[Passage]:
+    """A passage that goes on with a table begins with a row."""
+    goes_on = [bool(part.blocks) and part.blocks[0].kind == "row" for part in section]
+    first = last = section.index(passage) if passage in section else 0
+    while first and goes_on[first]:
+        first -= 1
+    while last + 1 < len(section) and goes_on[last + 1]:
+        last += 1
+    return section[first : last + 1]
 
 
 def _is_placeholder(address: str) -> bool:

@@ -19,7 +19,7 @@ from siftwell.text.safe import one_line
 from siftwell.text.words import terms
 
 _FAILURES_A_STEP = 2  # then the extractive part does it for the rest of the run
-_KEPT_FOR_WRITING = 2  # calls: the draft and its revision
+_KEPT_FOR_WRITING = 1  # call
 _LONGEST_PHRASE = 200
 _NO_PHRASE = regex.compile(r"</?\s*think|```|[{}]|\[\d+\]", regex.I)
 _PART = {"plan": "planner", "judge": "judge", "refine": "refiner"}

@@ -50,7 +50,9 @@ async def write_from(
         chosen = _fitting(passages, room)
         if not chosen:
             raise ModelError(f"no passage fits in a context of {model.context} tokens, or in the budget that is left")
-        records = (workspace.book.record(one, state.pages[one.doc_id].document) for one in _in_reading_order(chosen))
+        workspace.book.seen |= dict.fromkeys(chosen)
+        pages = state.pages
+        records = (workspace.book.record(shown, pages[shown.doc_id].document) for shown in _in_reading_order(chosen))
         chat = Chat(system, (UserTurn("\n".join(map(as_data, (*records, task)))),), reply_tokens)
         try:
             reply = await model.converse(chat, stream.add)

@@ -8,23 +8,25 @@ from dataclasses import dataclass, replace
 from siftwell.assisted.annotating import Annotator, Checked
 from siftwell.assisted.assistant import phrase
 from siftwell.assisted.drafting import Drafted
-from siftwell.assisted.markup import Sentence, parse_draft
-from siftwell.assisted.revising import mended, revisions_of
+from siftwell.assisted.markup import parse_draft
+from siftwell.assisted.reviewing import reviewed
 from siftwell.assisted.statements import excerpt_of, statements_of
 from siftwell.assisted.workspace import Workspace
 from siftwell.errors import ModelError
+from siftwell.records.documents import Passage
 from siftwell.records.events import Progress
-from siftwell.records.report import Confidence, JudgedSource, Section, Statement
+from siftwell.records.report import Confidence, Covered, JudgedSource, Section, ShortAnswer, Statement
 from siftwell.records.results import Problem
-from siftwell.research.state import Aspect, RunState
+from siftwell.research.compose import compose
+from siftwell.research.evidence import Aspect
+from siftwell.research.state import RunState
 from siftwell.research.steps import COVERS, Draft, JudgedPage, Judgement, Writer
 
 _MOST_SENTENCES = 400
+_PARTS_OF_A_BRIEFING = 3
 _CITED, _NEARLY_COVERS = 0.9, COVERS - 0.05  # a page's scores, once the model has had its say
 _MOSTLY = 0.8  # of a report's claims hold, if its confidence is high
-# No sentence is `replaced`, but programs may read that count.
-_FATES = ("kept", "repaired", "inferred", "gaps", "unconfirmed", "contradicted", "unchecked", "dropped", "replaced")
-_OWN_WORDS = "In the sources' own words"
+_FATES = ("kept", "inferred", "gaps", "unconfirmed", "contradicted", "unchecked")
 
 
 @dataclass(frozen=True)
@@ -35,71 +37,111 @@ class _Part:
 
 class Editor:
     def __init__(self, workspace: Workspace, quoter: Writer) -> None:
+        self.notes: list[str] = []
         self._workspace = workspace
         self._quoter = quoter
         self._parts: list[_Part] = []
-        self._withdrawn = 0
+        self._by_model = False
 
     @property
     def fates(self) -> dict[str, int]:
-        counts = Counter(_fate(one) for one in self._sentences if one.basis) | Counter(dropped=self._withdrawn)
+        counts = Counter(_fate(checked) for checked in self._sentences if checked.basis)
         return {fate: counts[fate] for fate in _FATES}
 
     @property
     def checked_by(self) -> str | None:
-        return " and ".join(dict.fromkeys(filter(None, (one.judged_by for one in self._sentences)))) or None
+        return " and ".join(dict.fromkeys(filter(None, (checked.judged_by for checked in self._sentences)))) or None
 
     @property
     def _sentences(self) -> list[Checked]:
-        return [one for part in self._parts for one in part.sentences]
+        return [checked for part in self._parts for checked in part.sentences]
 
     async def review(
-        self, drafts: Sequence[Drafted], headings: Sequence[str], state: RunState, judgement: Judgement
+        self,
+        drafts: Sequence[Drafted],
+        headings: Sequence[str],
+        state: RunState,
+        judgement: Judgement,
+        *,
+        by_model: bool = False,
     ) -> Judgement:
         """Checks the drafts. The judgement that comes back counts an aspect as covered by what was confirmed."""
+        self._by_model = by_model
+        self._workspace.book.documents = {doc_id: page.document for doc_id, page in state.pages.items()}
         annotator = self._workspace.annotator(state.language)
         parts = [part for draft in drafts for part in self._parsed(draft, annotator, state)]
-        try:
-            parts = await self._checked(parts, annotator)
-            parts = await asyncio.gather(*(self._revised_part(part, annotator, state) for part in parts))
-        except ModelError as error:
-            state.add_problem(Problem("entailer", f"{error} The model's sentences are not checked."))
-        self._parts = [part for part in parts if any(one.basis for one in part.sentences)]
+        checked = iter(await self._checked([said for part in parts for said in part.sentences], annotator, state))
+        parts = [_Part(part.heading, [next(checked) for _ in part.sentences]) for part in parts]
+        self._parts = [part for part in parts if any(said.basis for said in part.sentences)]
         if drafts and not self._parts:
             state.add_problem(self._workspace.problem("write", "no sentence was left", "Excerpts stand in."))
         return self._judgement(headings, state, judgement) if self._parts else judgement
 
     async def write(self, state: RunState, judgement: Judgement, sources: Mapping[str, JudgedSource]) -> Draft:
-        quoted = await self._quoter.write(state, judgement, sources)
         if not self._parts:
-            return quoted
-        written = [Section(part.heading, tuple(statements_of(part.sentences, state, sources))) for part in self._parts]
+            return await self._quoter.write(state, judgement, sources)
+        # A capable model has weighed the sources itself.
+        quoted = await asyncio.to_thread(compose, state, judgement, sources, weighs=not self._by_model)
+        book, confidence = self._workspace.book, self._confidence()
+        written = [
+            Section(part.heading, tuple(statements_of(part.sentences, book, state, sources))) for part in self._parts
+        ]
         heading, answer = written[0].aspect, written.pop(0).statements
         if heading:  # the model wrote no opening, so its first part leads
             answer = (Statement(heading, (), "heading", "unchecked"), *answer)
-        draft = Draft(answer, tuple(written), self._confidence())
-        cited = {(one.source_id, one.section) for statement in draft.statements for one in statement.citations}
+        mode = self._workspace.request.mode or ("briefing" if len(written) >= _PARTS_OF_A_BRIEFING else "answer")
+        draft = Draft(answer, tuple(written), confidence, notes=tuple(self.notes), covered=self._covered())
+        draft = replace(draft, mode=mode if self._by_model else None)
+        cited = {(found.source_id, found.section) for statement in draft.statements for found in statement.citations}
         see_also = tuple(place for place in quoted.see_also if (place.source_id, place.section) not in cited)
         if self._declines():
             return replace(draft, see_also=see_also, not_found=tuple(self._gaps()))
         draft = replace(draft, disagreements=quoted.disagreements)
-        if draft.confidence != "low":
-            return draft
-        # Beside an opening that could not be confirmed stand the words that it cites, or else the best excerpt.
-        cited_first = [quote.passage for quote in self._opening()[0].quotes if self._opening()[0].sentence.marks.ids]
-        beside = tuple(excerpt_of(cited_first[0], state, sources)) if cited_first else quoted.answer
-        sections = (*draft.sections, Section(_OWN_WORDS, beside)) if beside else draft.sections
-        return replace(draft, sections=sections, see_also=see_also)
+        if confidence != "low":
+            return replace(draft, short_answer=self._computed(answer))
+        if self._opening()[0].basis == "gap":
+            return replace(draft, see_also=see_also)
+        # An opening that was not confirmed never leads: the words that it cites do, or else the best excerpt.
+        doubted = next(said for said in self._opening() if not said.holds)
+        passages = [quote.passage for quote in doubted.quotes if quote.passage not in book.queries]
+        leading = tuple(excerpt_of(passages[0], state, sources)) if passages and doubted.sentence.marks.ids else ()
+        return replace(draft, answer=(*(leading or quoted.answer), *answer), see_also=see_also)
+
+    def _computed(self, answer: Sequence[Statement]) -> ShortAnswer | None:
+        """The figure, if the opening rests on one query that gave just one."""
+        queries = self._workspace.book.queries
+        results = [
+            queries[passage] for passage in {quote.passage for quote in self._opening()[0].quotes} & queries.keys()
+        ]
+        if len(results) != 1 or len(results[0].rows) != 1 or len(results[0].columns) != 1:
+            return None
+        citations = tuple(found for found in answer[0].citations if found.computed)
+        rows = results[0].taken[0].rows
+        return ShortAnswer("value", results[0].texts[0][0], citations, query=results[0].query, rows=rows)
+
+    def _covered(self) -> tuple[Covered, ...]:
+        """How much of the whole the sentences rest on, if any of them totals, counts or lists."""
+        book, quoted = self._workspace.book, {quote.passage for said in self._sentences for quote in said.quotes}
+        sizes = {
+            use.table.name: use.table.schema.rows
+            for cited in quoted & book.queries.keys()
+            for use in book.queries[cited].taken
+        }
+        covered = [Covered("row", sum(sizes.values()), sum(sizes.values()))] * bool(sizes)
+        if book.documents_in_all and any(said.over == "documents" for said in self._sentences):
+            seen = len({passage.doc_id for passage in book.seen})
+            covered.append(Covered("document", min(seen, book.documents_in_all), book.documents_in_all))
+        return tuple(covered)
 
     def _parsed(self, draft: Drafted, annotator: Annotator, state: RunState) -> list[_Part]:
         """The answer's own top headings become sections. Its sentences are as yet unchecked."""
         found = parse_draft(annotator.without_unread_addresses(draft.markdown), state.language)
         # Markdown's escapes can spell an address that the draft's own text does not show.
         found = [
-            one
-            if (text := annotator.without_unread_addresses(one.text)) == one.text
-            else replace(one, text=text, styled=())
-            for one in found
+            said
+            if (text := annotator.without_unread_addresses(said.text)) == said.text
+            else replace(said, text=text, styled=())
+            for said in found
         ]
         if draft.cut_off or len(found) > _MOST_SENTENCES:
             found = found[: min(len(found) - 1, _MOST_SENTENCES)]
@@ -108,7 +150,7 @@ class Editor:
         if found and found[0].kind == "heading" and found[0].text not in self._workspace.request.aspects:
             is_title = not draft.heading or found[0].text.casefold() == draft.heading.casefold()
             found = found[is_title:]
-        top = 0 if draft.heading else min((one.level for one in found if one.level), default=0)
+        top = 0 if draft.heading else min((said.level for said in found if said.level), default=0)
         parts = [_Part(draft.heading, [])]
         for sentence in found:
             if sentence.kind == "heading" and sentence.level == top:
@@ -117,95 +159,90 @@ class Editor:
                 parts[-1].sentences.append(annotator.unchecked(sentence))
         return parts
 
-    async def _checked(self, parts: Sequence[_Part], annotator: Annotator) -> list[_Part]:
-        """What is stated comes first, since inferences rest on it; and an opening's conclusions come last."""
-        sentences = [one for part in parts for one in part.sentences]
-        opening = len(parts[0].sentences) if parts else 0
-        claims = [at for at, one in enumerate(sentences) if one.is_claim]
-        claims.sort(key=lambda at: (sentences[at].basis == "derived", at < min(opening, 1)))
-        for done, at in enumerate(claims, 1):
-            sentences[at] = await self._check(sentences[at].sentence, sentences, annotator)
-            self._workspace.emit(Progress("Checking sentences", done, len(claims)))
-        rest = iter(sentences)
-        return [_Part(part.heading, [next(rest) for _ in part.sentences]) for part in parts]
-
-    async def _check(self, sentence: Sentence, others: Sequence[Checked], annotator: Annotator) -> Checked:
-        return await asyncio.to_thread(annotator.check, sentence, others, self._workspace.calculations)
-
-    async def _revised_part(self, part: _Part, annotator: Annotator, state: RunState) -> _Part:
+    async def _checked(self, sentences: list[Checked], annotator: Annotator, state: RunState) -> list[Checked]:
+        """By the model, if it is a capable one. The entailer takes whatever that leaves."""
+        workspace, claims = self._workspace, [at for at, said in enumerate(sentences) if said.is_claim]
+        if self._by_model and claims:
+            workspace.emit(Progress("Checking sentences", 0, len(claims)))
+            try:
+                found = await reviewed([sentences[at].sentence for at in claims], workspace, annotator)
+            except ModelError as error:
+                state.add_problem(workspace.problem("check", error, "The entailer checked its sentences."))
+            else:
+                for at, checked in zip(claims, found, strict=True):
+                    sentences[at] = checked or sentences[at]
+                workspace.emit(Progress("Checking sentences", len(claims), len(claims)))
+                claims = [at for at, checked in zip(claims, found, strict=True) if not checked]
+        # What is stated comes first, since inferences rest on it; and an opening's conclusion comes last.
+        claims.sort(key=lambda at: (sentences[at].basis == "derived", not at))
         try:
-            revisions = await revisions_of(part.sentences, self._workspace, annotator)
+            for done, at in enumerate(claims, 1):
+                sentence = sentences[at].sentence
+                sentences[at] = await asyncio.to_thread(annotator.check, sentence, sentences, workspace.calculations)
+                workspace.emit(Progress("Checking sentences", done, len(claims)))
         except ModelError as error:
-            state.add_problem(self._workspace.problem("revise", error, "Its sentences stand as they were marked."))
-            return part
-        sentences: list[Checked] = []
-        opened: Sentence | None = None  # a withdrawn sentence, whose paragraph or item the next one must open
-        for at, one in enumerate(part.sentences):
-            revision, standing = revisions.get(at), [one]
-            if revision and revision.action == "withdraw":
-                self._withdrawn += 1
-                opened = opened if one.sentence.runs_on else one.sentence
-                continue
-            if revision and revision.action == "defend":
-                standing = [await asyncio.to_thread(annotator.defended, one, revision.text)]
-            elif revision and revision.action == "mend":
-                wordings = mended(one, annotator.without_unread_addresses(revision.text), state.language)
-                again = [await self._check(new, part.sentences, annotator) for new in wordings]
-                standing = [replace(new, mended=True) for new in again] or standing
-            if opened and standing[0].sentence.runs_on:
-                first = replace(standing[0].sentence, kind=opened.kind, number=opened.number, runs_on=False)
-                standing[0] = replace(standing[0], sentence=first)
-            opened = None
-            sentences += standing
-        return _Part(part.heading, sentences)
+            state.add_problem(Problem("entailer", f"{error} The model's sentences are not checked."))
+        return sentences
 
     def _opening(self) -> list[Checked]:
         """The first paragraph that says anything."""
-        said = [one for one in self._sentences if one.basis]
-        ends = (at for at, one in enumerate(said) if at and not one.sentence.runs_on)
-        return said[: next(ends, len(said))]
+        stating = [said for said in self._sentences if said.basis]
+        ends = (at for at, said in enumerate(stating) if at and not said.sentence.runs_on)
+        return stating[: next(ends, len(stating))]
 
     def _declines(self) -> bool:
         return self._opening()[0].basis == "gap" and not any(part.heading for part in self._parts[1:])
 
     def _gaps(self) -> list[str]:
-        subjects = (phrase(one.sentence.marks.subject) for one in self._sentences if one.basis == "gap")
+        subjects = (phrase(said.sentence.marks.subject) for said in self._sentences if said.basis == "gap")
         return list(dict.fromkeys(filter(None, subjects)))
 
     def _confidence(self) -> Confidence:
         first, *rest = self._opening()
-        if not first.holds or any(one.verdict == "contradicted" for one in rest):
+        if not first.holds or any(said.verdict == "contradicted" for said in rest):
             return "low"
-        claims = [one for one in self._sentences if one.is_claim]
-        mostly = sum(one.holds for one in claims) >= _MOSTLY * len(claims)
+        claims = [said for said in self._sentences if said.is_claim]
+        mostly = sum(said.holds for said in claims) >= _MOSTLY * len(claims)
         is_firm = first.is_confirmed or first.calculated
-        return "high" if is_firm and mostly and all(one.holds for one in rest) else "medium"
+        return "high" if is_firm and mostly and all(said.holds for said in rest) else "medium"
 
     def _judgement(self, headings: Sequence[str], state: RunState, judgement: Judgement) -> Judgement:
         """An aspect that has a part of its own is settled by that part. On any other, the judge's view stands."""
         named = headings or self._workspace.request.aspects
+        if not named and len(self._parts) > _PARTS_OF_A_BRIEFING:
+            named = headings = [part.heading for part in self._parts if part.heading]
         parts = {part.heading.casefold(): part.sentences for part in self._parts}
         settled = {name: parts.get(name.casefold(), []) for name in named if headings or name.casefold() in parts}
-        if not any(one.holds for sentences in settled.values() for one in sentences):
+        if not any(said.holds for sentences in settled.values() for said in sentences):
             settled[state.question] = self._sentences
-        supports: dict[str, dict[str, float]] = {q.passage.doc_id: {} for one in self._sentences for q in one.quotes}
+        supports: dict[str, dict[str, float]] = {
+            doc_id: {} for said in self._sentences for quote in said.quotes for doc_id in self._doc_ids(quote.passage)
+        }
         for name, sentences in () if self._declines() else settled.items():
-            for quote in (quote for one in sentences if one.holds for quote in one.quotes):
-                supports[quote.passage.doc_id][name] = _CITED
+            for quote in (quote for said in sentences if said.holds for quote in said.quotes):
+                for doc_id in self._doc_ids(quote.passage):
+                    supports[doc_id][name] = _CITED
         names = [*named, *settled, *self._gaps()]
         standing = set() if self._declines() else set(named) - settled.keys()
         if self._confidence() == "low" and not self._declines():  # the excerpts that are shown beside it count
             standing |= {aspect.name for aspect in judgement.aspects}
             names += [aspect.name for aspect in judgement.aspects]
+        read = [*supports, *(passage.doc_id for passage in self._workspace.book.seen)]
         known = {page.doc_id: page for page in judgement.pages}
-        known |= {doc_id: JudgedPage(doc_id, 0.0, {}, (), "") for doc_id in supports if doc_id not in known}
+        known |= {
+            doc_id: JudgedPage(doc_id, 0.0, {}, (), "The model read it.") for doc_id in read if doc_id not in known
+        }
         pages = tuple(_rejudged(page, supports.get(doc_id), standing) for doc_id, page in known.items())
         return replace(judgement, aspects=tuple(Aspect(name, name) for name in dict.fromkeys(names)), pages=pages)
+
+    def _doc_ids(self, passage: Passage) -> list[str]:
+        result = self._workspace.book.queries.get(passage)
+        return [use.table.doc_id for use in result.taken] if result else [passage.doc_id]
 
 
 def _rejudged(page: JudgedPage, confirmed: Mapping[str, float] | None, standing: set[str]) -> JudgedPage:
     """`confirmed` is None for a page that the model does not cite."""
-    supports = {name: one if name in standing else min(one, _NEARLY_COVERS) for name, one in page.supports.items()}
+    supports = {name: held if name in standing else min(held, _NEARLY_COVERS) for name, held in page.supports.items()}
     if confirmed is None:
         return replace(page, supports=supports)
     addresses = max(page.addresses, _CITED if confirmed else _NEARLY_COVERS)
@@ -214,7 +251,7 @@ def _rejudged(page: JudgedPage, confirmed: Mapping[str, float] | None, standing:
 
 def _fate(checked: Checked) -> str:
     if checked.holds:
-        return "inferred" if checked.is_inference else "repaired" if checked.mended else "kept"
+        return "inferred" if checked.is_inference else "kept"
     if checked.basis == "gap":
         return "gaps"
     return checked.verdict if checked.verdict in ("contradicted", "unchecked") else "unconfirmed"

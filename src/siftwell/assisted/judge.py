@@ -11,7 +11,8 @@ from siftwell.assisted.assistant import Assistant, at_most
 from siftwell.assisted.instructions import ONLY_DATA
 from siftwell.llm.prompts import Prompt, estimate_tokens
 from siftwell.records.documents import Passage
-from siftwell.research.state import Aspect, RunState
+from siftwell.research.evidence import Aspect
+from siftwell.research.state import RunState
 from siftwell.research.steps import COVERS, Judge, JudgedPage, Judgement
 from siftwell.settings.llm import LlmSettings
 

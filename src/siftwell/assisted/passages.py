@@ -2,19 +2,19 @@
 
 import os.path
 from bisect import bisect_right
-from collections import Counter
 from dataclasses import dataclass
-from math import log
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 from siftwell.extraction.passages import split_passages
 from siftwell.records.documents import Document, Passage
 from siftwell.report.links import is_web
-from siftwell.text.words import terms
 
-_LINKS_A_PASSAGE = 6
+if TYPE_CHECKING:
+    from siftwell.tabular.database import QueryResult
+
+_MOST_LINKS = 12
 _LONGEST_LABEL = 120
 
 
@@ -27,15 +27,18 @@ class Target:
 
 
 class PassageBook:
-    """One for a run, so that an id means the same in every conversation."""
+    """One for a run, so that an id means the same in every call."""
 
     def __init__(self) -> None:
-        self.passages: dict[str, Passage] = {}  # all that have been shown
+        self.passages: dict[str, Passage] = {}  # by id
+        self.seen: dict[Passage, None] = {}  # those that a model was shown, in order
+        self.queries: dict[Passage, QueryResult] = {}  # a query's result is cited as a passage is
+        self.documents_in_all = 0  # that the libraries hold, once that is known
         self.links: dict[str, Target] = {}
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, Document] = {}  # of the passages, once the drafts are checked
         self._ids: dict[tuple[str, str, int], str] = {}
         self._link_ids: dict[Target, str] = {}
-        self._split: dict[str, list[Passage]] = {}
+        self._split: dict[str, tuple[Document, list[Passage]]] = {}
 
     def id_of(self, passage: Passage) -> str:
         id = self._ids.setdefault((passage.doc_id, passage.text, passage.start), f"P{len(self._ids) + 1}")
@@ -43,71 +46,42 @@ class PassageBook:
         return id
 
     def all_of(self, document: Document) -> list[Passage]:
-        if self.documents.get(document.doc_id) is not document:
-            self.documents[document.doc_id] = document
-            self._split[document.doc_id] = split_passages(document)
-        return self._split[document.doc_id]
+        if document.doc_id not in self._split or self._split[document.doc_id][0] is not document:
+            self._split[document.doc_id] = document, split_passages(document)
+        return self._split[document.doc_id][1]
 
-    def position(self, passage: Passage, document: Document) -> int:
-        return max(0, bisect_right(self.all_of(document), passage.start, key=lambda one: one.start) - 1)
-
-    def section_of(self, passage: Passage, document: Document, *, with_subsections: bool = False) -> list[Passage]:
+    def section_of(self, passage: Passage, document: Document) -> list[Passage]:
         """The passages around it that stand under the same heading."""
-        every, headings = self.all_of(document), passage.headings
-        first = last = self.position(passage, document)
-
-        def belongs(other: Passage) -> bool:
-            return (other.headings[: len(headings)] if with_subsections else other.headings) == headings
-
-        while first > 0 and belongs(every[first - 1]):
+        every = self.all_of(document)
+        first = last = max(0, bisect_right(every, passage.start, key=lambda other: other.start) - 1)
+        while first > 0 and every[first - 1].headings == passage.headings:
             first -= 1
-        while last + 1 < len(every) and belongs(every[last + 1]):
+        while last + 1 < len(every) and every[last + 1].headings == passage.headings:
             last += 1
         return every[first : last + 1] or [passage]
 
-    def at_anchor(self, document: Document, anchor: str) -> Passage | None:
-        """The passage that a link leads to; the first, if the anchor is not known."""
-        start = next((block.start for block in document.blocks if anchor and block.anchor == anchor), 0)
-        return next((one for one in self.all_of(document) if one.start + len(one.text) > start), None)
-
-    def record(self, passage: Passage, document: Document, *, with_links: bool = False) -> dict[str, Any]:
-        section = self.section_of(passage, document)
+    def record(self, passage: Passage, document: Document | None = None) -> dict[str, Any]:
+        document = document or self.documents.get(passage.doc_id)
+        names = (*passage.names, passage.title, *passage.headings)
         fields = {
             "id": self.id_of(passage),
-            "from": " > ".join(
-                one[:_LONGEST_LABEL] for one in (*passage.names, passage.title, *passage.headings) if one
-            ),
-            "site": urlsplit(document.url).hostname if is_web(document.url) else None,
-            "date": str(document.date or ""),
-            "retracted": document.work and document.work.retracted,
-            "page": passage.page,
-            "part": f"{sum(one.start <= passage.start for one in section)} of {len(section)}" * (len(section) > 1),
+            "from": " > ".join(name[:_LONGEST_LABEL] for name in names if name),
+            "site": urlsplit(document.url).hostname if document and is_web(document.url) else None,
+            "date": str((document and document.date) or ""),
+            "retracted": document and document.work and document.work.retracted,
             "table": passage.table_head,
             "text": passage.text,
-            "links": self._links_in(passage, document) if with_links else None,
         }
         return {name: value for name, value in fields.items() if value}
 
-    def _links_in(self, passage: Passage, document: Document) -> dict[str, str]:
+    def links_in(self, document: Document, start: int, end: int) -> dict[str, str]:
+        """The words of each, by an id with which it can be followed."""
         found: dict[str, str] = {}
         for link in document.links:
-            within = passage.start <= link.start < passage.start + len(passage.text)
-            if within and len(found) < _LINKS_A_PASSAGE and (target := _target(link.target, document)):
+            if start <= link.start < end and len(found) < _MOST_LINKS and (target := _target(link.target, document)):
                 id = self._link_ids.setdefault(target, f"L{len(self._link_ids) + 1}")
                 self.links[id], found[id] = target, document.text[link.start : link.end][:_LONGEST_LABEL]
         return found
-
-
-def best_matches(words: str, passages: list[Passage], language: str) -> list[Passage]:
-    """Those that hold the words as a phrase, then those that hold the rarest of them."""
-    wanted = set(terms(words, language))
-    held = [wanted.intersection(terms(one.labelled_text, language)) for one in passages]
-    counts = Counter(term for found in held for term in found)
-    scores = [
-        sum(log(1 + len(passages) / counts[term]) for term in found) + 100 * (words.casefold() in one.text.casefold())
-        for one, found in zip(passages, held, strict=True)
-    ]
-    return [passages[at] for at in sorted(range(len(passages)), key=lambda at: -scores[at]) if scores[at]]
 
 
 def _target(written: str, document: Document) -> Target | None:

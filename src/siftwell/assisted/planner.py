@@ -9,8 +9,9 @@ from siftwell.assisted.assistant import Assistant, at_most, bears_on, phrase
 from siftwell.llm.prompts import Prompt
 from siftwell.records.report import Mode, QualityFilters, Strategy
 from siftwell.records.results import Problem, Query, TargetType
+from siftwell.research.evidence import Aspect
 from siftwell.research.question import QueryAnalysis
-from siftwell.research.state import Aspect, Subquery
+from siftwell.research.state import Subquery
 from siftwell.research.steps import Plan, Planner
 
 _MOST_TERMS, _MOST_ANGLES, _MOST_ASPECTS = 5, 3, 6

@@ -10,7 +10,8 @@ from siftwell.assisted.assistant import Assistant, at_most, bears_on, phrase
 from siftwell.assisted.instructions import ONLY_DATA
 from siftwell.llm.prompts import Prompt
 from siftwell.records.results import Query
-from siftwell.research.state import Aspect, RunState, Subquery
+from siftwell.research.evidence import Aspect
+from siftwell.research.state import RunState, Subquery
 from siftwell.research.steps import Judgement, Refiner
 
 _PAGES_SHOWN = 4

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from siftwell.assisted.annotating import Checked
+from siftwell.assisted.passages import PassageBook
 from siftwell.extraction.sections import section_around
 from siftwell.records.documents import Passage
 from siftwell.records.report import Citation, JudgedSource, Statement, Styled
@@ -30,13 +31,16 @@ def excerpt_of(passage: Passage, state: RunState, sources: Mapping[str, JudgedSo
 
 
 def statements_of(
-    sentences: Sequence[Checked], state: RunState, sources: Mapping[str, JudgedSource]
+    sentences: Sequence[Checked], book: PassageBook, state: RunState, sources: Mapping[str, JudgedSource]
 ) -> Iterator[Statement]:
-    for one in sentences:
-        sentence = one.sentence
+    for checked in sentences:
+        sentence = checked.sentence
         number = f"{sentence.number} " if sentence.number else ""
         citations: list[Citation] = []
-        for quote in one.quotes:
+        for quote in checked.quotes:
+            if result := book.queries.get(quote.passage):
+                citations += result.citations(lambda table: sources[table.doc_id].source_id)
+                continue
             doc_id, offset = quote.passage.doc_id, quote.passage.start + quote.start
             document = state.pages[doc_id].document
             offset = offset if document.text.startswith(quote.text, offset) else document.text.find(quote.text)
@@ -46,10 +50,10 @@ def statements_of(
             (number + sentence.text).rstrip(),
             tuple(dict.fromkeys(citations)),
             sentence.kind,
-            one.verdict if citations or not one.is_confirmed else "unchecked",
+            checked.verdict if citations or not checked.is_confirmed else "unchecked",
             depth=sentence.depth,
-            basis=one.basis,
-            doubt=one.doubt,
+            basis=checked.basis,
+            doubt=checked.doubt,
             runs_on=sentence.runs_on,
             styled=tuple(Styled(s.style, s.start + len(number), s.end + len(number)) for s in sentence.styled),
         )

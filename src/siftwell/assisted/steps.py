@@ -1,11 +1,10 @@
 """The steps of one run with a language model: as an agent, or one call at a time."""
 
 import datetime as dt
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from collections.abc import Callable
 from typing import get_args
 
-from siftwell.assisted.agent import Agent
+from siftwell.assisted.agent import Agent, in_steps, no_agent
 from siftwell.assisted.assistant import Assistant
 from siftwell.assisted.editor import Editor
 from siftwell.assisted.judge import AssistedJudge
@@ -14,13 +13,11 @@ from siftwell.assisted.refiner import AssistedRefiner
 from siftwell.assisted.tools import Reach
 from siftwell.assisted.workspace import Workspace
 from siftwell.assisted.writer import AssistedWriter
-from siftwell.errors import InputError
-from siftwell.llm.failures import NoTools
-from siftwell.models.registry import Models
 from siftwell.records.report import ModelUse
 from siftwell.research.steps import Steps
 from siftwell.settings.llm import LlmMode, Step
 from siftwell.settings.loading import Settings
+from siftwell.toolbox.toolbox import Toolbox
 
 _LEAST_FOR_AN_AGENT = 8000  # tokens of context
 
@@ -32,25 +29,18 @@ class ModelSteps:
         extractive: Steps,
         settings: Settings,
         reach: Reach,
-        models: Models,
+        toolbox: Toolbox,
         clock: Callable[[], dt.datetime],
     ) -> None:
         self._workspace = workspace
         self._extractive = extractive
         self._settings = settings
         self._reach = reach
-        self._models = models
+        self._toolbox = toolbox
         self._clock = clock
         self._editor = Editor(workspace, extractive.quoter)
 
-    async def carry_out(self, run: Callable[[Steps, list[str]], Awaitable[None]]) -> None:
-        """Some servers refuse tools only at the first call, which comes before anything is searched or saved."""
-        try:
-            await run(*self._chosen())
-        except NoTools as error:
-            await run(*self._without_tools(str(error)))
-
-    def _chosen(self) -> tuple[Steps, list[str]]:
+    def chosen(self) -> tuple[Steps, list[str]]:
         """With a note for the report, if the model cannot be an agent."""
         model, settings = self._workspace.model, self._settings
         if settings.llm_mode == "steps" or (not settings.llm_mode and set(settings.llm_steps) != set(get_args(Step))):
@@ -60,16 +50,19 @@ class ModelSteps:
         if model.context < _LEAST_FOR_AN_AGENT and not settings.llm_mode:
             return self._without_tools(f"its context is only {model.context:,} tokens")
         agent = Agent(
-            self._workspace, self._editor, self._extractive, self._reach, self._models, settings.max_rounds, self._clock
+            self._workspace, self._editor, self._extractive, self._toolbox, self._reach, settings, self._clock
         )
-        steps = replace(self._extractive, planner=agent, refiner=agent, writer=self._editor, review=agent.review)
-        return replace(steps, model_use=lambda: self._use("agent"), refiner_decides=True), []
+
+        def use() -> ModelUse:
+            return self._use("agent" if agent.has_tools else "steps")
+
+        return Steps(agent, self._extractive.judge, agent, self._editor, agent, use, agent.review, True), []
 
     def _without_tools(self, cause: str) -> tuple[Steps, list[str]]:
         name = self._workspace.model.name
         if self._settings.llm_mode == "agent":
-            raise InputError(f"{name} cannot be an agent: {cause.rstrip('.')}. Use --llm-mode steps.")
-        return self._one_call_a_step(), [f"{name} worked in steps, not as an agent: {cause.rstrip('.')}."]
+            raise no_agent(name, cause)
+        return self._one_call_a_step(), [in_steps(name, cause)]
 
     def _one_call_a_step(self) -> Steps:
         extractive, settings = self._extractive, self._settings

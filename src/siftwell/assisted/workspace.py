@@ -1,6 +1,5 @@
 """What every part of one run's work with a language model shares."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,7 +13,7 @@ from siftwell.records.request import Request
 from siftwell.records.results import Problem
 from siftwell.research.earlier import history_of
 
-_LONGEST_REPLY = 4000  # tokens
+_LONGEST_REPLY = 5000  # tokens
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,6 @@ class Workspace:
     emit: Callable[[Event], None]
     book: PassageBook = field(default_factory=PassageBook)
     calculations: list[str] = field(default_factory=list)
-    reading: asyncio.Lock = field(default_factory=asyncio.Lock)  # conversations take turns to add to the book
 
     @property
     def reply_tokens(self) -> int:
@@ -46,9 +44,10 @@ class Workspace:
         said = request.follows.report.statements if request.follows else ()
         earlier = "\n".join(statement.text for statement in said if statement.verdict != "contradicted")
         fields = {
-            "earlier_questions": [one[:1000] for one in history_of(request)[-10:]],
+            "earlier_questions": [question[:1000] for question in history_of(request)[-10:]],
             "last_answer": earlier[: self.model.context // 3],  # characters, so about a twelfth of the context
             "question": request.question,
             "aspects": request.aspects,
+            "form": {"answer": "a short answer", "briefing": "a briefing"}.get(request.mode or ""),
         }
         return {name: value for name, value in fields.items() if value}

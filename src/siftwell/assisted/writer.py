@@ -10,7 +10,8 @@ from siftwell.assisted.editor import Editor
 from siftwell.assisted.workspace import Workspace
 from siftwell.errors import ModelError
 from siftwell.records.documents import Passage
-from siftwell.research.state import Aspect, RunState
+from siftwell.research.evidence import Aspect
+from siftwell.research.state import RunState
 from siftwell.research.steps import COVERS, Judgement
 
 _ON_THE_SUBJECT = 0.35  # a page's support, from which its best passages are worth the model's reading
@@ -81,7 +82,7 @@ class AssistedWriter:
             pages = [page for page in pages if page.supports.get(aspect.name, 0) >= _ON_THE_SUBJECT]
             doc_ids |= {page.doc_id for page in pages}
             leads = findings[aspect.name].leads[:_PASSAGES_A_PAGE] if aspect.name in findings else ()
-            own = [one.passage for lead in leads for one in (lead.scored, *(hop.parent for hop in lead.scored.chain))]
+            own = [link.passage for lead in leads for link in (lead, *([lead.hop.bridge] if lead.hop else []))]
             queues.append([*own, *(one for page in pages for one in page.passages[:_PASSAGES_A_PAGE])])
         graded = [passage for passage in self._well_graded() if passage.doc_id in doc_ids]
         return len(graded), list(dict.fromkeys([*graded, *filter(None, chain.from_iterable(zip_longest(*queues)))]))

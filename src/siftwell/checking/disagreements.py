@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from siftwell.models.registry import Models
 
 _LONGEST = 600  # characters; a longer statement makes several points
-_ANSWERS = -3.0  # the answer finder's margin from which a sentence answers the question
 _CONTRADICTS = 0.8
 _EXCLUDES = 0.98  # of two names: the model leans to contradiction even where both may be true
 
@@ -120,11 +119,9 @@ def _other_value(
         leading = {term.key for said, value, _ in sides for term in said.sentence.terms if term.end <= value.start}
         alike = nested and not leading & unshared and not one.numbers_a_thing
         return _Conflict((one.start, one.end), (rival.start, rival.end)) if alike else None
-    answers = _answers(first, other, question, models)
-    for pair in rivals if answers else ():
-        spans = [(value.start, value.end) for value in pair]
-        if all(map(_overlap, answers, spans)) and _contradiction(mine, theirs, models).max() >= _CONTRADICTS:
-            return _Conflict(*spans)
+    asked = [pair for pair in rivals if bool(pair[0].date) == (question.text[:4].lower() == "when")] or rivals
+    if len(asked) == 1 and _contradiction(mine, theirs, models).max() >= _CONTRADICTS:
+        return _Conflict(*((value.start, value.end) for value in asked[0]))
     return None
 
 
@@ -136,22 +133,9 @@ def _other_name(first: Said, other: Said, question: Sentence, models: "Models") 
     dated = None not in (dates := {first.source.date, other.source.date}) and len(dates) == 2
     if not all(names) or not question.topic & mine & theirs or not (dated or mine == theirs):
         return None
-    answers = _answers(first, other, question, models)
-    for answer, own in zip(answers, names, strict=False):
-        if not any(_overlap(answer, (name.start, name.end)) for name in own):
-            return None
-    if answers and _contradiction(first.sentence, other.sentence, models).min() >= _EXCLUDES:
-        return _Conflict(*answers)
+    if _contradiction(first.sentence, other.sentence, models).min() >= _EXCLUDES:
+        return _Conflict(*((own[0].start, own[0].end) for own in names))
     return None
-
-
-def _answers(first: Said, other: Said, question: Sentence, models: "Models") -> list[Span]:
-    """Where each sentence answers the question, if both do."""
-    texts = [one.sentence.text for one in (first, other)]
-    best = [spans[0] for spans in models.answer_finder().find(question.text, texts) if spans]
-    if len(best) < 2 or min(span.margin for span in best) < _ANSWERS:
-        return []
-    return [(span.start, span.start + len(span.text)) for span in best]
 
 
 def _contradiction(one: Sentence, other: Sentence, models: "Models") -> "Floats":

@@ -1,5 +1,6 @@
 """Whether two sources' sentences are about one thing: two people's birth dates are no disagreement."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,14 +9,27 @@ import regex
 
 from siftwell.checking.literals import FLAG, IDENTIFIER
 from siftwell.checking.sentence import Sentence, Term, keys_of
+from siftwell.checking.values import Value
 from siftwell.records.documents import split_cells
 from siftwell.records.report import JudgedSource, Statement
+from siftwell.text.rarity import rarity
 
 _RESTRICTION = regex.compile(r"\b(?:if|when|unless|except|for|on|with|under|per)\b[^,.;]*", regex.I)
 _NUMBERING = regex.compile(r"\d+|x{0,2}(?:ix|iv|v?i{1,3}|v)")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _CALL = regex.compile(r"\w+(?=\()")
 _OF_CHANGE = frozenset({"now", "new", "current", "still", "already"})  # these narrow nothing
+_RARE = 0.7
+_MONEY = "price cost amount"
+_IMPLIED = {"under": "maximum limit", "over": "minimum", "time": "duration period length", "length": "length size"}
+_IMPLIED |= {"size": "size", "mass": "weight", "share": "percentage rate", "charact": "length long"}
+_IMPLIED |= {"dollars": _MONEY, "euros": _MONEY, "sterling": _MONEY, "celsius": "temperature"}
+
+
+def implied_words(values: Iterable[Value]) -> str:
+    """What figures say without the words: "up to 5 MB" is a maximum, and a size."""
+    kinds = (kind for value in values if not value.weak for kind in (value.bound, value.unit))
+    return " ".join(f"value number {_IMPLIED.get(kind, '')}" for kind in kinds)
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,7 @@ class Said:
 
     @cached_property
     def known(self) -> frozenset[str]:
-        return self.sentence.keys.union(*self.headings)
+        return self.sentence.keys.union(*self.headings, keys_of(implied_words(self.sentence.values), "en"))
 
     def names_unknown_to(self, other: "Said") -> list[Term]:
         """A sentence's first word may be a name too."""
@@ -80,9 +94,18 @@ def _sibling_pages(first: Said, second: Said, asked: frozenset[str], named_in_bo
         if all(_NUMBERING.fullmatch(key) for keys in own for key in keys):
             if mine & theirs & asked:
                 return True
-        elif not named_in_both:
+        elif not named_in_both and not _may_be_renamed(first, second, own[0] | own[1] | mine & theirs):
             return True
     return False
+
+
+def _may_be_renamed(first: Said, second: Said, keys: frozenset[str]) -> bool:
+    """A "Remote work policy" becomes a "Hybrid work policy" some years on. Products and parties have names."""
+    if None in (first.source.date, second.source.date) or first.source.date == second.source.date:
+        return False
+    labels = (label for said in (first, second) for label in (said.source.title, said.section))
+    words = (term for label in labels for term in Sentence(label, first.sentence.language).terms if term.key in keys)
+    return not any(term.is_name or rarity(term.text, first.sentence.language) >= _RARE for term in words)
 
 
 def _entries(said: Said) -> set[str]:

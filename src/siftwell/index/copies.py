@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from siftwell.errors import ReadError
 from siftwell.extraction.formats import without_ending
-from siftwell.index.ranking import snippet_of
+from siftwell.ranking.replies import snippet_of
 from siftwell.records.documents import Block, Document, Passage
 from siftwell.records.results import Hit
 

@@ -12,11 +12,11 @@ import tantivy
 
 from siftwell.errors import ReadError
 from siftwell.index.analysis import MOST_QUERY_WORDS, languages_for, plain_name, query_terms, word_terms
+from siftwell.index.candidates import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.catalog import Contents
 from siftwell.index.corpus import is_corpus
 from siftwell.index.entries import Entry, hashed, unpack_document, unpack_passage
 from siftwell.index.keywords import KeywordReader, Stored, any_of
-from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.spelling import PASSAGES_READ, best_spelling, corrected, likely_stems, suspects
 from siftwell.index.vectors import Floats, Vectors
 from siftwell.records.documents import Document

@@ -21,7 +21,12 @@ def estimate_tokens(text: str) -> int:
 
 def as_data(fields: dict[str, Any]) -> str:
     """One line of JSON, in which a page's text can neither end the record nor pass for a turn of the chat."""
-    return _CONTROL_TOKEN.sub(r"\g<0> ", printable(json.dumps(fields, ensure_ascii=False)))
+    return blunted(json.dumps(fields, ensure_ascii=False))
+
+
+def blunted(text: str) -> str:
+    """With the chat templates' control tokens broken up."""
+    return _CONTROL_TOKEN.sub(r"\g<0> ", printable(text))
 
 
 @dataclass(frozen=True)

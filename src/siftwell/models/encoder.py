@@ -74,5 +74,4 @@ class Encoder:
             outputs = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
         except Exception as error:  # a ready ONNX file may want other inputs
             raise ModelError(f"its ONNX graph cannot be run ({error})") from error
-        is_span = len(outputs) == 2 and outputs[0].shape == outputs[1].shape == ids.shape
-        return np.atleast_2d(np.stack(outputs, axis=-1)[0] if is_span else outputs[0][0])
+        return np.atleast_2d(outputs[0][0])

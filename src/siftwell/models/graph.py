@@ -13,7 +13,7 @@ from safetensors import safe_open
 
 from siftwell.errors import ModelError
 
-Head = Literal["embedding", "classes", "span"]
+Head = Literal["embedding", "classes"]
 
 _FAMILIES = {
     "bert": "bert.",
@@ -109,8 +109,6 @@ class _Graph:
     def head(self, hidden: str, head: Head) -> str:
         if head == "embedding":
             return self.node("Identity", hidden)
-        if head == "span":
-            return self.exact_dense(hidden, "qa_outputs")
         pooler, classifier = ("pooler.dense", "classifier")
         if self.config["model_type"] != "bert":
             pooler, classifier = ("classifier.dense", "classifier.out_proj")

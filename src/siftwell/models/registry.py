@@ -14,7 +14,7 @@ from siftwell.models.calibration import ScaledEmbedder, ScaledReranker
 from siftwell.models.download import UnreachableError
 from siftwell.models.encoder import CORES, Encoder
 from siftwell.models.hub import converted, is_converted
-from siftwell.models.jobs import AnswerFinder, Embedder, Entailer, Reranker
+from siftwell.models.jobs import Embedder, Entailer, Reranker
 from siftwell.models.loaded import loaded
 from siftwell.models.prefixes import prefixes
 from siftwell.records.events import OnProgress, ignore_progress
@@ -74,16 +74,6 @@ class Models:
         tokens = self._settings.embed_tokens if language == "en" else _MULTILINGUAL_TOKENS
         return self._load(setting, "embedding", tokens, in_process)
 
-    def rescorer(self) -> Embedder:
-        """A larger embedder, for the few best passages."""
-        name = self._settings.rescorer
-        return self._load(
-            "rescorer",
-            "embedding",
-            224,
-            lambda encoder: ScaledEmbedder(name, partial(local.vectors, encoder), ("", ""), 8 * CORES),
-        )
-
     def reranker(self, language: str = "en") -> Reranker:
         setting = "reranker" if language == "en" else "multilingual_reranker"
         name = getattr(self._settings, setting)
@@ -98,9 +88,6 @@ class Models:
         return self._load(
             setting, "classes", 384, lambda encoder: scaled(ScaledReranker(name, partial(local.scores, encoder)))
         )
-
-    def answer_finder(self) -> AnswerFinder:
-        return self._load("answer_finder", "span", 384, AnswerFinder)
 
     def entailer(self, language: str = "en") -> Entailer:
         setting = "entailer" if language == "en" else "multilingual_entailer"
@@ -173,9 +160,6 @@ def load_ahead(settings: ModelSettings, language: str) -> threading.Thread:
         with suppress(ModelError, OSError):
             models.embedder(language)
             models.reranker(language)
-            if language == "en":
-                models.rescorer()
-                models.answer_finder()
 
     thread = threading.Thread(target=load, name="siftwell-loading")
     thread.start()

@@ -129,6 +129,7 @@ class ShortAnswer:
     kind: Literal["yes", "no", "value"]
     text: str
     citations: tuple[Citation, ...]
+    label: str = field(default="", kw_only=True)  # what a value is of: its row, its column and their scale
     query: str | None = None  # the SQL that gave it
     rows: int | None = None  # how many rows that took in
 

@@ -37,6 +37,7 @@ class Match:
     keyword_score: float = 0.0  # BM25, or 0 if only the embedding found it
     similarity: float | None = None  # to the query, on the common scale, or None while the passage has no embedding
     rank: int = 0  # among all the passages of its reply, from 1
+    date: dt.date | None = None  # of its document
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,162 +1,139 @@
 """From findings to an answer or a briefing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 
-import numpy as np
-
-from siftwell.extraction.passages import split_passages
-from siftwell.extraction.sections import section_around
-from siftwell.records.report import Confidence, JudgedSource, ShortAnswer, Statement
-from siftwell.research import briefing, comparison, lexicon, recency
-from siftwell.research.confidence import HIGH, MEDIUM, confidence_of
+from siftwell.ranking.ranker import OFF_THE_SUBJECT
+from siftwell.records.report import Confidence, JudgedSource, Section, Statement
+from siftwell.research.confidence import PLACES, is_of_another
 from siftwell.research.conflicts import settled
-from siftwell.research.evidence import Evidence, Finding
-from siftwell.research.openings import entry_opening, own_opening
+from siftwell.research.evidence import Evidence, Finding, Need
+from siftwell.research.names import heading_of, mentions
 from siftwell.research.quoting import Quoter
-from siftwell.research.scorer import Scorer
-from siftwell.research.selection import FACT, FURTHER, LEAD, LEAD_IF_SURE, citable, quoted, sections_for
-from siftwell.research.short_answer import stance_of, value_of
+from siftwell.research.short_answer import short_answer
 from siftwell.research.state import RunState
 from siftwell.research.steps import COVERS, Draft, Judgement
-from siftwell.research.units import units_of
 
-_MOST_FURTHER, _MOST_PLACES, _MOST_NOT_FOUND = 3, 4, 4
-_WORTH_SHOWING = 0.04  # the probability of a further excerpt, against the opening's
-_LIKELY = 0.25  # from this probability, an opening shows its whole procedure, list or table
-_WORTH_NAMING = 0.004
+_MOST_PLACES, _MOST_NOT_FOUND = 4, 4
+_WORTH_SHOWING, _WORTH_NAMING = 4.0, 8.0  # behind an asserted lead, by the ranker's score
+_SHORTEST_SUMMARY = 200  # characters of its opening
+_LEVELS: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
-def compose(state: RunState, judgement: Judgement, sources: Mapping[str, JudgedSource], scorer: Scorer) -> Draft:
+def compose(
+    state: RunState, judgement: Judgement, sources: Mapping[str, JudgedSource], *, weighs: bool = True
+) -> Draft:
+    """Unless it `weighs` them, which may take the entailer, no sources are compared and no short answer is given."""
     whole = judgement.whole
-    if whole is None:
+    if whole is None or not whole.leads:
         return Draft()
     quoter = Quoter(state.pages, sources)
     covered = {name for source in sources.values() for name in source.covers}
-    parts = [one for one in judgement.findings if one.aspect.name in covered and citable(one, quoter)]
-    is_answered = bool(citable(whole, quoter)) and (whole.aspect.name in covered or whole.support >= COVERS)
-    if state.mode == "briefing" and parts and all(part.aspect.kind == "side" for part in parts):
-        draft = comparison.compose(whole if is_answered else None, parts, quoter)
-    elif state.mode == "briefing" and (parts or (is_answered and state.analysis.is_summary)):
-        draft = briefing.compose(whole if is_answered else None, parts, state, quoter)
-    elif parts and (parts[0].aspect.kind == "side" or state.analysis.clauses):
-        draft = _part_by_part(whole if is_answered else None, parts, len(judgement.findings), state, quoter)
+    parts = [part for part in judgement.findings if part.aspect.name in covered and _citable(part, quoter)]
+    is_answered = bool(_citable(whole, quoter)) and (whole.aspect.name in covered or whole.support >= COVERS)
+    unknown = whole.unknown
+    if parts and (parts[0].aspect.kind == "side" or parts[0].aspect.name.endswith("?")):
+        draft = _part_by_part(whole, parts, len(judgement.findings), state, quoter)
+        unknown = tuple(dict.fromkeys(word for part in parts for word in part.unknown if word in whole.unknown))
+    elif whole.support == 1:
+        draft = _summary(whole, parts, state, quoter)
+    elif state.mode == "briefing" and parts:
+        draft = _briefing(whole if is_answered else None, parts, quoter)
     elif is_answered:
-        draft = _answer(whole, parts, state, quoter, list(sources.values()), scorer)
-    elif parts:
-        draft = _part_by_part(None, parts, len(judgement.findings), state, quoter)
+        draft = _answer(whole, parts, state, quoter, list(sources.values()) if weighs else [])
     else:
-        draft = Draft()
+        draft = _briefing(None, parts, quoter) if parts else Draft()
     # Beside an answer, only places that might have been it. Otherwise the nearest, however far.
-    least = _WORTH_NAMING * bool(draft.answer)
-    passages = (one.passage for one in whole.ranked if one.probability >= least)
-    near = chain(
-        ((one.passage.doc_id, one.unit) for one in whole.leads if one.probability >= least),
-        ((one.doc_id, units_of(one, state.language)[0]) for one in passages),
-    )
-    not_found = whole.assessment.unknown[:_MOST_NOT_FOUND] if draft.confidence == "low" else ()
+    near = (lead for lead in whole.leads if not draft.answer or lead.score >= whole.leads[0].score - _WORTH_NAMING)
+    not_found = unknown[:_MOST_NOT_FOUND] if draft.confidence == "low" else ()
     return replace(draft, see_also=quoter.further_places(near, _MOST_PLACES), not_found=not_found)
 
 
-def _answer(
-    whole: Finding,
-    parts: Sequence[Finding],
-    state: RunState,
-    quoter: Quoter,
-    sources: Sequence[JudgedSource],
-    scorer: Scorer,
-) -> Draft:
-    leads = citable(whole, quoter)
-    polar = state.analysis.polar if not state.analysis.clauses else ""
-    stance = (
-        stance_of(polar, whole.need, [one for one in whole.evidence if quoter.may_cite(one.passage.doc_id)], scorer)
-        if polar
-        else None
-    )
-    if stance:
-        leads = [
-            replace(stance[0], probability=leads[0].probability),
-            *(one for one in leads if one.section != stance[0].section),
-        ]
-    lead, rivals, disagreements = settled(leads, state, quoter, sources, scorer)
-    if not (polar or disagreements):
-        lead = _named_entry(lead, state, quoter) or lead
-    # Where the reader has a span to point at, a sentence is enough to weigh it by. Advice needs its paragraph.
-    least, further_size = (FACT, FACT // 2) if lead.feature("unit_margin") > 0 else (LEAD, FURTHER)
-    size = round(np.interp(min(leads[0].probability, whole.assessment.correct), (0.35, 0.7), (least, LEAD_IF_SURE)))
-    answer = quoted(
-        lead, whole, size, quoter, is_answer=max(leads[0].probability / 2, whole.assessment.correct) >= _LIKELY
-    )
-    disputed = {side.statement.citations[0].source_id for card in disagreements for side in card.sides}
-    sections = [section for part in parts for section in sections_for(part, citable(part, quoter)[:1], FURTHER, quoter)]
-    further = [
-        one
-        for one in leads
-        if one.probability >= _WORTH_SHOWING * leads[0].probability
-        if one.section != lead.section
-        if not any(source.doc_id == one.passage.doc_id and source.source_id in disputed for source in sources)
+def _citable(finding: Finding, quoter: Quoter) -> list[Evidence]:
+    first = finding.leads[:1]
+    return [
+        lead for lead in finding.leads if quoter.may_cite(lead) and (lead in first or lead.reading >= OFF_THE_SUBJECT)
     ]
-    sections += sections_for(
-        whole,
-        further,
-        further_size,
-        quoter,
-        _MOST_FURTHER - len(sections),
-    )
-    if whole.need.profile == "account" and (len(sections) <= 1 or whole.assessment.correct >= HIGH):
-        # One paragraph seldom explains a thing. Where rivals are few or unlikely, its section's opening follows.
-        top = Evidence(lead.scored, own_opening(quoter.document(lead), lead.unit), {})
-        sections = (sections_for(whole, [top], LEAD, quoter) + sections)[:_MOST_FURTHER]
-    confidence = confidence_of(max(whole.assessment.correct, MEDIUM * bool(stance)))
-    if disagreements and confidence == "high" and not recency.date_of(state.pages[lead.passage.doc_id].document):
-        confidence = "medium"
-    citations, short = quoter.statement(lead.passage.doc_id, lead.unit).citations, None
-    if stance and not disagreements:
-        short = ShortAnswer(stance[1], stance[1].capitalize(), citations)
-    elif not polar and confidence == "high" and (value := value_of(lead, whole.need)):
-        short = ShortAnswer("value", value, citations)
-    return Draft(tuple(answer), tuple(sections), confidence, short, disagreements=disagreements, rivals=rivals)
 
 
-def _named_entry(lead: Evidence, state: RunState, quoter: Quoter) -> Evidence | None:
-    """A question that only names a thing gets the opening of its entry, and not a detail from further down."""
-    document, asked = quoter.document(lead), state.analysis.text
-    name = asked[found.end() :] if (found := lexicon.WHAT_IS.match(asked)) else asked
-    opening = None if lead.scored.hop else entry_opening(document, lead.unit.start, name)
-    if not opening or section_around(document, opening.start).start == section_around(document, lead.unit.start).start:
-        return None
-    holders = (one for one in split_passages(document) if one.start <= opening.start < one.start + len(one.text))
-    return next((Evidence(replace(lead.scored, passage=one), opening, {}, lead.probability) for one in holders), None)
+def _excerpts(leads: Iterable[Evidence], need: Need, quoter: Quoter, most: int) -> list[Section]:
+    """Of the first few leads that say something new, each under its own heading."""
+    sections: list[Section] = []
+    for lead in leads:
+        if len(sections) < most and quoter.is_new(lead) and (statements := quoter.excerpt(lead, need)):
+            sections.append(Section(heading_of(lead.passage), tuple(statements)))
+    return sections
 
 
-def _part_by_part(
-    whole: Finding | None, parts: Sequence[Finding], asked: int, state: RunState, quoter: Quoter
+def _of_part(part: Finding, quoter: Quoter) -> list[Section]:
+    found = _excerpts(_citable(part, quoter), part.need, quoter, 1)
+    return [replace(section, aspect=part.aspect.name) for section in found]
+
+
+def _joined(sections: Iterable[Section]) -> tuple[Statement, ...]:
+    return tuple(statement for section in sections for statement in section.statements)
+
+
+def _answer(
+    whole: Finding, parts: Sequence[Finding], state: RunState, quoter: Quoter, sources: Sequence[JudgedSource]
 ) -> Draft:
-    """A fact for each side or clause. The whole question's own best comes first where it is the surer."""
-    correct = min(part.assessment.correct for part in parts)
-    is_a_choice = parts[0].aspect.kind == "side" and (
-        state.analysis.polar or state.analysis.sides or " or " in state.question.lower()
-    )
-    leading = [whole] if whole and not is_a_choice and whole.assessment.correct > max(correct, MEDIUM) else []
-    is_account = state.analysis.wants_account
-    answer: list[Statement] = []
-    for finding in (*leading, *parts):
-        lead = citable(finding, quoter)[0]
-        if finding.aspect.kind == "side" or quoter.adds_something(lead, state.language):
-            answer += quoted(lead, finding, FURTHER if is_account else FACT, quoter, is_account)
-    further = (
-        sections_for(whole, citable(whole, quoter), FURTHER, quoter, 1 + 2 * is_account)
-        if whole and not is_a_choice
-        else []
-    )
-    return Draft(tuple(answer), tuple(further), _of_parts(parts, asked))
+    """The lead and then the next best; or, where nothing can be asserted, three places as equals."""
+    leads, confidence, rivals, disagreements = settled(whole, _citable(whole, quoter), state, quoter, sources)
+    short = None
+    if sources and (confidence != "low" or state.analysis.polar):
+        leads, short = short_answer(leads, confidence, whole.need, state, quoter)
+        confidence = "medium" if short and confidence == "low" else confidence
+    disputed = {side.statement.text for card in disagreements for side in card.sides}
+    further = [lead for lead in leads[1:] if lead.unit.text not in disputed and not is_of_another(lead, leads[0])]
+    if confidence == "low":
+        answer = _excerpts([leads[0], *further], whole.need, quoter, PLACES)
+    else:
+        answer = _excerpts(leads[:1], whole.need, quoter, 1)
+    sections = [section for part in parts for section in _of_part(part, quoter)]
+    near = (lead for lead in further if lead.score >= leads[0].score - _WORTH_SHOWING)
+    sections += _excerpts(near, whole.need, quoter, (PLACES - len(sections)) * (confidence != "low"))
+    short = None if disagreements else short
+    return Draft(_joined(answer), tuple(sections), confidence, short, disagreements=disagreements, rivals=rivals)
 
 
-def _of_parts(parts: Sequence[Finding], asked: int) -> Confidence:
-    if len(parts) < asked:
-        return "low" if 2 * len(parts) < asked else "medium"
-    # A side's own passage is rightly quoted though it has no "older" in it, but not if it has no "visitors".
-    is_apt = not any(not word.endswith(("er", "est")) for part in parts for word in part.assessment.unknown)
-    least = MEDIUM * (is_apt and parts[0].aspect.kind == "side")
-    return confidence_of(max(least, min(part.assessment.correct for part in parts)))
+def _part_by_part(whole: Finding, parts: Sequence[Finding], asked: int, state: RunState, quoter: Quoter) -> Draft:
+    """A passage for each side or clause. A section whose heading names every side is about them all, and leads."""
+    names = [part.aspect.name for part in parts if part.aspect.kind == "side"]
+    leads = _citable(whole, quoter) if len(names) > 1 and state.mode == "briefing" else []
+    on_all = [lead for lead in leads if all(mentions(lead.passage.labelled_text, name) for name in names)]
+    headed = [lead for lead in on_all if all(mentions(heading_of(lead.passage), name) for name in names)]
+    answer = _excerpts(headed, whole.need, quoter, 1)
+    own = [
+        section
+        for part in parts
+        if not answer or not any(lead.section == headed[0].section for lead in part.leads[:1])
+        for section in _excerpts(_citable(part, quoter)[:1], part.need, quoter, 1)
+    ]
+    sections = [*(own if answer else ()), *_excerpts(on_all, whole.need, quoter, 2)]
+    # No one sentence compares two things, so a comparison is never more than a fair bet.
+    weakest = min((part.confidence or "low" for part in parts), key=_LEVELS.index)
+    confidence = "low" if len(parts) < asked else "medium" if names and weakest == "high" else weakest
+    return Draft(_joined(answer or own), tuple(sections), confidence)
+
+
+def _briefing(whole: Finding | None, parts: Sequence[Finding], quoter: Quoter) -> Draft:
+    """An overview, then an excerpt for each point. Nothing in it is asserted to be the answer."""
+    answer = _excerpts(_citable(whole, quoter), whole.need, quoter, 1) if whole else []
+    sections = [section for part in parts for section in _of_part(part, quoter)]
+    is_borne_out = whole is not None and whole.confidence in ("high", "medium")
+    return Draft(_joined(answer or sections[:1]), tuple(sections[not answer :]), "medium" if is_borne_out else "low")
+
+
+def _summary(whole: Finding, parts: Sequence[Finding], state: RunState, quoter: Quoter) -> Draft:
+    answer, sections = quoter.excerpt(whole.leads[0], whole.need), []
+    for part in parts:
+        if part.support < 1:  # an aspect that the user gave
+            sections += _of_part(part, quoter)
+        elif sum(len(statement.text) for statement in answer) < _SHORTEST_SUMMARY:
+            answer += quoter.excerpt(part.leads[0], part.need)
+        else:
+            sections.append(Section(part.aspect.name, tuple(quoter.sentence(part.leads[0]))))
+    summarised = len({lead.passage.doc_id for lead in whole.leads})
+    notes = [f"The summary is of the {summarised} longest documents. Name one to have more of it."]
+    sections = [section for section in sections if section.statements]
+    return Draft(tuple(answer), tuple(sections), "high", notes=tuple(notes) * (1 < summarised < len(state.pages)))

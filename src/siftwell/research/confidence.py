@@ -1,163 +1,103 @@
-"""Whether to answer, to doubt or to decline."""
+"""What a report may claim. Small encoders find the right place far more often than they can tell that they have.
 
-import math
+So a report asserts only where the words bear it out, and otherwise offers its best places as equals.
+"""
+
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
+from siftwell.ranking.labels import is_history
+from siftwell.ranking.ranker import OFF_THE_SUBJECT
 from siftwell.records.report import Confidence
-from siftwell.research import fitted
-from siftwell.research.evidence import Assessment, Evidence, Need, ScoredPassage
-from siftwell.research.focus import margin_of, read
-from siftwell.research.names import is_identifier
-from siftwell.research.rescore import read_as
-from siftwell.research.scorer import Scorer
-from siftwell.research.steps import COVERS
-from siftwell.research.terms import Term, bag, coverage, holds_identifier, identifiers_of
+from siftwell.research import lexicon
+from siftwell.research.evidence import Evidence, Need
+from siftwell.research.leads import coverage_of, lacking_in
+from siftwell.research.state import RunState
+from siftwell.research.terms import Term, as_typed
+from siftwell.research.values import asked_values, value_in
 
-HIGH, MEDIUM = 0.8, 0.4  # the probability that the best evidence answers
+PLACES = 3
+"""A report that asserts nothing shows so many."""
 
-# A question is declined below this probability that the sources hold an answer, by the number of their passages.
-# A few notes seldom use the asker's words, and their closest passage is mostly the one that was meant.
-_PASSAGES, _DECLINES_BELOW = (30, 300), (0.45, 0.68)
-_VETO_RARITY, _VETO_SHARE, _VETO_GAIN, _VETO_IMPLIED = 0.6, 0.15, 1.5, 0.3
-_FILE, _VARIABLE = re.compile(r"[\w/-]+\.[a-z]{2,3}|/[\w/.]+"), re.compile(r"\w+[_.][\w.]+")
-_RARE = 0.7
-_WORDS_PROBED, _LONG = 3, 7  # terms
-_UNSUPPORTED_FROM = 1.0  # logits that the best passage gains once a word is left out of the question
-_SUPPORT_AT_TARGET = 0.62  # with less, coverage stays under 80 and the loop goes on
-_FROM_THE_EVIDENCE = (
-    *("logit", "unit_logit", "rescorer", "dense", "votes", "unit_coverage", "phrases", "unit_phrases", "asked_for"),
-    *("identifiers", "unit_row", "unit_field", "context_needed", "hop", "hop_probability", "leads_on"),
-)
+_READS_WELL, _READS_SURELY = 2.0, 5.0
+_AHEAD, _FAR_AHEAD = 1.0, 2.0  # of the next place, by the ranker's score
+_MOSTLY = 0.85  # of the question's weight
+_TURNS_ON = 2.5  # what the reranker's score gains once words are left out of the question
+_TELLING = 0.55  # a term's weight
+_UNHEARD_OF = 0.3  # of the question's weight
 
 
-def assess(
-    need: Need, ranked: Sequence[ScoredPassage], leads: Sequence[Evidence], searched: int, scorer: Scorer
-) -> Assessment:
-    """`searched` is the number of passages in the sources."""
-    if not leads:
-        asked = tuple(dict.fromkeys(term.typed for term in need.terms))
-        return Assessment(unsupported=asked, unknown=asked)
-    best, language = leads[0], need.language
-    text = " ".join([*(hop.parent.passage.labelled_text for hop in best.scored.chain), best.passage.labelled_text])
-    held = bag(text, language)
-    anywhere = frozenset().union(*(bag(one.passage.labelled_text, language) for one in ranked))
-    # The figures in a story are the asker's. And to "do we get 30 days?", another figure is an answer.
-    has_own_figures = need.is_polar or need.profile in ("account", "survey")
-    lacking = [
-        term for term in need.terms if not term.is_in(held) and not (has_own_figures and term.typed[0].isdigit())
-    ]
-    lacking.sort(key=lambda term: -term.weight)
-    gains = {term: _gain(need, [term], best, scorer) for term in lacking[:_WORDS_PROBED]}
-    joint_gain = _gain(need, lacking, best, scorer) if lacking else 0.0
-    own = [term for term in need.terms if _may_be_ones_own(term.typed, need)]
-    unknown = [
-        name
-        for name in identifiers_of(need.terms)
-        if not any(holds_identifier(one.passage.labelled_text, _last_part(name)) for one in ranked)
-    ]
-    foreign = [term for term in need.terms if term.typed in unknown and term not in own]
-    nowhere = [term for term in lacking if not term.is_in(anywhere) and term not in own]
+def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Confidence | None:
+    """In the first lead. None if nothing is on the subject."""
+    if not leads or max(lead.reading for lead in leads) < OFF_THE_SUBJECT or _is_about_another(leads, need, state):
+        return None
+    lead = leads[0]
+    if lead.hop:
+        return "medium" if lead.hop.is_asked_for and not lead.lacking and lead.reading >= _READS_WELL else "low"
+    rivals = [other for other in leads[1:] if _may_say_otherwise(other, lead, need)]
+    margin = lead.score - max((rival.score for rival in rivals), default=-99)
+    is_borne_out = coverage_of(need, lead.lacking) >= _MOSTLY and not any(term.is_particular for term in lead.lacking)
+    has_no_value = lexicon.MEASURE.search(need.text) and lead.unit.kind != "row" and not asked_values(lead.unit, need)
+    is_contested = any(
+        _differ(rival, lead, need) and set(rival.lacking) <= set(lead.lacking) for rival in rivals[:PLACES]
+    )
+    if is_contested or is_history(lead.passage, need.text):
+        return "low"
+    if not is_borne_out or has_no_value or lead.reading < _READS_WELL or margin < _AHEAD:
+        return "low"
+    is_said_at_once = not lacking_in(lead.passage, lead.unit, need, state, alone=True)
+    is_sure = is_said_at_once and lead.reading >= _READS_SURELY and margin >= _FAR_AHEAD
+    return "high" if is_sure and not state.analysis.wants_account else "medium"
+
+
+def unknown_words(leads: Sequence[Evidence], need: Need) -> tuple[str, ...]:
+    """The need's words that none of the best places has."""
+    return as_typed(term for term in need.terms if all(term in lead.lacking for lead in leads[:PLACES]))
+
+
+def is_unheard_of(term: Term) -> bool:
+    return term.is_absent and term.weight >= _TELLING
+
+
+def is_implied(lacking: Sequence[Term], lead: Evidence, need: Need, state: RunState) -> bool:
+    """A passage that says a word in other words gains nothing when the question drops that word."""
+    return gain_without(lacking, lead, need, state) <= 0
+
+
+def gain_without(lacking: Sequence[Term], lead: Evidence, need: Need, state: RunState) -> float:
+    question = need.text
+    for typed in as_typed(lacking):
+        question = re.sub(rf"\s*(?<!\w){re.escape(typed)}(?!\w)", "", question)
+    readings = state.ranker.read(question, [lead.passage.labelled_text], need.model_language)
+    return readings[0] - lead.reading if readings else _TURNS_ON
+
+
+def _is_about_another(leads: Sequence[Evidence], need: Need, state: RunState) -> bool:
+    """However well the rest matches, a question that turns on a word which no source has is about something else."""
+    nowhere = [term for term in need.terms if all(term in lead.lacking for lead in leads)]
+    if state.analysis.is_personal:  # a name in the asker's story may be their own
+        return False
+    if any(term.is_code for term in nowhere):
+        return True
     absent = [term for term in nowhere if term.is_absent]
-    total = sum(term.weight for term in need.terms) or 1
-    rarest_absent = max((term.rarity for term in absent), default=0)
-    implied = _implied(need, nowhere, read_as(best.scored, need), scorer)
-    features = {name: best.feature(name) for name in _FROM_THE_EVIDENCE} | {
-        "margin": 0.0 if need.profile == "survey" else margin_of(read(need, [best.scored], scorer)[0]),
-        "best_margin": max(one.feature("margin") for one in leads),
-        "coverage": coverage(need.terms, held),
-        "probability": math.log(best.probability),
-        "document_probability": sum(one.probability for one in leads if one.passage.doc_id == best.passage.doc_id),
-        "best_logit": max(one.features["logit"] for one in ranked),
-        "logit_lead": best.features["logit"] - float(np.median([one.features["logit"] for one in ranked])),
-        "share_nowhere": sum(term.weight for term in nowhere) / total,
-        # A few notes lack most words of the language, and a large manual few that are on its subject.
-        "absent_from_many": rarest_absent * min(1, math.log10(searched + 1) / 4),
-        "identifier_absent": sum(term.weight for term in absent if is_identifier(term.typed)) / total,
-        "identifier_unknown": float(bool(foreign)),
-        "gain": min(2, max(gains.values(), default=0) / 3),
-        "joint_gain": min(2, joint_gain / 4),
-        "not_implied": -implied,
-        "personal": float(need.is_personal),
-        "terms": math.log(len(need.terms) + 1) - 2,
-    }
-    doubts = {term: gains.get(term, joint_gain) * (2 if term in nowhere else 1) for term in lacking}
-    unsupported = [term for term in lacking if doubts[term] >= _UNSUPPORTED_FROM]
-    if joint_gain >= _UNSUPPORTED_FROM * 2 and not unsupported:
-        unsupported = lacking
-    unsupported += foreign
-    unheard_of = [term for term in nowhere if term in unsupported or (term.is_absent and term.rarity > _RARE)]
-    unheard_of = [term for term in unheard_of if term.is_absent or len(need.terms) < _LONG]
-    # However well the rest matches, a question that turns on a word which no source has is about something else.
-    is_vetoed = (
-        rarest_absent >= _VETO_RARITY
-        and sum(term.weight for term in absent) >= _VETO_SHARE * total
-        and any(gains.get(term, 0) >= _VETO_GAIN for term in nowhere)
-        and implied <= _VETO_IMPLIED
-    )
-    is_vetoed |= not need.is_personal and any("_" in term.typed or "(" in term.typed for term in foreign)
-    is_vetoed |= need.profile == "multilingual" and not features["coverage"] and features["logit"] < 0
-    correct = fitted.probability("correct", need.profile, features)
-    answerable = max(correct, fitted.probability("answerable", need.profile, features))
-    if searched >= _PASSAGES[-1] and rarest_absent == 1 and implied < 0 and not need.is_personal:
-        correct = min(correct, 0.9 * MEDIUM)
-    return Assessment(
-        0.25 if is_vetoed else float(np.interp(answerable, (0, _declines_below(need, best, searched), 1), (0, 0.5, 1))),
-        correct,
-        tuple(dict.fromkeys(term.typed for term in need.terms if term in unsupported)),
-        tuple(dict.fromkeys(term.typed for term in need.terms if term in foreign or term in unheard_of)),
-        features,
-    )
+    is_much = any(map(is_unheard_of, absent)) and 1 - coverage_of(need, absent) >= _UNHEARD_OF
+    return is_much and gain_without(absent, leads[0], need, state) >= _TURNS_ON
 
 
-def _declines_below(need: Need, best: Evidence, searched: int) -> float:
-    """A long question has words that no answer repeats, and so has a chain. Other languages have fewer signals."""
-    if need.profile == "multilingual":
-        return sum(_DECLINES_BELOW) / 2
-    if len(need.terms) >= _LONG or best.scored.hop or need.profile == "cross_language":
-        return _DECLINES_BELOW[0]
-    return float(np.interp(searched, _PASSAGES, _DECLINES_BELOW))
+def is_of_another(other: Evidence, lead: Evidence) -> bool:
+    """Whether it lacks a name or a figure of the question, all of which the lead has."""
+    return any(term.is_particular for term in other.lacking) and not any(term.is_particular for term in lead.lacking)
 
 
-def _may_be_ones_own(token: str, need: Need) -> bool:
-    """A file may always be, and a table or a variable in the asker's story. An option, a call or a brand is not."""
-    return bool(_FILE.fullmatch(token) or (need.is_personal and _VARIABLE.fullmatch(token)))
+def _may_say_otherwise(other: Evidence, lead: Evidence, need: Need) -> bool:
+    """Not if it repeats the lead's sentence or its value, or only goes on with its section."""
+    if other.unit.text == lead.unit.text or is_of_another(other, lead):
+        return False
+    if value_in(other, need) and value_in(lead, need):
+        return _differ(other, lead, need)
+    return other.section != lead.section
 
 
-def _last_part(identifier: str) -> str:
-    """A manual lists `json.dumps` as `dumps`."""
-    last = identifier.partition("(")[0].rpartition(".")[2]
-    return last if len(last) > 3 else identifier
-
-
-def support_of(assessment: Assessment) -> float:
-    """On the scale of relevance: what is declined is irrelevant, and what is doubted is only partly relevant."""
-    if assessment.answerable < 0.5:
-        return 0.78 * assessment.answerable
-    return float(np.interp(assessment.correct, (0, MEDIUM, 1), (COVERS, _SUPPORT_AT_TARGET, 1)))
-
-
-def confidence_of(correct: float) -> Confidence:
-    return "high" if correct >= HIGH else "medium" if correct >= MEDIUM else "low"
-
-
-def _gain(need: Need, left_out: Sequence[Term], best: Evidence, scorer: Scorer) -> float:
-    """Leave-one-out. A sentence that says a word in other words gains nothing when the question drops that word."""
-    bridges = [hop.bridge.read_as for hop in best.scored.chain]
-    said = [" ".join([*bridges, f"{best.passage.label}: {best.unit.read_as}"])]
-    whole, without = scorer.relevance(need.text, said), scorer.relevance(_without(need.text, left_out), said)
-    return max(0.0, without[0] - whole[0]) if whole and without else _UNSUPPORTED_FROM
-
-
-def _implied(need: Need, left_out: Sequence[Term], text: str, scorer: Scorer) -> float:
-    """From -1 to 1. "Lighthouse" brings a question nearer to a passage on a keeper's lamp that lacks the word."""
-    cosines = scorer.similarity(text, [need.text, _without(need.text, left_out)]) if left_out else None
-    return math.tanh(30 * (cosines[0] - cosines[1])) if cosines else 0.0
-
-
-def _without(question: str, left_out: Sequence[Term]) -> str:
-    for term in left_out:
-        question = re.sub(rf"\s*(?<!\w){re.escape(term.typed)}(?!\w)", "", question)
-    return question
+def _differ(other: Evidence, lead: Evidence, need: Need) -> bool:
+    theirs, ours = (asked_values(evidence.unit, need) for evidence in (other, lead))
+    return bool(theirs and ours) and ours[0].is_like(theirs[0]) and not any(map(ours[0].fits_with, theirs))

@@ -3,68 +3,62 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rapidfuzz.fuzz import token_sort_ratio
-
 from siftwell.checking.disagreements import find_disagreements
 from siftwell.errors import ModelError
-from siftwell.records.report import Disagreement, JudgedSource, Statement
+from siftwell.records.report import Confidence, Disagreement, JudgedSource, Statement
 from siftwell.records.results import Problem
 from siftwell.research import recency
-from siftwell.research.evidence import Evidence
+from siftwell.research.confidence import confidence_in
+from siftwell.research.evidence import Evidence, Finding
 from siftwell.research.quoting import Quoter
-from siftwell.research.scorer import Scorer
 from siftwell.research.state import RunState
 
 _MOST_RIVALS = 5
-_RIVAL_WITHIN = 1.0  # of the lead's "unit_logit"
-_SAME_SENTENCE = 70  # percent; editions of one text
+_ANSWERS = -2.0  # the reranker's score of a rival
 
 
 def settled(
-    leads: Sequence[Evidence], state: RunState, quoter: Quoter, sources: Sequence[JudgedSource], scorer: Scorer
-) -> tuple[Evidence, tuple[Statement, ...], tuple[Disagreement, ...]]:
-    """The evidence to lead with, its rivals' words, and where they differ. Of those that differ, the newest leads."""
-    best = leads[0]
+    whole: Finding, leads: Sequence[Evidence], state: RunState, quoter: Quoter, sources: Sequence[JudgedSource]
+) -> tuple[list[Evidence], Confidence, tuple[Statement, ...], tuple[Disagreement, ...]]:
+    """The leads in their last order, the confidence in the first, its rivals' words, and where they differ.
+
+    Of sources that differ, the newest leads. Where dates do not settle it, nothing is asserted.
+    """
+    best, confidence = leads[0], whole.confidence or "low"
     by_source = {best.passage.doc_id: best}
-    for one in leads:
-        is_near = one.feature("unit_logit") >= best.feature("unit_logit") - _RIVAL_WITHIN
-        if is_near and not one.scored.hop and not _is_a_copy(one, best):
-            by_source.setdefault(one.passage.doc_id, one)
-    said = {one: quoter.statement(doc_id, one.unit) for doc_id, one in list(by_source.items())[: _MOST_RIVALS + 1]}
-    sources = [replace(one, reprint_of=None) for one in sources]  # two editions pass for reprints, and may differ
+    for lead in whole.leads if not best.hop and not state.analysis.wants_account else ():
+        if lead.reading >= _ANSWERS and not lead.hop and not _is_a_copy(lead, best):
+            by_source.setdefault(lead.passage.doc_id, lead)
+    said = {lead: quoter.statement(lead) for lead in list(by_source.values())[: _MOST_RIVALS + 1]}
+    documents = {lead: state.pages[lead.passage.doc_id].document for lead in said}
+    dated = {document.doc_id: recency.date_of(document) for document in documents.values()}
+    # Two editions pass for reprints, and may differ.
+    sources = [replace(source, reprint_of=None, date=dated.get(source.doc_id)) for source in sources]
 
     def cards(first: Evidence) -> tuple[Disagreement, ...]:
         statements = list(dict.fromkeys((said[first], *said.values())))
         try:
-            return find_disagreements(statements, sources, state.question, state.language, scorer.models)
+            return find_disagreements(statements, sources, whole.need.text, state.language, state.models)
         except ModelError as error:
             state.add_problem(Problem("entailer", f"{error} Disagreements were not looked for."))
             return ()
 
-    found = cards(best) if len(said) > 1 and not best.scored.hop else ()
-    disputed = {side.statement.citations[0] for card in found for side in card.sides}
-    dates = {
-        one: date
-        for one, statement in said.items()
-        if statement.citations[0] in disputed or _is_an_edition(one, best)
-        if (date := recency.date_of(quoter.document(one)))
-    }
-    newest = max(dates, key=dates.__getitem__, default=best)
-    if (
-        best in dates
-        and dates[newest] > dates[best]
-        and not recency.is_asked_for(quoter.document(best), state.question)
-    ):
-        best, found = newest, cards(newest)
-    return best, tuple(statement for one, statement in said.items() if one is not best), found
+    if found := cards(best) if len(said) > 1 and sources else ():
+        quoted = {citation for card in found for side in card.sides for citation in side.statement.citations}
+        sides = [lead for lead in said if said[lead].citations[0] in quoted]
+        dates = {lead: date for lead in sides if (date := dated[lead.passage.doc_id])}
+        is_settled = len(dates) == len(sides) and len(set(dates.values())) > 1
+        if recency.is_asked_for(documents[best], state.question):
+            is_settled = True
+        elif is_settled and quoter.may_cite(newest := max(dates, key=dates.__getitem__)) and newest is not best:
+            best, found = newest, cards(newest) or found
+        others = [lead for lead in leads if lead not in sides]
+        is_borne_out = any(confidence_in([side, *others], whole.need, state) in ("high", "medium") for side in sides)
+        confidence = "medium" if is_settled and is_borne_out else "low"
+    rivals = tuple(statement for lead, statement in said.items() if lead is not best)
+    return [best, *(lead for lead in leads if lead is not best)], confidence, rivals, found
 
 
-def _is_a_copy(one: Evidence, other: Evidence) -> bool:
+def _is_a_copy(lead: Evidence, other: Evidence) -> bool:
     """A paragraph that two pages of a manual include is one voice, and confirms nothing."""
-    return one.passage.text == other.passage.text != one.unit.text
-
-
-def _is_an_edition(one: Evidence, other: Evidence) -> bool:
-    """The same sentence but for a value, under the same title but for a date."""
-    titles = ("".join(filter(str.isalpha, evidence.passage.title)) for evidence in (one, other))
-    return len(set(titles)) == 1 and token_sort_ratio(one.unit.text, other.unit.text) >= _SAME_SENTENCE
+    return lead.passage.text == other.passage.text != lead.unit.text

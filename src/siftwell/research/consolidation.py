@@ -11,7 +11,8 @@ from rapidfuzz.fuzz import token_sort_ratio
 
 from siftwell.records.report import Disagreement, JudgedSource, Quality, Section, Statement, Status
 from siftwell.research import formulas
-from siftwell.research.state import Aspect, Page, RunState
+from siftwell.research.evidence import Aspect
+from siftwell.research.state import Page, RunState
 from siftwell.research.steps import COVERS, Draft, JudgedPage, Judgement
 from siftwell.results.reprints import group_reprints
 from siftwell.results.trust import reassess, recency

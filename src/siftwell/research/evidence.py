@@ -1,45 +1,34 @@
-"""The frozen records that pass between the stages of ranking."""
+"""The frozen records that pass from the judge to the writer."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal
 
 from siftwell.records.documents import BlockKind, Passage
-from siftwell.research.fitted import Features, Profile
-from siftwell.research.state import Aspect
+from siftwell.records.report import Confidence
 from siftwell.research.terms import Term
+
+AspectKind = Literal["whole", "side", "part", "step", "topic"]
+"""The question itself; one thing compared; a clause or given aspect; a hop of a chain; a subject found in reading."""
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """Something that the asker needs, whether or not it has been found."""
+
+    name: str  # a heading for the report; its own words must be supported for it to count as covered
+    query: str  # the same need, in words that stand alone
+    kind: AspectKind = "part"
+    private: bool = False  # worded from the user's files
 
 
 @dataclass(frozen=True)
 class Need:
-    """A question or an aspect, as passages are scored against it."""
+    """A question or an aspect, as passages are held against it."""
 
     text: str
-    terms: tuple[Term, ...]  # its own, without those that a follow-up or an aspect borrows
-    context: tuple[Term, ...]  # the borrowed ones, and those of earlier questions
+    terms: tuple[Term, ...]  # its own, without those that an aspect borrows from the question
     language: str
-    profile: Profile
-    leans_on_context: bool = False
-    is_personal: bool = False
-    is_polar: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class ScoredPassage:
-    passage: Passage
-    features: Features
-    probability: float  # among the candidates, that this one is wanted
-    hop: "Hop | None" = None  # how it was reached, if the question does not lead to it
-    rescored: Features = field(default_factory=dict)  # those of the second stage, if it got there
-
-    @property
-    def score(self) -> float:
-        """Its probability, as a feature of the next stage."""
-        return math.log(self.probability + 1e-9) / 2
-
-    @property
-    def chain(self) -> tuple["Hop", ...]:
-        """The hops that lead here, in order."""
-        return (*self.hop.parent.chain, self.hop) if self.hop else ()
+    model_language: str  # "en" only if the pages are in English too
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,46 +43,29 @@ class Unit:
 
 
 @dataclass(frozen=True, eq=False)
-class Hop:
-    """A name in a passage, under which the rest of the answer may stand."""
-
-    parent: ScoredPassage
-    bridge: Unit  # the sentence that mentions it
-    name: str
-    question: str  # with the name in place of what the parent settles
-    features: Features
-    probability: float
-
-
-@dataclass(frozen=True, eq=False)
 class Evidence:
-    scored: ScoredPassage
+    """A ranked passage, and the unit of it that comes closest to the need."""
+
+    passage: Passage
     unit: Unit
-    features: Features
-    probability: float = 0.0  # among the candidates, that this one decides the question
-    value: str = ""  # the words that the reader points at, if they are in it
+    score: float = 0.0  # the ranker's
+    reading: float = 0.0  # the reranker's, from -11 for unrelated to 10
+    lacking: tuple[Term, ...] = ()  # the need's terms that neither it, its headings nor its title has
+    hop: "Hop | None" = None  # how it was reached, if the question does not lead to it
 
     @property
     def section(self) -> tuple[object, ...]:
-        """The same for all evidence that one excerpt can show."""
         return (self.passage.doc_id, self.passage.headings, None if self.passage.headings else self.passage.page)
 
-    def feature(self, name: str) -> float:
-        """Its own, or its passage's."""
-        return self.features.get(name, self.scored.features.get(name, 0.0))
 
-    @property
-    def passage(self) -> Passage:
-        return self.scored.passage
+@dataclass(frozen=True, eq=False)
+class Hop:
+    """A name in a passage, under which the rest of the answer may stand."""
 
-
-@dataclass(frozen=True)
-class Assessment:
-    answerable: float = 0.0  # that the sources hold an answer, from 0 to 1; below a half the question is declined
-    correct: float = 0.0  # the probability that the best evidence is it
-    unsupported: tuple[str, ...] = ()  # the need's own words that the best evidence does not bear out
-    unknown: tuple[str, ...] = ()  # those that no passage found does
-    features: Features = field(default_factory=dict)
+    bridge: Evidence  # its unit is the sentence that has the name
+    name: str
+    question: str  # with the name in place of what the bridge settles
+    is_asked_for: bool  # the sentence calls it what the question does, as "directed by" for "the director"
 
 
 @dataclass(frozen=True)
@@ -102,9 +74,8 @@ class Finding:
 
     aspect: Aspect
     need: Need
-    ranked: tuple[ScoredPassage, ...] = ()  # best first
-    evidence: tuple[Evidence, ...] = ()  # the units of the best passages, best first
-    leads: tuple[Evidence, ...] = ()  # the best unit of each section, with the section's whole probability
-    hops: tuple[Hop, ...] = ()  # all that were weighed, the likeliest first
-    assessment: Assessment = Assessment()
+    leads: tuple[Evidence, ...] = ()  # best first
+    confidence: Confidence | None = None  # in the first lead; None if nothing is on the subject
     support: float = 0.0  # 0 to 1; see `steps.COVERS`
+    unknown: tuple[str, ...] = ()  # the need's words that none of the best places has
+    hops: tuple[Hop, ...] = ()  # the likeliest first

@@ -1,67 +1,46 @@
 """From what was retrieved to a finding for each aspect, and a score for each page."""
 
-import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
+from siftwell.ranking.ranker import OFF_THE_SUBJECT
 from siftwell.records.documents import Passage
 from siftwell.records.results import Problem
 from siftwell.research import briefing, recency
-from siftwell.research.confidence import HIGH, MEDIUM, assess, support_of
-from siftwell.research.evidence import Assessment, Finding, Hop, Need, ScoredPassage
-from siftwell.research.fitted import Profile
-from siftwell.research.focus import focus, leads_of
-from siftwell.research.hops import weigh_hops
+from siftwell.research.confidence import PLACES, confidence_in, is_implied, is_unheard_of, unknown_words
+from siftwell.research.evidence import Aspect, Evidence, Finding, Hop
+from siftwell.research.hops import hops_from
+from siftwell.research.leads import coverage_of, hop_leads, leads_of, need_of
 from siftwell.research.links import is_a_pointer
-from siftwell.research.names import bare_title, is_identifier
-from siftwell.research.plan import side_aspects
-from siftwell.research.rerank import heading_of, rerank
-from siftwell.research.rescore import rescore
-from siftwell.research.scorer import Scorer
-from siftwell.research.state import Aspect, Retrieved, RunState
+from siftwell.research.names import bare_title, heading_of, mentions
+from siftwell.research.state import Retrieved, RunState
 from siftwell.research.steps import COVERS, JudgedPage, Judgement
 from siftwell.research.terms import bag, coverage, weighed_terms
 from siftwell.text.folding import fold_name
 from siftwell.text.words import words
 
-OPEN_HOP = 0.07
-"""A hop of this probability is a missing aspect until it has been searched for."""
-
-_OWN_WORDS_SUPPORTED = 0.68  # the least support of a passage that bears out a side's or a given aspect's words
-_ON_THE_SUBJECT = -1.5  # the feature "logit" of such a passage, at least
-_UNCOVERED = 0.3
-_DOUBTED = 0.55  # a support that covers an aspect, but with which the loop goes on
-_CITABLE = 0.43  # the support of a passage that is a twentieth as likely as the best
-_AS_GOOD = 0.4  # of the feature "logit"
+# What is only offered covers its aspect, but leaves coverage under 80, so that the loop goes on if it can.
+_SUPPORT = {None: 0.25, "low": 0.58, "medium": 0.75, "high": 0.9}
+_SHOWN = 0.53  # the least support with which a page of any standing is relevant
 _BORROWED = 6  # of the question's own best passages, weighed for each aspect too
-_LETTERED = re.compile(r"\b([A-Za-z])-([A-Za-z]{3})")  # a lone letter is no term, but tells "t-test" from "z-test"
-_JOINED = re.compile(r" (?:\w+ ){0,2}(?:or|and|than|vs|versus|before|after|as) (?:\w+ ){0,2}")
+_ON_THE_ASPECT = -6.0  # the reranker's score
 
 
-def judge(state: RunState, scorer: Scorer) -> Judgement:
-    question = state.question
-    own_lists = [one for one in state.retrieved if one.subquery.aspect in (None, question)]
-    whole = _find(Aspect(question, question, "whole"), own_lists, state, scorer)
-    planned = [aspect for aspect in state.aspects if aspect.kind != "whole"] or _named_sides(whole, state)
-    findings = [_find_part(aspect, whole, state, scorer) for aspect in planned]
-    if state.mode == "briefing" and not planned:
-        whole, findings = briefing.outline(whole, state)
+def judge(state: RunState) -> Judgement:
+    whole = _find_whole(state)
+    planned = [aspect for aspect in state.aspects if aspect.kind != "whole"]
+    findings = [_find_part(aspect, whole, state) for aspect in planned]
+    if state.mode == "briefing" and not planned and whole.confidence:
+        whole, findings = _outline(whole, state)
     has_parts = any(finding.support >= COVERS for finding in findings)
     counted = findings if has_parts or (planned and whole.support < COVERS) else [whole, *findings]
-    hops = [finding for one in (findings if has_parts else counted) for finding in _hop_findings(one, state)]
-    judged = list({finding.aspect.name: finding for finding in reversed([*counted, *hops])}.values())[::-1]
-    return Judgement(
-        aspects=tuple(finding.aspect for finding in judged),
-        pages=_judged_pages(whole, judged),
-        notes=_notes(state),
-        whole=whole,
-        findings=tuple(findings),
-    )
+    steps = [step for finding in (findings if has_parts else counted) for step in _steps(finding, state)]
+    judged = list({finding.aspect.name: finding for finding in reversed([*counted, *steps])}.values())[::-1]
+    aspects = tuple(finding.aspect for finding in judged)
+    return Judgement(aspects, _judged_pages([whole, *judged]), _notes(state), whole, tuple(findings))
 
 
 def unasked_hops(finding: Finding, state: RunState) -> list[Hop]:
@@ -69,178 +48,157 @@ def unasked_hops(finding: Finding, state: RunState) -> list[Hop]:
     return [hop for hop in finding.hops if fold_name(hop.name) not in followed]
 
 
-def _need(aspect: Aspect, state: RunState, scorer: Scorer) -> Need:
-    analysis, rarity = state.analysis, scorer.rarity
-    text = state.corrected(aspect.query)
-    is_part = aspect.kind != "whole"
-    own = weighed_terms(
-        state.corrected(aspect.name if is_part else analysis.text), state.language, state.counts, rarity
-    )
-    around = weighed_terms(
-        text if is_part or analysis.is_follow_up else analysis.context, state.language, state.counts, rarity
-    )
-    context = tuple(term for term in around if term not in own)
-    if aspect.kind == "side" and not analysis.wants_account:
-        own, context = (*own, *context), ()
-    profile: Profile = "survey" if state.mode == "briefing" else "account" if analysis.wants_account else "fact"
-    if scorer.is_cross_language:  # only names and identifiers can be matched
-        profile, own = "cross_language", tuple(term for term in own if not term.is_absent or is_identifier(term.typed))
-    elif scorer.language != "en":
-        profile = "multilingual"
-    return Need(
-        text,
-        own or context,
-        context,
-        state.language,
-        profile,
-        is_part or analysis.is_follow_up,
-        analysis.is_personal,
-        bool(analysis.polar),
-    )
+def _find_whole(state: RunState) -> Finding:
+    aspect = Aspect(state.question, state.question, "whole")
+    lists = [retrieved for retrieved in state.retrieved if retrieved.subquery.aspect in (None, aspect.name)]
+    if state.analysis.is_summary and lists and lists[0].subquery.query.browse:
+        leads = briefing.summary([match.passage.doc_id for match in lists[0].matches], state)
+        return Finding(aspect, need_of(aspect, state), leads, "high", 1.0)
+    finding = _find(aspect, lists, state)
+    if finding.leads and briefing.is_to_be_summarised(finding, state):
+        return Finding(aspect, finding.need, briefing.summary([finding.leads[0].passage.doc_id], state), "high", 1.0)
+    if finding.leads and (newest := recency.newest_entry(finding.leads[0], finding.need, state)):
+        return Finding(aspect, finding.need, (newest,), "medium", _SUPPORT["medium"])
+    if finding.confidence and is_a_pointer(finding, state):
+        return replace(finding, confidence="low", support=_SUPPORT["low"])
+    return finding
 
 
-def _find(aspect: Aspect, lists: Sequence[Retrieved], state: RunState, scorer: Scorer, most: int = 0) -> Finding:
-    need = _need(aspect, state, scorer)
-    if aspect.kind == "whole" and state.analysis.is_summary and lists and lists[0].subquery.query.browse:
-        return briefing.unranked(aspect, need, lists[0])
-    ranked = _ranked(need, lists, state, scorer)
-    if need.profile in ("account", "survey") and aspect.kind == "whole" and ranked:
-        ranked = _ranked(need, [*lists, briefing.read_on(ranked, state)], state, scorer)
-    may_hop = state.mode == "answer" and not state.analysis.wants_account
-    hops = weigh_hops(need, ranked, state.pages, scorer) if ranked and may_hop else ()
-    evidence = focus(need, ranked, hops, scorer, most)
-    leads = recency.current_first(leads_of(evidence), state)
-    assessment = assess(need, ranked, leads, state.counts.passages, scorer)
-    if leads and briefing.is_to_be_summarised(leads[0].passage, need, state):
-        assessment = briefing.SUMMARISED
-    if leads and (newest := recency.newest_entry(leads[0], need, state)):
-        leads, assessment = (newest,), Assessment(1.0, (MEDIUM + HIGH) / 2)
-    finding = Finding(aspect, need, ranked, evidence, leads, hops, assessment, support_of(assessment))
-    return (
-        replace(finding, support=min(finding.support, _DOUBTED)) if leads and is_a_pointer(finding, state) else finding
-    )
+def _find(aspect: Aspect, lists: Sequence[Retrieved], state: RunState) -> Finding:
+    need = need_of(aspect, state)
+    leads = leads_of(need, lists, state)
+    confidence = confidence_in(leads, need, state)
+    hops: tuple[Hop, ...] = ()
+    if confidence not in ("high", "medium") and state.mode == "answer" and not state.analysis.wants_account:
+        hops = hops_from([lead for lead in leads if lead.reading >= _ON_THE_ASPECT], need, state.pages)
+        if any(map(is_unheard_of, need.terms)):  # no passage has it, so no guess at a hop could lead to it
+            hops = tuple(hop for hop in hops if hop.is_asked_for)
+        leads = _with_hops(leads, hop_leads(need, lists, state))
+        confidence = confidence_in(leads, need, state)
+    return Finding(aspect, need, tuple(leads), confidence, _SUPPORT[confidence], unknown_words(leads, need), hops)
 
 
-def _ranked(need: Need, lists: Sequence[Retrieved], state: RunState, scorer: Scorer) -> tuple[ScoredPassage, ...]:
-    """A superseded document steps back at once, or it would keep its successor from being read closely."""
-    return rescore(need, recency.current_first(rerank(need, lists, state.pages, scorer), state), scorer)
+def _with_hops(leads: Sequence[Evidence], reached: Sequence[Evidence]) -> list[Evidence]:
+    """A passage that a hop reached leads if the question asks for that hop, and else follows its bridge."""
+    placed = []
+    for at, lead in enumerate(reached[:PLACES] if leads else ()):
+        assert lead.hop
+        is_first = lead.hop.is_asked_for and not at
+        placed.append(replace(lead, score=leads[0].score + 0.1 if is_first else lead.hop.bridge.score - 1 - at))
+    best = {lead.passage: lead for lead in sorted([*leads, *placed], key=lambda lead: lead.score)}
+    return sorted(best.values(), key=lambda lead: -lead.score)
 
 
-def _find_part(aspect: Aspect, whole: Finding, state: RunState, scorer: Scorer) -> Finding:
+def _find_part(aspect: Aspect, whole: Finding, state: RunState) -> Finding:
+    """A side, a topic or a given aspect is covered only by a passage that has its own words, and the subject's."""
     if state.is_overdue:
         state.add_problem(Problem("judge", "the time budget ran out before every aspect was judged"))
         return Finding(aspect, whole.need)
-    best = {one.passage for one in whole.ranked[:_BORROWED]} | {
-        one.passage for one in whole.ranked if aspect.kind == "side" and one.features.get("title_asked")
-    }
-    lists = [one for one in state.retrieved if one.subquery.aspect == aspect.name]
-    lists += [replace(one, matches=tuple(m for m in one.matches if m.passage in best)) for one in state.retrieved[:1]]
-    if aspect.kind == "side":
-        lists = _about(aspect, lists, state, scorer)
-    finding = _find(aspect, lists, state, scorer, most=4)
-    if not finding.leads:
-        return finding
+    own = weighed_terms(state.corrected(aspect.name), state.language, state.counts)
+    holding = (
+        lead for lead in whole.leads if coverage(own, bag(lead.passage.labelled_text, state.language)) or not own
+    )
+    borrowed = [lead.passage for lead in holding][:_BORROWED]
+    lists = [
+        retrieved
+        if retrieved.subquery.aspect == aspect.name
+        else replace(retrieved, matches=tuple(match for match in retrieved.matches if match.passage in borrowed))
+        for retrieved in state.retrieved
+        if retrieved.subquery.aspect in (None, aspect.name, whole.aspect.name)
+    ]
+    finding = _find(aspect, _about(aspect, lists, state) if aspect.kind == "side" else lists, state)
     if aspect.name.endswith("?"):
-        is_about_another = finding.assessment.unknown and finding.assessment.correct < MEDIUM
-        return replace(finding, support=min(finding.support, _UNCOVERED)) if is_about_another else finding
-    is_borne_out = not finding.assessment.unsupported and finding.leads[0].features["logit"] >= _ON_THE_SUBJECT
-    if aspect.kind == "side" or is_borne_out:
-        return replace(finding, support=max(finding.support, _OWN_WORDS_SUPPORTED))
-    return replace(finding, support=min(finding.support, _UNCOVERED))
+        return finding if finding.confidence != "low" or not finding.unknown else replace(finding, support=0.3)
+    leads = [lead for lead in finding.leads if aspect.kind == "side" or _bears_out(lead, finding, whole, state)]
+    if not leads:
+        return replace(finding, confidence=None, support=_SUPPORT[None])
+    is_open = any(hop.is_asked_for for hop in unasked_hops(finding, state))
+    confidence, support = finding.confidence or "low", _SUPPORT["low" if is_open else "medium"]
+    return replace(finding, leads=tuple(leads), confidence=confidence, support=support)
 
 
-def _about(side: Aspect, lists: Sequence[Retrieved], state: RunState, scorer: Scorer) -> list[Retrieved]:
-    """Only the passages that name the side; of a thing that has a page of its own, only that page."""
-    wanted = weighed_terms(state.corrected(side.name), state.language, state.counts, scorer.rarity)
-    lettered = _LETTERED.findall(side.name)
+def _bears_out(lead: Evidence, part: Finding, whole: Finding, state: RunState) -> bool:
+    document = state.pages[lead.passage.doc_id].document
+    held = bag(f"{lead.passage.labelled_text} {document.text[:2000]} {document.date}", state.language)
+    astray = [term for term in whole.need.terms if not term.is_in(held)]
+    if not state.analysis.is_summary and (
+        coverage_of(whole.need, astray) <= 0.5 or any(recency.YEAR.fullmatch(term.word) for term in astray)
+    ):
+        return False
+    if lead.lacking:
+        is_near = lead is part.leads[0] and lead.reading > 0 and not any(term.is_particular for term in lead.lacking)
+        return is_near and is_implied(lead.lacking, lead, part.need, state)
+    return lead.reading >= _ON_THE_ASPECT
+
+
+def _about(side: Aspect, lists: Sequence[Retrieved], state: RunState) -> list[Retrieved]:
+    """Only the passages that name the side; of a thing that has a page or an entry of its own, only that."""
+    name = state.corrected(side.name)
+    wanted = weighed_terms(name, state.language, state.counts)
 
     def is_titled(passage: Passage) -> bool:
-        return fold_name(side.name).removeprefix("the ") in (
-            fold_name(title).removeprefix("the ") for title in (passage.title, bare_title(passage.title))
-        )
+        titles = (passage.title, bare_title(passage.title), heading_of(passage).partition("(")[0])
+        return fold_name(name).removeprefix("the ") in (fold_name(title).removeprefix("the ") for title in titles)
 
     def is_named(passage: Passage) -> bool:
         text = passage.labelled_text
-        has_letters = all(re.search(rf"\b{letter}\W?{stem}", text, re.IGNORECASE) for letter, stem in lettered)
-        return has_letters and coverage(wanted, bag(text, state.language)) >= 0.75
+        has_letter = name[1:2] != "-" or mentions(text, name.removesuffix("s")) or mentions(text, name)  # "t-test"
+        return has_letter and coverage(wanted, bag(text, state.language)) >= 0.75
 
-    has_page = not state.analysis.wants_account and any(is_titled(m.passage) for one in lists for m in one.matches)
-    keeps = is_titled if has_page else is_named
+    keeps = is_titled if any(is_titled(match.passage) for found in lists for match in found.matches) else is_named
     return [
-        replace(one, matches=tuple(m for m in one.matches if one.subquery.hops or keeps(m.passage))) for one in lists
+        replace(found, matches=tuple(match for match in found.matches if found.subquery.hops or keeps(match.passage)))
+        for found in lists
     ]
 
 
-def _named_sides(whole: Finding, state: RunState) -> list[Aspect]:
-    """Two documents whose titles the question names, joined by "or", "and" or "than", are compared."""
-    if state.analysis.wants_account or state.mode != "answer":
-        return []
-    asked = f" {fold_name(state.question)} "
-    titles = {
-        title
-        for one in whole.ranked
-        if one.features.get("title_asked", 0) >= 0.3
-        for title in (one.passage.title, bare_title(one.passage.title))
-    }
-    places: list[tuple[int, int, str]] = []
-    for title in sorted(titles, key=lambda title: (-len(title), title)):
-        start = asked.find(f" {fold_name(title)} ") + 1
-        end = start + len(fold_name(title))
-        if start and all(end < other[0] or start > other[1] for other in places):
-            places.append((start, end, title))
-    for first, second in pairwise(sorted(places)):
-        if _JOINED.fullmatch(asked, first[1], second[0]):
-            return list(side_aspects(state.analysis, [first[2], second[2]]))
-    return []
+def _outline(whole: Finding, state: RunState) -> tuple[Finding, list[Finding]]:
+    """In a library, the sections that were found. On the web, topics, each of which gets a search of its own."""
+    if whole.support == 1 or all(state.pages[lead.passage.doc_id].is_indexed for lead in whole.leads):
+        whole = replace(whole, support=max(whole.support, _SUPPORT["medium"]))
+        return whole, briefing.sections(whole, state)
+    findings = [_find_part(topic, whole, state) for topic in briefing.topics(whole, state)]
+    if any(not state.has_asked(finding.aspect.query) for finding in findings):
+        whole, *findings = (replace(held, support=min(held.support, _SUPPORT["low"])) for held in (whole, *findings))
+    return whole, findings
 
 
-def _hop_findings(finding: Finding, state: RunState) -> list[Finding]:
-    """The hop that the answer took, which is covered, and the likeliest one that is still open."""
-    taken = finding.leads[0].scored.chain[-1:] if finding.leads and finding.support >= COVERS else ()
-    still_open = [hop for hop in unasked_hops(finding, state)[:1] if hop.probability >= OPEN_HOP]
+def _steps(finding: Finding, state: RunState) -> list[Finding]:
+    """The hop that the answer took, which is covered; or one that the question asks for, and is still open."""
 
     def aspect_of(hop: Hop) -> Aspect:
-        return Aspect(hop.question, hop.question, "step", is_private(hop, state))
+        return Aspect(hop.question, hop.question, "step", state.pages[hop.bridge.passage.doc_id].private)
 
-    return [replace(finding, aspect=aspect_of(hop)) for hop in taken] + [
-        Finding(aspect_of(hop), finding.need) for hop in still_open
-    ]
-
-
-def is_private(hop: Hop, state: RunState) -> bool:
-    return any(state.pages[one.parent.passage.doc_id].private for one in (*hop.parent.chain, hop))
+    if finding.support >= COVERS and (taken := finding.leads[0].hop):
+        return [replace(finding, aspect=aspect_of(taken))]
+    return [Finding(aspect_of(hop), finding.need) for hop in unasked_hops(finding, state)[:1] if hop.is_asked_for]
 
 
-def _passage_supports(finding: Finding) -> dict[Passage, float]:
-    """The best passage has the finding's support, and the others less as they are less likely."""
-    chances: dict[Passage, float] = defaultdict(float)
-    for scored in finding.ranked:
-        chances[scored.passage] += 0.2 * scored.probability
-    for lead in finding.leads:
-        for passage in (lead.passage, *(hop.parent.passage for hop in lead.scored.chain)):
-            chances[passage] += lead.probability
-    best = chances[finding.leads[0].passage] if finding.leads else 1.0
-    for scored in finding.ranked if finding.leads and not finding.leads[0].scored.hop else ():
-        # Passages that say the same share one probability, yet each is as relevant as it would be alone.
-        if not scored.hop and scored.features.get("logit", -9) >= max(0, finding.leads[0].feature("logit") - _AS_GOOD):
-            chances[scored.passage] = max(chances[scored.passage], best / 18)
-    steps = (0, min(finding.support / 2, 0.1), min(finding.support * 0.9, _CITABLE), finding.support)
-    return {
-        passage: float(np.interp(math.log10(chance / best + 1e-9), (-9, -4, -1.3, 0), steps))
-        for passage, chance in chances.items()
-    }
+def _supports(finding: Finding) -> dict[Passage, float]:
+    """The first lead has the finding's support, and the others less as they fall behind."""
+    supports: dict[Passage, float] = {}
+    for at, lead in enumerate(finding.leads):
+        behind, shown = finding.leads[0].score - lead.score, min(finding.support, _SHOWN)
+        support = float(np.interp(behind, (0, 2.5, 6, 30), (finding.support, shown, shown * 0.7, 0)))
+        if lead.reading < OFF_THE_SUBJECT and at:
+            support = min(support, _SUPPORT[None] - at / 1000)
+        elif at <= PLACES and behind < 8:
+            support = max(support, shown + (PLACES - at) / 1000 * (shown < finding.support))
+        for passage in (lead.passage, lead.hop.bridge.passage) if lead.hop else (lead.passage,):
+            supports[passage] = max(supports.get(passage, 0), support)
+    return supports
 
 
-def _judged_pages(whole: Finding, findings: Sequence[Finding]) -> tuple[JudgedPage, ...]:
+def _judged_pages(findings: Sequence[Finding]) -> tuple[JudgedPage, ...]:
     addresses: dict[Passage, float] = defaultdict(float)
     supports: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for finding in (whole, *findings):
-        for passage, support in _passage_supports(finding).items():
+    for finding in findings:
+        for passage, support in _supports(finding).items():
             addresses[passage] = max(addresses[passage], support)
             page = supports[passage.doc_id]
             page[finding.aspect.name] = max(page[finding.aspect.name], support)
     pages: dict[str, list[Passage]] = defaultdict(list)
-    for passage in sorted(addresses, key=lambda one: -addresses[one]):
+    for passage in sorted(addresses, key=lambda passage: -addresses[passage]):
         pages[passage.doc_id].append(passage)
     return tuple(
         JudgedPage(
@@ -252,9 +210,9 @@ def _judged_pages(whole: Finding, findings: Sequence[Finding]) -> tuple[JudgedPa
 
 def _reason(passage: Passage, support: float) -> str:
     where = f"“{heading_of(passage)}”" if passage.headings else "Its best passage"
-    if support >= COVERS:
+    if support > _SUPPORT["low"]:
         return f"{where} speaks to the question."
-    return f"{where} is on the subject." if support >= COVERS / 2 else f"{where} is beside the question."
+    return f"{where} is on the subject." if support > _SUPPORT[None] else f"{where} is beside the question."
 
 
 def _notes(state: RunState) -> tuple[str, ...]:

@@ -5,6 +5,8 @@ None depends on letter case or punctuation, which people leave out.
 
 import re
 
+from siftwell.text.words import terms
+
 
 def _any_of(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """`spaced` must match whole words; `unspaced` is for scripts that do not part them."""
@@ -40,8 +42,20 @@ HOW_OR_WHY = _any_of(
     "why|how (?:is|are|do|does|can|could|should|would|to|come)|steps|come (?:si|posso|faccio)|perch[eé]",
     "어떻게|방법|왜|如何|怎么|怎样|为什么",
 )
-WANTS_VALUE = _any_of("when|where|who|whose|which|how (?:many|much|long|old|often|big|large|far)")
-WHAT_IS = re.compile(r"what(?:['’]?s| is| are) (?:an? |the )?", re.IGNORECASE)
+MEASURE = _any_of("how (?:many|much|long|old|often|big|large|far|high|fast|tall|wide|deep|heavy|soon)")
+WHEN = _any_of("when|(?:what|which) (?:year|date|day|month|time)")
+QUANTITY = _any_of(
+    r"""price|cost|fees?|budget|allowance|salary|limit|maximum|minimum|default|size|number|rate|amount|total|age|length|
+    height|weight|area|capacity|duration|period|percent(?:age)?|temperature|timeout|population|revenues?|sales|income"""
+)
+OF_IT = re.compile(r"\band (?:its|their) ([^?.,]{3,40})", re.IGNORECASE)
+# Words for one thing that have other stems: irregular forms, and the few synonyms that every field shares.
+_ALIKE = """begin began begun start, build built, buy bought purchase, choose chose chosen, cost price, die died death,
+    born birth, find found, give gave given, grow grew grown, hold held, keep kept retain, lead led, lose lost,
+    make made, maximum max limit, minimum min, pay paid, sell sold, send sent, spend spent, take took taken, win won,
+    write wrote written, child children, person people, employee staff, year annual yearly, month monthly, week weekly,
+    day daily, remove delete, enable activate, disable deactivate, folder directory, effect impact affect"""
+SYNONYMS = {stem: group for alike in _ALIKE.split(",") for group in [frozenset(terms(alike))] for stem in group}
 ANAPHOR = _any_of(
     r"it|its|they|them|their|he|him|she|his|her|these|those|(?:this|that|there|one)(?=\W*$| (?:is|are|be|mean|work))",
     "它|那|그",
@@ -61,7 +75,8 @@ COMPARISON = _any_of(
 )
 RANKING = _any_of(r"best(?! way)|top \d+|most popular|miglior[ei]", "최고|추천|最好|最佳|推荐")
 SURVEY = _any_of(
-    r"""(?:my|our|the|what|which) options|basics of|what are the different|
+    r"""what (?:should|do) (?:i|we) (?:need to )?know about|what(?:'s| is) (?:happening|going on) (?:with|in)|
+    brief(?:ing| me) (?:on|about)|the latest on|(?:my|our|the|what|which) options|basics of|what are the different|
     options (?:for|to)|alternatives|ways (?:to|of)|pros and cons|advantages|disadvantages|
     benefits|trade-?offs|overview|best practices?|tips|tell me (?:more )?about|guide to|introduction to|strategies|
     how (?!to |many |much |long |often |\w+ (?:i|we) )[^?.,]{1,60} works?(?=\W*$)|opzioni|

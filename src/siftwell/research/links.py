@@ -14,19 +14,19 @@ _PASSAGES = 5  # whose pages are looked at
 
 def promising_links(finding: Finding, state: RunState) -> dict[str, tuple[str, Link]]:
     """By address, the best first, each with its page's id. They are followed once for an aspect."""
-    if any(one.opens and one.aspect == finding.aspect.name for one in state.asked):
+    if any(asked.opens and asked.aspect == finding.aspect.name for asked in state.asked):
         return {}
     found = []
-    for doc_id in dict.fromkeys(one.passage.doc_id for one in finding.ranked[:_PASSAGES]):
+    for doc_id in dict.fromkeys(lead.passage.doc_id for lead in finding.leads[:_PASSAGES]):
         page = state.pages[doc_id]
-        for link in () if page.private or any(hit.doc_id for hit in page.result.hits) else page.document.links:
+        for link in () if page.private or page.is_indexed else page.document.links:
             with suppress(ValueError):  # a page may hold any text as an address
                 url = urldefrag(urljoin(page.document.url, link.target)).url
                 said = f"{page.document.text[link.start : link.end]} {urlsplit(url).path}"
                 held = coverage(finding.need.terms, bag(said, state.language))
                 if held >= _HOLDS and url.startswith(("http://", "https://")) and url not in state.pages:
                     found.append((held, url, doc_id, link))
-    return {url: (doc_id, link) for _, url, doc_id, link in sorted(found, key=lambda one: -one[0])}
+    return {url: (doc_id, link) for _, url, doc_id, link in sorted(found, key=lambda entry: -entry[0])}
 
 
 def is_a_pointer(finding: Finding, state: RunState) -> bool:

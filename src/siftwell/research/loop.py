@@ -88,9 +88,9 @@ class Loop:
         budget = settings.time_budget or (_SECONDS_WITH_LLM if settings.llm else _SECONDS_WITHOUT_LLM)
         grace = min(_MOST_KEPT_FOR_JUDGING, budget * _SHARE_KEPT_FOR_JUDGING)
         deadline, problems = self._started + budget - grace, [*problems, *plan.problems]
-        state = RunState(analysis, plan.strategy, plan.aspects, mode, deadline, grace, problems=problems)
         tools = self._tools
-        retriever = Retriever(state, tools.searcher, tools.libraries, tools.reader, tools.models, settings, self._emit)
+        state = RunState(analysis, plan.strategy, plan.aspects, mode, tools.models, deadline, grace, problems=problems)
+        retriever = Retriever(state, tools.searcher, tools.libraries, tools.reader, settings, self._emit)
         if earlier := request.resumes or request.follows:
             retriever.adopt(pages_of(earlier, same_run=request.resumes is not None))
 
@@ -128,7 +128,7 @@ class Loop:
         with suppress(_StoppedInAStep):  # the pages read by then are still judged
             await self._unless_stopped(retriever.search_and_read(subqueries))
         self._tell_problems(state)
-        await asyncio.to_thread(retriever.note_passages)
+        await retriever.note_passages()
         judgement = await self._step(self._steps.judge.judge(state))
         return judgement, measure_coverage(state, judgement, self._tools.clock().date(), self._settings)
 
@@ -268,7 +268,8 @@ class Loop:
             confidence=draft.confidence,
             short_answer=draft.short_answer,
             see_also=draft.see_also,
-            mode=state.mode,
+            mode=draft.mode or state.mode,
+            covered=draft.covered,
             not_found=draft.not_found,
             history=history_of(request),
         )

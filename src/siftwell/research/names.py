@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import regex
 
+from siftwell.records.documents import Passage
 from siftwell.text.folding import fold_name
 from siftwell.text.stopwords import STOPWORDS
 
@@ -16,6 +17,7 @@ _PROPER = regex.compile(
 _QUOTED = regex.compile(r"(?<!\w)[\"“«] ?([\w(][^\"“”«»\n]{1,80})[\"”»]")
 _IDENTIFIER = regex.compile(r"^--?\w|\w_\w|__|\w\(|[a-z]\.[a-z]{2}|[a-z][A-Z]|[A-Za-z]-?\d|\d\.\d|^\w[+#]+$")
 _PERIOD = regex.compile(r"[A-Za-z]{1,2}\d?'?(?:19|20)\d\d")  # FY2022
+_SECTION_NUMBER = regex.compile(r"^(?:(?:Chapter|Part|Appendix) )?[A-Z\d]{1,3}(?:\.\d+)*\.\s+")
 _QUALIFIER = regex.compile(r"\s*\([^()]*\)\s*$")
 _FUNCTION_WORDS = STOPWORDS["en"] | STOPWORDS["it"]
 _MONTHS = "january february march april may june july august september october november december"
@@ -59,6 +61,11 @@ def is_identifier(token: str) -> bool:
 def bare_title(title: str) -> str:
     """ "Mercury (planet)" is called "Mercury" in text."""
     return _QUALIFIER.sub("", title) or title
+
+
+def heading_of(passage: Passage) -> str:
+    """The nearest heading, without its number."""
+    return _SECTION_NUMBER.sub("", passage.headings[-1] if passage.headings else passage.title)
 
 
 def mentions(text: str, name: str) -> bool:

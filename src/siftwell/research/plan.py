@@ -9,9 +9,10 @@ from siftwell.records.report import Mode, Modifiers, Parsed, QualityFilters, Str
 from siftwell.records.request import MAX_ASPECTS
 from siftwell.records.results import Problem, Query, TargetType, TimeRange
 from siftwell.research import lexicon
+from siftwell.research.evidence import Aspect
 from siftwell.research.names import is_identifier, proper_names
 from siftwell.research.question import QueryAnalysis, subject_words, summary_subject
-from siftwell.research.state import Aspect, Subquery
+from siftwell.research.state import Subquery
 from siftwell.research.steps import Plan
 from siftwell.text.stopwords import STOPWORDS
 

@@ -26,7 +26,9 @@ _SETTING = re.compile(r"^(?:in|on|for|with) [^,]{1,60}, ", re.IGNORECASE)
 _SEVERAL_TASKS = re.compile(r"\bhow (?:do|can|to) [^?.]*, [^?.]*\band ", re.IGNORECASE)
 _WRAPPING = re.compile(r"^[,.?!:;\"“”'`(]+|(?<!\()\)[,.?!:;\"“”'`？，。]*$|[,.?!:;\"“”'`？，。]+$")
 _SURVEY_FRAME = re.compile(
-    r"^(?:what are (?:my|our) options (?:for|to)|(?:give me )?(?:an )?overview of) ", re.IGNORECASE
+    r"^(?:what are (?:my|our) options (?:for|to)|(?:give me )?(?:an )?overview of|brief me (?:on|about)"
+    r"|what (?:should|do) (?:i|we) (?:need to )?know about) ",
+    re.IGNORECASE,
 )
 _DEFINITION = re.compile(r"(?:what|who)(?: is| was|.s) (?!the )", re.IGNORECASE)
 _ASKING_I = re.compile(r"\b(?:do|can|could|should|would|must) (?:i|we)\b", re.IGNORECASE)
@@ -60,7 +62,7 @@ class QueryAnalysis:
 
 def analyse(question: str, history: Sequence[str] = ()) -> QueryAnalysis:
     language = language_of(question)
-    text, details = _with_details(without_framing(question), language)
+    text, details = _with_details(_spelt_out_periods(without_framing(question)), language)
     earlier = [without_framing(one)[:_LONGEST] for one in reversed(history[-_EARLIER_QUESTIONS:])]
     contrasted = _contrasted(text)
     polar, asks = _polar_clause(text), bool(lexicon.QUESTION_WORD.search(text))
@@ -101,6 +103,12 @@ def subject_words(text: str, language: str) -> list[str]:
     tokens = (_WRAPPING.sub("", token) for token in text.split())
     plain = (re.sub(r"(?:n['’]t|['’]s)$", "", token) for token in tokens)
     return [token for token in plain if set(content_words(token, language)) - lexicon.FRAMING]
+
+
+def _spelt_out_periods(text: str) -> str:
+    """ "FY2022" is one word to an index, and reports write "fiscal 2022"."""
+    text = re.sub(r"\bFY ?((?:19|20)\d\d)\b", r"fiscal \1", text)
+    return re.sub(r"\b(Q[1-4])['’-]?((?:19|20)\d\d)\b", r"\1 \2", text)
 
 
 def _asks_for_a_summary(text: str) -> bool:

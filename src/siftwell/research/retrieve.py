@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from siftwell.errors import ReadError
 from siftwell.extraction.passages import split_passages
-from siftwell.models.registry import Models
+from siftwell.ranking.keywords import TermCounts
 from siftwell.records.documents import Document
 from siftwell.records.events import Event, PageRead
 from siftwell.records.results import Dropped, Found, Hit, Match, Problem, Query, Result, own_id, qualified_id
 from siftwell.research.earlier import UNKNOWN_TRUST
+from siftwell.research.hops import hop_to
 from siftwell.research.names import bare_title
-from siftwell.research.page_search import PageSearch, hybrid_order
-from siftwell.research.state import Page, Retrieved, RunState, Subquery, TermCounts
+from siftwell.research.page_search import PageSearch
+from siftwell.research.state import Page, Retrieved, RunState, Subquery
 from siftwell.results.filters import SiteRules
 from siftwell.results.urls import url_key
 from siftwell.searching import Searcher
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from siftwell.reading.reader import Reader
 
 _LIBRARY_DOCUMENTS = 30  # for each query, where only folders are searched: these cost no fetch
-DEPTH, _DEPTH_OF_A_SUBQUERY, _DEPTH_OF_A_HOP = 28, 10, 5  # passages that are reranked
+_DEPTH, _DEPTH_OF_A_SUBQUERY, _DEPTH_OF_A_HOP = 16, 6, 4  # passages that are reranked
 _AUTHORITY_HEAD_START = 0.5
 
 
@@ -39,7 +40,6 @@ class Retriever:
         searcher: Searcher,
         libraries: Sequence[Library],
         reader: Callable[[], "Reader"],
-        models: Models,
         settings: Settings,
         emit: Callable[[Event], None],
     ) -> None:
@@ -49,11 +49,12 @@ class Retriever:
         self._reader = reader
         self._settings = settings
         self._emit = emit
-        self._page_search = PageSearch(state, models)
+        self._page_search = PageSearch(state.language)
         self._rules = SiteRules(settings)
         self._tried: set[str] = set()
         self._urls: dict[str, str] = {}  # of the libraries' documents, by doc_id
-        self._searched: list[tuple[Subquery, list[Match]]] = []
+        self._searched: list[tuple[Subquery, list[Match]]] = []  # this round's, with what the libraries found
+        self._results: dict[str, Result] = {}  # of those passages' documents
         self._followed: dict[Subquery, str] = {}  # the document that each of this round's links led to
         self._opened: set[str] = set()  # the libraries' documents
         self._counts: dict[str, TermCounts] = {}  # by library
@@ -75,38 +76,42 @@ class Retriever:
 
     async def search_and_read(self, subqueries: Sequence[Subquery]) -> None:
         """May be cancelled: what was read by then stands."""
-        self._followed = {one: "" for one in subqueries if one.opens}
-        subqueries = [one for one in subqueries if not one.opens]
+        self._followed = {subquery: "" for subquery in subqueries if subquery.opens}
+        subqueries = [subquery for subquery in subqueries if not subquery.opens]
         self._searched = [(subquery, []) for subquery in subqueries]
         founds = await asyncio.gather(*(self._search(subquery.query) for subquery in subqueries))
-        self._searched = [
-            (one, self._indexed_matches(one, found)) for one, found in zip(subqueries, founds, strict=True)
-        ]
-        for found, (_, matches) in zip(founds, self._searched, strict=True):
-            await self._open_documents(found, {match.passage.doc_id for match in matches})
-        self._mark_retracted()
+        self._searched = list(zip(subqueries, map(self._indexed_matches, founds), strict=True))
         await asyncio.gather(*map(self._read, self._unread(founds)), *map(self._follow, self._followed))
 
-    def note_passages(self) -> None:
-        """Record which passages of the pages now read each query brings up. Blocks."""
+    async def note_passages(self) -> None:
+        """Record which passages each query brings up, and open the libraries' documents that hold them."""
+        state = self._state
+        lists = await asyncio.to_thread(self._shortlists)
+        for doc_id in dict.fromkeys(match.passage.doc_id for _, matches in lists for match in matches):
+            if doc_id in self._results and doc_id not in self._opened:
+                await self._open(doc_id, self._results[doc_id])
+        self._mark_retracted()
+        for subquery, matches in lists:
+            held = tuple(match for match in matches if match.passage.doc_id in state.pages)
+            state.retrieved.append(Retrieved(subquery, state.round, held))
+
+    def _shortlists(self) -> list[tuple[Subquery, list[Match]]]:
         state, pages = self._state, self._page_search
-        pages.keep_only([page.document for doc_id, page in state.pages.items() if doc_id not in self._opened])
+        found = self._opened | self._results.keys()
+        pages.keep_only([page.document for doc_id, page in state.pages.items() if doc_id not in found])
         if not state.retrieved and not self._libraries:  # an index corrects typos itself
             state.corrections.update(pages.corrections(state.question))
+        asked = (state.corrected(subquery.query.text) for subquery in state.asked)
+        state.counts = sum(self._counts.values(), pages.counts(asked))
+        lists = []
         for subquery, indexed in self._searched:
             query = replace(subquery.query, text=state.corrected(subquery.query.text))
-            indexed = pages.with_similarities(query, [one for one in indexed if one.passage.doc_id in state.pages])
-            unindexed = self._chosen(subquery, pages.matches(query))
-            # Scores from an index and from pages just read do not compare, so the two lists take turns.
-            both = tuple(filter(None, chain.from_iterable(zip_longest(indexed, unindexed))))
-            state.retrieved.append(Retrieved(subquery, state.round, both))
+            lists.append((subquery, self._chosen(subquery, query, [*indexed, *pages.candidates(query.text)])))
         for subquery, doc_id in self._followed.items():
-            opening = split_passages(state.pages[doc_id].document)[:_DEPTH_OF_A_HOP] if doc_id in state.pages else []
-            best = pages.matches(Query(state.corrected(state.question))) if subquery.aspect and opening else []
-            matches = [one for one in best if one.passage.doc_id == doc_id] or [Match(one, 0.0, 0.0) for one in opening]
-            state.retrieved.append(Retrieved(subquery, state.round, tuple(matches[:_DEPTH_OF_A_HOP])))
-        in_pages = pages.counts(state.corrected(subquery.query.text) for subquery in state.asked)
-        state.counts = sum(self._counts.values(), in_pages)
+            passages = split_passages(state.pages[doc_id].document) if doc_id in state.pages else []
+            query = Query(state.corrected(state.question), language=state.language)
+            lists.append((subquery, self._chosen(subquery, query, list(map(Match, passages)))))
+        return lists
 
     async def _search(self, query: Query) -> Found:
         state = self._state
@@ -138,42 +143,47 @@ class Retriever:
         matches = (replace(match, passage=replace(match.passage, doc_id=doc_id)) for match in hit.matches)
         return replace(hit, doc_id=doc_id, matches=tuple(matches))
 
-    def _indexed_matches(self, subquery: Subquery, found: Found) -> list[Match]:
-        hits = [hit for result in found.results if (hit := next((one for one in result.hits if one.doc_id), None))]
-        return self._chosen(subquery, hybrid_order([match for hit in hits for match in hit.matches]))
+    def _indexed_matches(self, found: Found) -> list[Match]:
+        matches: list[Match] = []
+        for result in found.results:
+            if hit := next((hit for hit in result.hits if hit.doc_id), None):
+                self._results.setdefault(hit.doc_id or "", result)
+                matches += hit.matches
+        return matches
 
-    def _chosen(self, subquery: Subquery, matches: Sequence[Match]) -> list[Match]:
-        """Those to rerank: the best that are new, and the openings of documents that the query names."""
-        if subquery.depth:
-            return list(matches[: subquery.depth])
+    def _chosen(self, subquery: Subquery, query: Query, matches: Sequence[Match]) -> list[Match]:
+        """Those for the reranker: the best that are new, and the openings of documents that the query names."""
         state = self._state
-        names = set(map(fold_name, subquery.query.names))
-        openings = sorted(matches, key=lambda match: match.passage.start, reverse=True)
-        named = {one.passage.doc_id: one for one in openings if fold_name(bare_title(one.passage.title)) in names}
-        depth = DEPTH if subquery is state.asked[0] else _DEPTH_OF_A_HOP if subquery.hops else _DEPTH_OF_A_SUBQUERY
         seen = {
-            (match.passage.doc_id, match.passage.start)
+            match.passage
             for earlier in state.retrieved
-            if not subquery.hops and earlier.subquery.aspect == subquery.aspect and not earlier.subquery.hops
+            if earlier.subquery.aspect == subquery.aspect and not earlier.subquery.hops
             for match in earlier.matches
         }
-        new = [one for one in matches if (one.passage.doc_id, one.passage.start) not in seen]
-        return list(
-            dict.fromkeys([*new[:depth], *[one for one in new if named.get(one.passage.doc_id) is one][:depth]])
-        )
+        if subquery.hops:
+            new, depth = [match for match in matches if hop_to(match.passage, subquery.hops)], _DEPTH_OF_A_HOP
+        else:
+            new = [match for match in matches if subquery.depth or match.passage not in seen]
+            depth = subquery.depth or (_DEPTH if subquery is state.asked[0] else _DEPTH_OF_A_SUBQUERY)
+        new = state.ranker.shortlist(query, new, state.counts, depth)
+        names = set(map(fold_name, query.names))
+        openings = {
+            match.passage.doc_id: match
+            for match in sorted(new, key=lambda match: -match.passage.start)
+            if fold_name(bare_title(match.passage.title)) in names
+        }
+        return list(dict.fromkeys([*new[:depth], *list(openings.values())[:_DEPTH_OF_A_HOP]]))
 
-    async def _open_documents(self, found: Found, doc_ids: set[str]) -> None:
-        for result in found.results:
-            hit = next((hit for hit in result.hits if hit.doc_id), None)
-            if hit and hit.doc_id in doc_ids and hit.doc_id not in self._opened:
-                try:
-                    document = await self._libraries[hit.source].document(own_id(hit.doc_id, [hit.source]))
-                except ReadError as error:
-                    self._state.add_problem(Problem(hit.doc_id, str(error)))
-                else:
-                    self._opened.add(hit.doc_id)
-                    document = document if document.doc_id == hit.doc_id else replace(document, doc_id=hit.doc_id)
-                    self._keep(Page(document, result, self._state.round))
+    async def _open(self, doc_id: str, result: Result) -> None:
+        source = next(hit.source for hit in result.hits if hit.doc_id)
+        try:
+            document = await self._libraries[source].document(own_id(doc_id, [source]))
+        except ReadError as error:
+            self._state.add_problem(Problem(doc_id, str(error)))
+        else:
+            self._opened.add(doc_id)
+            document = document if document.doc_id == doc_id else replace(document, doc_id=doc_id)
+            self._keep(Page(document, result, self._state.round))
 
     async def _follow(self, subquery: Subquery) -> None:
         """A link into a library costs no request. Any other is subject to all that a query to a public source is."""

@@ -2,37 +2,25 @@
 
 import re
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from functools import cached_property
+from typing import Literal
 
+from siftwell.models.registry import Models
+from siftwell.ranking.keywords import TermCounts
+from siftwell.ranking.ranker import Ranker
 from siftwell.records.documents import Document
 from siftwell.records.report import Mode, Strategy
 from siftwell.records.results import Dropped, Match, Problem, Query, Result
+from siftwell.research.evidence import Aspect, Hop
 from siftwell.research.question import QueryAnalysis
-
-if TYPE_CHECKING:
-    from siftwell.research.evidence import Hop
-
-AspectKind = Literal["whole", "side", "part", "step", "topic"]
-"""The question itself; one thing compared; a clause or given aspect; a hop of a chain; a subject found in reading."""
-
-
-@dataclass(frozen=True)
-class Aspect:
-    """Something that the asker needs, whether or not it has been found."""
-
-    name: str  # a heading for the report; its own words must be supported for it to count as covered
-    query: str  # the same need, in words that stand alone
-    kind: AspectKind = "part"
-    private: bool = False  # worded from the user's files
 
 
 @dataclass(frozen=True)
 class Subquery:
     query: Query
     aspect: str | None = None  # the name of the aspect that it aims at
-    hops: tuple["Hop", ...] = ()  # the mentions that it follows up, the likeliest first
+    hops: tuple[Hop, ...] = ()  # the mentions that it follows up, the likeliest first
     depth: int = 0  # an agent's search has its own language, and so many passages, whether or not they came up before
     opens: Literal["library", "anywhere"] | None = None  # the query is a link's target, to be read and not searched for
 
@@ -47,6 +35,11 @@ class Page:
     def private(self) -> bool:
         return self.document.private
 
+    @property
+    def is_indexed(self) -> bool:
+        """A library's pages are all searched at once. Any other had to be found and fetched."""
+        return any(hit.doc_id for hit in self.result.hits)
+
 
 @dataclass(frozen=True)
 class Retrieved:
@@ -57,25 +50,13 @@ class Retrieved:
     matches: tuple[Match, ...]
 
 
-@dataclass(frozen=True)
-class TermCounts:
-    """For IDF: the passages that were searched, and how many of them hold each word of the queries."""
-
-    passages: int = 0
-    holding: Mapping[str, int] = field(default_factory=dict)
-
-    def __add__(self, other: "TermCounts") -> "TermCounts":
-        words = self.holding.keys() | other.holding.keys()
-        holding = {word: self.holding.get(word, 0) + other.holding.get(word, 0) for word in words}
-        return TermCounts(self.passages + other.passages, holding)
-
-
 @dataclass
 class RunState:
     analysis: QueryAnalysis
     strategy: Strategy
     aspects: tuple[Aspect, ...]  # as planned
     mode: Mode
+    models: Models
     deadline: float  # for searching and reading, on the monotonic clock
     grace: float = 0.0  # seconds after it that are kept for judging
     round: int = 0
@@ -86,6 +67,10 @@ class RunState:
     corrections: dict[str, str] = field(default_factory=dict)  # may hold words from the user's files
     dropped: dict[str, Dropped] = field(default_factory=dict)  # by URL
     problems: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        return Ranker(self.models, self.add_problem)
 
     @property
     def question(self) -> str:

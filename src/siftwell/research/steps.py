@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from siftwell.records.documents import Passage
 from siftwell.records.report import (
     Confidence,
+    Covered,
     Disagreement,
     JudgedSource,
     Mode,
@@ -18,9 +19,9 @@ from siftwell.records.report import (
     Strategy,
 )
 from siftwell.records.results import Problem
-from siftwell.research.evidence import Finding
+from siftwell.research.evidence import Aspect, Finding
 from siftwell.research.question import QueryAnalysis
-from siftwell.research.state import Aspect, RunState, Subquery
+from siftwell.research.state import RunState, Subquery
 
 COVERS = 0.5
 """A passage covers an aspect from this support upward."""
@@ -65,6 +66,8 @@ class Draft:
     disagreements: tuple[Disagreement, ...] = ()
     rivals: tuple[Statement, ...] = ()  # other sources' words on the same point, which may confirm a statement
     notes: tuple[str, ...] = ()
+    covered: tuple[Covered, ...] = ()
+    mode: Mode | None = None  # where the writer chose it
 
     @property
     def statements(self) -> tuple[Statement, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from siftwell.extraction.passages import split_passages
 from siftwell.records.documents import TABLE_KINDS, Document, Passage
-from siftwell.research.evidence import Evidence, ScoredPassage, Unit
+from siftwell.research.evidence import Evidence, Unit
 from siftwell.research.units import units_of
 from siftwell.text.words import terms
 
@@ -59,4 +59,4 @@ def _most_central(passages: Sequence[Passage], centroid: dict[str, float], langu
         return is_sentence, (1 + sum(centroid.get(term, 0) for term in said) / (len(said) + 5)) / (1 + at / 2)
 
     passage, unit = units[max(range(len(units)), key=centrality)]
-    return Evidence(ScoredPassage(passage, {}, 1.0), unit, {}, 1.0)
+    return Evidence(passage, unit)

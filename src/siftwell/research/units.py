@@ -28,11 +28,9 @@ def units_of(passage: Passage, language: str) -> tuple[Unit, ...]:
     return tuple(units) or (whole,)
 
 
-def body_of(passage: Passage) -> str:
-    """For the models, which learnt on prose: a table's rows are sentences."""
-    if any(block.kind == "row" for block in passage.blocks):
-        return " ".join(f"{unit.read_as.rstrip('.')}." for unit in units_of(passage, "en"))
-    return passage.text
+def header_over(passage: Passage, row: Unit) -> str:
+    headers = [block for block in passage.blocks if block.kind == "header" and passage.start + block.end < row.start]
+    return passage.text[headers[-1].start : headers[-1].end] if headers else passage.table_head.rpartition("\n")[2]
 
 
 def named_cells(header: str, row: str) -> list[tuple[str, str]]:

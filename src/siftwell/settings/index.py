@@ -17,7 +17,7 @@ class IndexSettings(BaseGroup):
     embed_at_once: int = Field(1000, ge=0, description="A folder of up to this many passages is embedded at once.")
     embed_seconds: float = Field(1.5, ge=0, description="Time that each question spends on embedding a larger folder.")
     index_depth: int = Field(50, ge=1, le=1000, description="Passages taken by keywords, and as many by embeddings.")
-    rerank_passages: int = Field(12, ge=0, le=200, description="The passages that `search` reranks; 0 for none.")
+    rerank_passages: int = Field(16, ge=0, le=200, description="The passages that `search` reranks; 0 for none.")
     multilingual_weight: float = Field(0.25, ge=0, description="The embeddings' vote outside English; keywords have 1.")
 
     site_pages: int = Field(5000, ge=1, description="The most pages that are fetched from one site.")

@@ -34,9 +34,6 @@ class ModelSettings(NetSettings):
     embedder_key: SecretStr | None = Field(None, description="The key for the embedder's server.")
     query_prefix: str | None = Field(None, description="Put before each query, in place of a chosen embedder's own.")
     passage_prefix: str | None = Field(None, description="Put before each passage, likewise.")
-    rescorer: str = Field(
-        "ibm-granite/granite-embedding-small-english-r2", description="A larger embedder, for the best few passages."
-    )
     multilingual_embedder: str = Field(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", description="Embeds other languages."
     )
@@ -46,7 +43,6 @@ class ModelSettings(NetSettings):
     multilingual_reranker: str = Field(
         "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", description="Judges passages in other languages."
     )
-    answer_finder: str = Field("deepset/tinyroberta-squad2", description="Finds the answer in an English passage.")
     entailer: str = Field(
         "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", description="Judges whether an English text supports a claim."
     )

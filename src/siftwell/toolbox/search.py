@@ -56,15 +56,15 @@ def query_of(text: str, settings: Settings, types: Sequence[TargetType], time_ra
 
 
 async def ranked(parts: Parts, searcher: "Searcher", query: Query, patient: bool = False) -> Found:
-    """The results by relevance. `Match.rank` orders the passages of each library."""
+    """The results by relevance. `Match.rank` orders the passages of all the libraries."""
 
     async def rerank(outcomes: Sequence[Outcome]) -> Sequence[Outcome]:
         has_passages = any(hit.matches for outcome in outcomes for hit in outcome.reply.hits)
         if not parts.settings.rerank_passages or not has_passages:
             return outcomes
-        from siftwell.index.reranking import reranked
+        from siftwell.ranking.replies import reranked
 
-        return await asyncio.to_thread(reranked, query, outcomes, parts.models, parts.settings)
+        return await asyncio.to_thread(reranked, query, outcomes, parts.models, parts.settings.rerank_passages)
 
     return await searcher.search(query, patient=patient, rerank=rerank)
 

@@ -50,6 +50,10 @@ class Stock:
         self._files: dict[str, Held] | None = None
         self._repeats: dict[Shelf, set[str]] = {}  # the files that an earlier place holds too
 
+    async def library_of(self, name: str) -> str:
+        held = await self.find(name)
+        return self._libraries[held.shelf] if held else ""
+
     def name(self, held: Held) -> str:
         root = held.shelf.root
         within = held.doc_id.removeprefix(root)

@@ -10,9 +10,9 @@ from siftwell.errors import ReadError
 from siftwell.extraction.documents import from_text
 from siftwell.extraction.passages import split_passages
 from siftwell.index.analysis import plain_name
+from siftwell.index.candidates import grouped
 from siftwell.index.entries import Entry, digest_of
 from siftwell.index.opensearch.client import Client, Json, among
-from siftwell.index.ranking import grouped
 from siftwell.records.documents import Document
 from siftwell.records.results import Match, Query, Reply
 from siftwell.text.safe import one_line, printable

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from siftwell.errors import ModelError, ReadError
 from siftwell.index.analysis import languages_for, model_suits, plain_name, query_terms
+from siftwell.index.candidates import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.entries import unpack_document
 from siftwell.index.opensearch import layout
 from siftwell.index.opensearch.client import Client, Json, Results, among
-from siftwell.index.ranking import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.spelling import PASSAGES_READ, best_spelling, corrected, likely_stems, suspects
 from siftwell.index.vectors import Floats, unit
 from siftwell.models.jobs import Embedder

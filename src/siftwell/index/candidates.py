@@ -1,21 +1,18 @@
-"""From the passages that keywords, embeddings and names found, to one list of documents."""
+"""The candidates that keywords, embeddings and names found, as one list of documents for the ranker."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from siftwell.fusion import fuse
 from siftwell.index.entries import Entry
-from siftwell.records.documents import Passage
+from siftwell.ranking.replies import snippet_of
 from siftwell.records.results import Hit, Match, Query
 from siftwell.settings.index import IndexSettings
-from siftwell.text.safe import one_line
-from siftwell.text.shortening import cut_at_a_word
 
 Id = TypeVar("Id", int, str)
 
 MOST_NAMESAKES = 10  # of the many documents titled "Introduction", those that suit the query best
 _K = 10  # with only two lists, the top of either should stay near the top
-_SNIPPET = 300
 
 
 def fused(by_keyword: Sequence[Id], by_meaning: Sequence[Id], embedded_share: float, weight: float = 1.0) -> list[Id]:
@@ -40,17 +37,11 @@ def grouped(source: str, found: Iterable[tuple[Entry, Match]], named: Iterable[s
     """A hit for each document, in the order of their best passages. Documents with the `named` ids come first."""
     documents: dict[str, list[tuple[Entry, Match]]] = {}
     for rank, (entry, match) in enumerate(found, 1):
-        ranked = Match(match.passage, match.keyword_score, match.similarity, rank)
+        ranked = Match(match.passage, match.keyword_score, match.similarity, rank, entry.date)
         documents.setdefault(entry.passage.doc_id, []).append((entry, ranked))
     first = set(named)
     order = sorted(documents, key=lambda doc_id: doc_id not in first)[:limit]
     return tuple(_hit(source, documents[doc_id][0][0], [match for _, match in documents[doc_id]]) for doc_id in order)
-
-
-def snippet_of(passage: Passage) -> str:
-    text = passage.text
-    snippet = cut_at_a_word(text, _SNIPPET)
-    return snippet if snippet.isprintable() else one_line(snippet)
 
 
 def _hit(source: str, best: Entry, matches: Sequence[Match]) -> Hit:

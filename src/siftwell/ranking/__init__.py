@@ -1,0 +1,1 @@
+"""The one way from a query and its candidates to ranked passages."""

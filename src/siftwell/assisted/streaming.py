@@ -11,7 +11,7 @@ from siftwell.text.safe import printable
 
 _LONGEST_PREAMBLE = 160  # characters: "I will search for that" is not shown
 _STEP = 24
-_GROWTH = 64  # each look reads the whole draft, so the next waits until it is longer by this part: linear in all
+_GROWTH = 32  # each look reads the whole draft, so the next waits until it is longer by this part: linear in all
 
 
 class DraftStream:

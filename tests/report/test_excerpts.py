@@ -110,6 +110,7 @@ def test_a_printed_page_label_is_given_with_the_page():
     ("changes", "tone", "words"),
     [
         ({"confidence": "low"}, "low", "these are the closest passages"),
+        ({"confidence": "low"}, "low", "A language model would search further"),
         ({"confidence": "medium", "not_found": ("Azure",)}, "medium", "Nothing was found on “Azure”."),
         ({"status": "partial", "missing_aspects": ("x",)}, "high", "Part of the question is not answered."),
         ({"stop_reason": "interrupted"}, "high", "before the run was interrupted"),

@@ -94,6 +94,8 @@ def resume_request(runs: Runs, run: str, settings: Settings) -> Request:
     """For `research`. Raises InputError if the run has nothing left to do."""
     earlier = runs.earlier(run)
     report = earlier.report
+    if wording.model_failures(report):
+        return retry_request(runs, run)
     if report.stop_reason not in _CUT_SHORT:
         raise InputError(
             f"Run {report.run_id} is finished: {wording.why_stopped(report)}. "

@@ -9,6 +9,7 @@ from siftwell.report.blocks import Node, Span, text_of
 from siftwell.report.layout import Excerpt, Layout, layout_of
 from siftwell.report.links import is_web
 from siftwell.report.markdown import brief_markdown, excerpt_markdown
+from siftwell.report.wording import WITH_A_MODEL
 from siftwell.text.safe import one_line
 
 
@@ -64,7 +65,7 @@ def findings_of(report: Report) -> tuple[str, Findings]:
         status=report.status,
         confidence=report.confidence,
         short_answer=_cited(Node("paragraph", layout.short_answer), []) if layout.short_answer else None,
-        notice=str(layout.headline) if layout.headline.detail else None,
+        notice=str(layout.headline).removesuffix(f" {WITH_A_MODEL}") if layout.headline.detail else None,
         answer=_statements(layout.answer),
         sections=[Section(heading=part.heading, statements=_statements(part.excerpts)) for part in layout.parts],
         not_found=list(layout.missing),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from siftwell.records.report import (
@@ -53,6 +53,7 @@ _REMARKS: dict[Standing, str] = {
     "unchecked": "not checked",
 }
 _FATES = {"kept": "confirmed", "repaired": "confirmed once mended", "gaps": "on gaps", "unconfirmed": "not confirmed"}
+WITH_A_MODEL = "A language model would search further and write a checked answer. Connect one with `siftwell setup`."
 _WORDS_NAMED = 5
 _LONG_SENTENCE = 120
 _FEW_PROBLEMS = 5
@@ -77,6 +78,24 @@ def counted(count: int, noun: str) -> str:
 
 
 def headline(report: Report) -> Headline:
+    """With a language model's failure, or what one would add."""
+    shown = _outcome(report)
+    if report.llm and (failures := model_failures(report)):
+        again = f"Try again with `siftwell resume {report.run_id}`."
+        failed = f"The model {report.llm.model} failed: {one_line(failures[-1].cause).rstrip('.')}."
+        return replace(shown, detail=" ".join(filter(None, (failed, shown.detail, again))))
+    if shown.tone == "low" and not report.llm:
+        return replace(shown, detail=f"{shown.detail} {WITH_A_MODEL}")
+    return shown
+
+
+def model_failures(report: Report) -> list[Problem]:
+    """Their place is the model's name, with the step in brackets."""
+    name = report.llm and report.llm.model
+    return [problem for problem in report.problems if problem.where.partition(" (")[0] == name]
+
+
+def _outcome(report: Report) -> Headline:
     if report.status == "not_found":
         return _no_answer(report)
     written = any(statement.verdict for statement in report.answer)

@@ -1,12 +1,17 @@
+import asyncio
 import json
 
+import httpx2
 import openpyxl
 import pytest
 
 import siftwell
 from siftwell import InputError
+from siftwell.api.serving.service import open_service
 from siftwell.cli.commands import run
+from siftwell.settings.loading import load_settings
 from siftwell.tabular import database
+from siftwell.web.app import create_app
 
 
 def test_a_query_says_which_rows_it_took_in(shop):
@@ -106,3 +111,20 @@ def test_the_command(tmp_path, capfd):
     printed("SELECT Code, Note, Price FROM parts", "-o", str(tmp_path / "out.xlsx"))
     row = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
     assert [(cell.value, cell.data_type) for cell in row] == [("0042", "s"), ("=1+1", "s"), (2.5, "n")]
+
+
+def test_over_rest_only_what_is_served_can_be_queried(shop):
+    (shop.folder / "wages.csv").write_text("Name,Wage\nIda,5\nMax,6\n")
+
+    async def session():
+        async with (
+            open_service(load_settings(within=shop.file)) as service,
+            httpx2.AsyncClient(transport=httpx2.ASGITransport(create_app(service)), base_url="http://app/api") as rest,
+        ):
+            assert [table["name"] for table in (await rest.post("/tools/sql", json={})).json()["tables"]] == ["orders"]
+            counted = await rest.post("/tools/sql?format=text", json={"query": "SELECT count(*) AS n FROM orders"})
+            assert counted.text == "n\n240\nIt took in 240 of the 240 rows of orders.\n"
+            assert (await rest.post("/tools/sql", json={"query": "SELECT * FROM wages"})).status_code == 400
+            assert (await rest.post("/tools/sql", json={"sources": [str(shop.folder)]})).status_code == 400
+
+    asyncio.run(session())

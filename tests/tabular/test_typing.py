@@ -93,6 +93,13 @@ def test_a_cell_that_does_not_fit_is_named_and_a_placeholder_is_empty():
     assert column("00120", "10115")[0].kind == "text"
 
 
+def test_what_exports_do_to_cells():
+    assert column("１２.５", "3")[1] == [12.5, 3]
+    assert [*map(type, column("2023.0", "2024.0")[1])] == [int, int]
+    assert typed_column("Due date", ["45292", "45323"], str, None)[1] == ["2024-01-01", "2024-02-01"]
+    assert column("Müller", "MÜLLER", "Müller", "paid.", "paid", "paid")[1] == ["Müller"] * 3 + ["paid"] * 3
+
+
 ROWS = [("Ash", "North", 1200.5), ("Beech", "North", 80.25), ("Cedar", "South", -15.0), ("Elm", "South", 34.25)]
 
 

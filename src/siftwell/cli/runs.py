@@ -56,7 +56,7 @@ def history(
 def show(
     run: Run,
     format: Annotated[
-        Literal["text", "markdown", "json", "html", "docx", "bibtex", "csl-json"] | None,
+        Literal["text", "markdown", "json", "html", "docx", "csv", "xlsx", "bibtex", "csl-json"] | None,
         Option(case_sensitive=False, help="By default text, or what the name of --output says."),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
@@ -72,7 +72,7 @@ def show(
     report = load_report(run)
     if output:
         write_file(output, render_bytes(report, format or format_for(output)))
-    elif format == "docx" and not sys.stdout.isatty():
+    elif format in ("docx", "csv", "xlsx") and not sys.stdout.isatty():
         sys.stdout.buffer.write(render_bytes(report, format))
     elif format in (None, "text") and sys.stdout.isatty():
         print_report(report, Console())
@@ -237,6 +237,10 @@ def _verification_text(result: "Verification") -> str:
         f"checked {checked} against {against}: {outcome}" if result.quotes or result.faults else "it cites nothing"
     )
     lines.append(f"Run {result.run_id}: {summary}.")
+    if result.queries:
+        lines.append(f"{result.queries:,} cited {'query was' if result.queries == 1 else 'queries were'} run again.")
+    if result.queries_left:
+        lines.append("The run keeps only a part of a table, so only --live runs its query again.")
     if result.uploads:
         lines.append(f"Only siftwell's copy of {counted(result.uploads, 'upload')} could be checked, not the original.")
     if result.reworded:

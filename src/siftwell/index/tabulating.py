@@ -22,8 +22,9 @@ from siftwell.tabular import storing
 from siftwell.tabular.database import QueryResult, Table, Tables, with_names
 from siftwell.text.safe import printable
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *(f".{ending}" for ending in CSV.endings.split()))
 _SECONDS_A_SHEET = 600
+_SMALL_DOCUMENT = 200_000  # bytes
 _SMALL_CSV = 500_000  # bytes; so little is done before another process could start
 
 
@@ -40,14 +41,13 @@ class _File:
 
     @property
     def is_sheet(self) -> bool:
-        name = self.path.rpartition("/")[2].lower()
-        return not is_site(self.path) and (format_named(name) is CSV or name.endswith(_WORKBOOKS))
+        return self.path.lower().removesuffix(".gz").endswith(_SHEETS) and not is_site(self.path)
 
 
 async def open_tables(
     sources: Iterable[object], most_documents: int | None = None, on_progress: OnProgress = ignore_progress
 ) -> Tables:
-    """Those of all sheets, and those within the other documents if they are at most `most_documents`."""
+    """Those of all sheets, and those within the other documents if they are at most `most_documents` small ones."""
     problems: list[Problem] = []
     files: dict[str, _File] = {}
     for source in sources:
@@ -56,7 +56,9 @@ async def open_tables(
     ordered = [files[doc_id] for doc_id in sorted(files)]
     sheets = [file for file in ordered if file.is_sheet]
     others = [file for file in ordered if not file.is_sheet]
-    has_unopened = most_documents is not None and len(others) > most_documents
+    has_unopened = most_documents is not None and (
+        len(others) > most_documents or sum(size_in(file.stamp) for file in others) > most_documents * _SMALL_DOCUMENT
+    )
     wanted = sheets + ([] if has_unopened else list(filter(_may_hold_tables, others)))
     stored = await asyncio.to_thread(lambda: {file: storing.read_stored(file.stem) for file in wanted})
     missing = [file for file in wanted if not stored[file]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from siftwell.errors import InputError
 from siftwell.records.documents import split_cells
 from siftwell.records.report import Citation, Covered, ReportTable, ShortAnswer, Statement, TableCell, TableRow
-from siftwell.tabular.conditions import Unclear
+from siftwell.tabular.conditions import Unclear, dated
 from siftwell.tabular.database import QueryResult, Table, Tables, describe_column
 from siftwell.tabular.planning import MOST_TIED, Plan, plan_of
 from siftwell.tabular.schema import Column, Value, identifier, shown
@@ -30,6 +30,7 @@ _MOST_WORDS = 40
 _MOST_TABLES = 20  # that are tried; the likeliest by their names and columns
 _MOST_ROWS, _MOST_CELLS = 500, 4000
 _FEWEST_ROWS_IN_PROSE = 5
+_WORDS_OF_PROSE = 9  # a cell with more is a sentence, as in a sheet of questions and answers
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,29 @@ class Outcome:
         return (Covered("row", rows, rows),) if self.answer else ()
 
 
+@dataclass(frozen=True)
+class _Match:
+    """The question, read against one table."""
+
+    table: Table
+    terms: list[Term]
+    names_file: int  # words of the table's name that it has
+    plan: Plan | None = None
+    cause: str = ""  # why there is no plan
+
+    @property
+    def named(self) -> int:
+        return sum(term.role in ("column", "value", "subject") for term in self.terms)
+
+    @property
+    def unknown(self) -> int:
+        return sum(term.role == "unknown" for term in self.terms)
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        return self.table.is_sheet, self.names_file
+
+
 def may_be_about_rows(question: str) -> bool:
     """By its words alone, before any file is looked at."""
     if len(question.split()) > _MOST_WORDS:
@@ -59,56 +83,53 @@ def may_be_about_rows(question: str) -> bool:
 
 def answer_from_rows(question: str, tables: Tables, has_prose: bool, follows: bool = False) -> Outcome | None:
     """None for a look-up or a question about prose. `has_prose` says that more than sheets is searched."""
-    if (has_prose and _OF_A_RULE.search(question)) or (follows and _REFERS_BACK.search(question)):
+    if has_prose and _OF_A_RULE.search(question):
         return None
-    matched = [(table, terms_of(question, table)) for table in _likeliest(question, tables.tables, has_prose)]
-    matched.sort(key=lambda pair: (-_named(pair[1]), -_names_file(question, pair[0])))
-    plans, causes = [], []
-    for table, terms in matched:
+    matches = [_match(question, table) for table in _likeliest(question, tables.tables, has_prose)]
+    best = [match for match in matches if match.named == max(other.named for other in matches)]
+    if not best or any(_is_stated(question, match.table) for match in best):
+        return None
+    best.sort(key=lambda match: (not match.table.is_sheet, -match.names_file, match.unknown))
+    planned = [match for match in best if match.plan]
+    planned = [match for match in planned if match.rank == planned[0].rank]
+    first = (planned or best)[0]
+    table, cause = first.table, first.cause
+    # Among prose, or after another question, one word in common is too little.
+    is_named = first.named > 1 or bool(first.named and first.names_file)
+    if follows and (not is_named or _REFERS_BACK.search(question)):
+        cause = "It seems to build on an earlier question, so ask it in full."
+    elif len(planned) > 1:
+        cause = f"It fits {len(planned)} tables: name one."
+    elif first.plan and (is_named or not has_prose):
+        # In prose, a table by years is there to be looked up: "total revenue" is seldom meant over all of them.
+        if not table.is_sheet and dated(table.schema) and not first.plan.conditions:
+            return None
         try:
-            plan = plan_of(terms, table)
-        except Unclear as unclear:
-            causes.append(str(unclear))
-            continue
-        # Among prose, or after another question, one word in common is too little.
-        if not (has_prose or follows) or _named(terms) > 1 or (_named(terms) and _names_file(question, table)):
-            plans.append((table, terms, plan))
-    chosen = [found for found in plans if found[0].is_sheet] or plans
-    fits = [(_named(terms), _names_file(question, table)) for table, terms, _ in chosen]
-    chosen = [found for found, fit in zip(chosen, fits, strict=True) if fit == max(fits)]
-    if len(chosen) > 1:
-        fitting = [table for table, _, _ in chosen if table.is_sheet]
-        is_declined = fitting and not _is_a_look_up(chosen[0][1], chosen[0][0]) and _is_over_rows(question)
-        return _declined(fitting, f"It fits {len(fitting)} tables: name one.") if is_declined else None
-    if chosen:
-        table, terms, plan = chosen[0]
-        try:
-            outcome = _computed(plan, table, terms, tables)
+            outcome = _computed(first.plan, table, first.terms, tables)
         except Unclear as unclear:
             return _declined([table], str(unclear)) if table.is_sheet else None
-        return outcome and replace(
-            outcome, is_sure=plan.is_sure and table.is_sheet and not (follows or table.stored.notes)
-        )
-    if not matched or not _is_over_rows(question):
+        is_plain = table.is_sheet and table.schema.has_header and not (table.stored.notes or table.schema.remarks)
+        has_rival = any(match is not first and match.rank == first.rank and not match.unknown for match in best)
+        return outcome and replace(outcome, is_sure=first.plan.is_sure and is_plain and not (follows or has_rival))
+    is_its_subject = is_named and first.named + bool(first.names_file) > first.unknown
+    if not (table.is_sheet and _is_over_rows(question)) or (has_prose and not is_its_subject):
         return None
-    table, terms = matched[0]
-    unknown = sum(term.role == "unknown" for term in terms)
-    is_its_subject = _named(terms) > max(1, unknown) or (_named(terms) >= unknown and _names_file(question, table))
-    if not table.is_sheet or (has_prose and not is_its_subject) or any(_is_a_look_up(b, a) for a, b in matched[:3]):
+    if any(_is_a_look_up(match.terms, match.table) for match in best[:3]):
         return None
-    return _declined([table], causes[0] if causes else "")
+    return _declined([match.table for match in planned or [first]], cause)
+
+
+def _match(question: str, table: Table) -> _Match:
+    terms = terms_of(question, table)
+    match = _Match(table, terms, len({word for word in stems(table.name) if len(word) > 2} & set(stems(question))))
+    try:
+        return replace(match, plan=plan_of(terms, table))
+    except Unclear as unclear:
+        return replace(match, cause=str(unclear))
 
 
 def _is_over_rows(question: str) -> bool:
     return bool(operations_in(question) & _OVER_ROWS or _ABOUT_ALL.search(question))
-
-
-def _named(terms: Sequence[Term]) -> int:
-    return sum(term.role in ("column", "value", "subject") for term in terms)
-
-
-def _names_file(question: str, table: Table) -> int:
-    return len({word for word in stems(table.name) if len(word) > 2}.intersection(stems(question)))
 
 
 def _likeliest(question: str, tables: Sequence[Table], has_prose: bool) -> list[Table]:
@@ -122,15 +143,24 @@ def _likeliest(question: str, tables: Sequence[Table], has_prose: bool) -> list[
     return sorted(filter(overlap, usable) if has_prose else usable, key=overlap, reverse=True)[:_MOST_TABLES]
 
 
+def _is_stated(question: str, table: Table) -> bool:
+    """Whether a row such as "Total income" gives it, in words that no column has."""
+    asked, names = set(stems(question)), {word for column in table.schema.columns for word in stems(column.name)}
+    labels = (set(stems(label)) for label in table.schema.stated)
+    return any(len(label - names) > 1 and label <= asked for label in labels)
+
+
 def _is_a_look_up(terms: Sequence[Term], table: Table) -> bool:
-    """Whether the question's words pick out one row, or name a total row, which the sheet states itself."""
+    """Whether the question's words pick out one row, or are in the sentences of its cells."""
     if any(term.role in (">", ">=", "<", "<=", "not", "per", "often") for term in terms):
         return False
     values = [term for term in terms if term.role in ("value", "day")]
     if values:
         is_one = any(term.rows == 1 for term in values) or rows_with(table, [term.text for term in values]) == 1
         return is_one and (len(values) == 1 or not any(term.role in ("or", "and") for term in terms))
-    return rows_with(table, [term.text for term in terms if term.role in ("unknown", "figure")]) == 1
+    rows = rows_with(table, [term.text for term in terms if term.role in ("unknown", "figure")])
+    holds_prose = any(len(text.split()) > _WORDS_OF_PROSE for column in table.schema.columns for text in column.samples)
+    return rows == 1 or bool(rows and holds_prose)
 
 
 def _declined(tables: Sequence[Table], cause: str) -> Outcome:

@@ -123,6 +123,8 @@ def _grid(document: Document, run: _Run, position: int) -> Grid:
         header=header,
         totals=tuple(map(place, sorted(totals.difference(kept)))),
         remarks=tuple(map(place, sorted(remarks))),
+        stated=tuple(dict.fromkeys(next(filter(None, rows[at]), "")[:80] for at in sorted(totals)[:200])),
+        has_header=bool(run.header),
     )
     return Grid(schema, [blocks[at] for at in kept], [values for _, values in columns], texts)
 

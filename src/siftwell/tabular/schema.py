@@ -62,6 +62,8 @@ class Schema:
     header: Citation  # of no source yet
     totals: tuple[str, ...] = ()  # the places of the total rows, which are left out
     remarks: tuple[str, ...] = ()  # and those of the rows that are only a heading or a note
+    stated: tuple[str, ...] = ()  # what its total rows are called
+    has_header: bool = True
 
     @property
     def left_out(self) -> str:
@@ -70,7 +72,8 @@ class Schema:
             for noun, places in (("total row", self.totals), ("lone heading or note", self.remarks))
             if places
         ]
-        return f"Left out: {' and '.join(parts)}." if parts else ""
+        lines = [f"Left out: {' and '.join(parts)}."] * bool(parts)
+        return " ".join(lines + ["No header was found, so its first row counts too."] * (not self.has_header))
 
 
 @cache

@@ -16,7 +16,7 @@ from siftwell.tabular.grids import Grid, grids_of
 from siftwell.tabular.schema import Schema
 from siftwell.text.folding import without_accents
 
-FORMAT = 1
+FORMAT = 2
 MOST_ROWS_SAVED = 20_000  # a run keeps a document of more rows only in part
 _ABRIDGED = "Only the first rows of its tables are kept with the run."
 _ROWS_OF_ABRIDGED = 200
@@ -108,7 +108,7 @@ def _write(database: sqlite3.Connection, grid: Grid, document: Document) -> None
         (number, text, without_accents(text).casefold(), count)
         for number, column in enumerate(grid.schema.columns)
         if column.kind == "text"
-        for text, count in Counter(grid.texts[number]).items()
+        for text, count in Counter(map(str, filter(None, grid.values[number]))).items()
     )
     database.executemany(f"INSERT INTO texts_{at} VALUES (?, ?, ?, ?)", texts)
 

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +15,9 @@ from siftwell.text.dates import day_comes_first, is_ambiguous, parse_date, state
 
 _TYPED_SHARE = 0.7  # of the filled cells
 _SAMPLES = 8
+_FULL_WIDTH = re.compile("[０-９]")
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_DAY_NUMBER = re.compile(r"[3-5]\d{4}(?:\.\d+)?")  # as a spreadsheet counts them
 _BLANK = re.compile(r"(?i)[$€£]? ?[-–—−?.…]* ?€?|#?n[/.]?a\.?|null|nan|none|nil|unknown|tb[acd]|\\N")
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|KRW|SEK|NOK|DKK|PLN|BRL|MXN|kr\.?|Rs\.?"
 _SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "st": "th", "nd": "th", "rd": "th"}
@@ -122,12 +126,17 @@ def typed_column(
 ) -> tuple[Column, list[Value]]:
     """`usual_mark` is the decimal mark that the table's other columns show."""
     counts = Counter(cells)
+    if not "".join(counts).isascii() and _FULL_WIDTH.search("".join(counts)):
+        cells = [cell.translate(_HALF_WIDTH) for cell in cells]
+        counts = Counter(cells)
     filled = {text: count for text, count in counts.items() if len(text) > 7 or not _BLANK.fullmatch(text)}
     sample = list(filled)[:: len(filled) // 100 + 1]
     figures = sum(filled[text] for text in sample if _FIGURE.fullmatch(text))
     days = sum(filled[text] for text in sample if _could_be_a_day(text))
     column, values = Column(name, "text"), dict[str, Value]()
-    if max(figures, days) > 0.3 * sum(filled[text] for text in sample):
+    if re.search(r"(?i)(?:\b|_)dat(?:e|um)\b", name) and filled and all(map(_DAY_NUMBER.fullmatch, filled)):
+        column, values = Column(name, "date"), {text: str(parse_date(text, dt.date.min)) for text in filled}
+    elif max(figures, days) > 0.3 * sum(filled[text] for text in sample):
         column, values = _as_dates(name, filled) if days >= figures else _as_numbers(name, filled, usual_mark)
     fitting, strays = sum(filled[text] for text in values), [text for text in filled if text not in values]
     if strays and fitting > 0.3 * sum(filled.values()):
@@ -135,11 +144,15 @@ def typed_column(
         count = sum(filled.values()) - fitting
         column = replace(column, stray=Stray(place_of(cells.index(strays[0])), strays[0][:80], count, has_figures))
     if not values or fitting < _TYPED_SHARE * sum(filled.values()):
-        empty = counts.pop("", 0)
+        empty, usual = counts.pop("", 0), _usual_spellings(counts)
+        for text, meant in usual.items():
+            counts[meant] += counts.pop(text)
         samples = tuple(text[:80] for text, _ in counts.most_common(_SAMPLES))
         column = replace(column, kind="text", empty=empty, distinct=len(counts), samples=samples)
         is_mixed = bool(column.stray) and days < figures
-        return replace(column, stray=column.stray if is_mixed else None), [cell or None for cell in cells]
+        return replace(column, stray=column.stray if is_mixed else None), [
+            usual.get(cell, cell) or None for cell in cells
+        ]
     ordered = sorted(set(values.values()))  # type: ignore[type-var]  # all are numbers, or all are dates
     column = replace(
         column,
@@ -149,6 +162,15 @@ def typed_column(
         is_label=column.kind == "number" and _is_label(column, ordered, fitting),
     )
     return column, list(map(values.get, cells))
+
+
+def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """In a column of categories, MÜLLER and "paid." are Müller and paid."""
+    if len(counts) > min(5000, 0.6 * counts.total()):
+        return {}
+    usual: dict[str, str] = {}
+    keys = {text: unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text, _ in counts.most_common()}
+    return {text: usual[key] for text, key in keys.items() if usual.setdefault(key, text) != text}
 
 
 def _could_be_a_day(text: str) -> bool:
@@ -177,6 +199,8 @@ def _as_numbers(name: str, filled: Mapping[str, int], usual_mark: str | None) ->
         doubt = f"In the column {name}, the mark in “{text}” is taken as one that {meant}; no cell settles it."
     decimals = max((figure.decimals for figure in figures.values()), default=0)
     values: dict[str, Value] = {text: figure.value for text, figure in figures.items()}
+    if decimals == 1 and all(figure.value % 1 == 0 for figure in figures.values()):  # as a table with gaps writes them
+        decimals, values = 0, {text: int(figure.value) for text, figure in figures.items()}
     return Column(name, "number", unit, decimals, doubt=doubt), values
 
 

@@ -68,6 +68,11 @@ def test_a_typed_key_can_be_corrected_and_is_kept_for_its_own_server_alone(serve
     assert setup("--llm", "off").exit_code == 0 and saved(home) == {"llm": "off"}
 
 
+def test_an_address_that_was_saved_with_no_model_serves_any(home):
+    (home / "siftwell.toml").write_text('llm = "off"\nllm_url = "http://localhost:1"')
+    assert load_settings(llm="openai:any").llm_url == "http://localhost:1"
+
+
 def test_nothing_is_saved_that_failed_or_was_declined(server, home):
     named = ("--llm", "ollama:tiny", "--llm-url", server.url())
     server.routes["/api/chat"] = fails("ollama", 404, "model 'tiny' not found")

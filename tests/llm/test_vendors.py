@@ -92,6 +92,34 @@ def test_openai_reasons_with_tools_and_keeps_nothing(server):
     assert body["max_output_tokens"] > 8000 and model.cached_tokens == 40
 
 
+_TEXT = {"type": "output_text", "text": GOOD, "annotations": []}
+_ITEM = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [_TEXT]}
+_RESPONSE = {"id": "r", "object": "response", "created_at": 1, "model": "m", "status": "completed", "output": [_ITEM]}
+_CANDIDATE = {"content": {"role": "model", "parts": [{"text": GOOD}]}, "finishReason": "STOP"}
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("name", "given", "reply", "constraint"),
+    [
+        ("openai:gpt-6-astra", "/v1/responses", _RESPONSE, b'"json_schema"'),
+        ("gemini:gemini-3.6-flash", "", {"candidates": [_CANDIDATE]}, b"responseJsonSchema"),
+        ("openrouter:openai/gpt-6-sol", "", hosted.completion(GOOD) | {"provider": "OpenAI"}, b'"json_schema"'),
+    ],
+)
+def test_a_vendor_holds_the_reply_to_its_schema(server, name, given, reply, constraint):
+    server.routes["*"] = reply
+    provider, _, name = name.partition(":")
+    assert use(server, provider, path=given, name=name)[0].reply.city == "Oslo"
+    assert constraint in server.requests[0].body and b"Name the city." in server.requests[0].body
+
+
+def test_a_name_without_its_date_costs_no_call(server):
+    server.routes["/v1/models"] = {"data": [{"id": "other"}, {"id": "tiny-20261001", "max_input_tokens": 50_000}]}
+    _, model = use(server, "anthropic", LanguageModel.verify)
+    assert (model.calls, model.context) == (0, 50_000)
+
+
 def test_claude_through_openrouter_gets_its_cache_marks(server):
     server.routes["*"] = hosted.openrouter
     use(server, "openrouter", converse, name="anthropic/claude-sonnet-4.6")

@@ -25,7 +25,7 @@ def setup(llm: options.Llm = None, llm_url: options.LlmUrl = None) -> None:
     """
     import os
 
-    from siftwell.api.model_choice import save_choice, with_model
+    from siftwell.api.model_choice import save_choice, shown_address, with_model
     from siftwell.settings.loading import load_settings
 
     present = load_settings()
@@ -40,6 +40,8 @@ def setup(llm: options.Llm = None, llm_url: options.LlmUrl = None) -> None:
     _say(f"Saved in {path}. Questions now use {chosen.llm or 'no language model'}.")
     if chosen.llm:
         _say("For one question without it, give --llm off.")
+    if chosen.llm_url != shown_address(chosen) and not keeps_key:
+        _say("The address was saved without its password or key. Give the whole of it in SIFTWELL_LLM_URL.")
     if overriding := [name for name in ("SIFTWELL_LLM", "SIFTWELL_LLM_URL") if os.environ.get(name)]:
         _say(f"While {' and '.join(overriding)} is set, it comes before this choice.")
 

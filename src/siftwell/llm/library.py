@@ -43,8 +43,10 @@ class LibraryModel:
             raise self._failure(error) from None
         if response.finish_reason == "content_filter":
             raise Refusal
-        if response.finish_reason in (None, "error") and not chat.schema:
-            raise Unavailable("the server's reply broke off before its end")
+        ending = (response.provider_details or {}).get("finish_reason")  # in the vendor's words
+        if response.finish_reason == "error" or not (response.finish_reason or ending or chat.schema):
+            why = f" ({without_key(str(ending), self._endpoint)})" if ending else ""
+            raise Unavailable(f"the server's reply broke off before its end{why}")
         text = "".join(part.content for part in response.parts if isinstance(part, messages.TextPart))
         cut_off, usage = response.finish_reason == "length", response.usage
         self.reasons |= bool(response.thinking or usage.details.get("reasoning_tokens") or (cut_off and not text))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +28,7 @@ _UNSTATED_CONTEXT = 32_768  # for a server that states none; it is lowered if th
 _VENDORS_CONTEXT = 128_000  # the same, at a vendor's own address
 _LEAST_OVERTIME = 20  # seconds past the time budget, or a quarter of it, to write up what was found by then
 _LONGEST_TOKEN = 8  # characters, on average: a reply that is longer for its tokens has ignored its limit
+_DATE = re.compile(r"-20\d{6}$")  # Anthropic lists a model with it, and knows it without
 _TEMPLATE_TOKENS = 48  # the chat template's own
 _FAILURES_TO_GIVE_UP = 2
 _OVERFLOWS = 3
@@ -72,15 +74,17 @@ class LanguageModel:
     async def verify(self) -> None:
         """Raise `InputError` for a wrong name or key. A server that is down is left to the steps to report."""
         listed: dict[str, Offer] = {}
+        wanted = self.endpoint.model
         with suppress(ModelError):
             try:
                 listed = await self._provider.listed_models()
-                if listed and self.endpoint.model not in listed:  # llama.cpp takes any name, and aliases go unlisted
+                name = next((name for name in listed if _DATE.sub("", name) == wanted), wanted)
+                if listed and name not in listed:  # llama.cpp takes any name, and some aliases go unlisted
                     await self._complete(Chat("Reply with OK.", (UserTurn("Ready?"),), 16))
             except Misconfigured as error:
                 offered = f" It offers {', '.join(sorted(listed)[:12])}." if listed and "no model" in str(error) else ""
                 raise InputError(f"{error}{offered}") from None
-            offer = listed.get(self.endpoint.model, next(iter(listed.values())) if len(listed) == 1 else Offer())
+            offer = listed.get(name, next(iter(listed.values())) if len(listed) == 1 else Offer())
             with suppress(ModelError):
                 offer = await self._provider.described(offer)
             self.context, self.calls_tools = self._context_of(offer), offer.calls_tools

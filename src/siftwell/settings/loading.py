@@ -66,7 +66,7 @@ def load_settings(**flags: Any) -> Settings:
 
 def _for_the_model(saved: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The address and key that were saved with one model do not serve another provider or server."""
-    if "llm" not in saved:
+    if ":" not in str(saved.get("llm")):
         return saved
     before, now = (str(layer["llm"]).partition(":")[0].strip().lower() for layer in (saved, saved | dict(given)))
     url = str(saved.get("llm_url", "")).rstrip("/")

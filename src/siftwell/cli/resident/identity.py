@@ -34,7 +34,7 @@ def identity() -> str:
         sorted(_sources(PACKAGE)),
         # Installing or removing any package changes its folder. The first entry is only the script's own.
         [(folder, os.stat(folder).st_mtime_ns) for folder in sys.path[1:] if os.path.isdir(folder)],
-        sorted(pair for pair in os.environ.items() if pair[0].startswith(_READ_ONCE) or "proxy" in pair[0].lower()),
+        sorted(pair for pair in os.environ.items() if _is_read_once(pair[0])),
         confinement,
         [os.readlink(f"/proc/self/ns/{kind}") for kind in _NAMESPACES],
         os.stat("/").st_ino,
@@ -47,8 +47,12 @@ def identity() -> str:
 
 def lasting_environment() -> dict[str, str]:
     """For the process to start with. Keys come with each command, and leave with it."""
-    kept = (*_READ_ONCE, "PATH", "XDG_RUNTIME_DIR")
-    return {name: value for name, value in os.environ.items() if name.startswith(kept) and not is_secret(name)}
+    kept = [name for name in os.environ if _is_read_once(name) or name in ("PATH", "XDG_RUNTIME_DIR")]
+    return {name: os.environ[name] for name in kept if not is_secret(name)}
+
+
+def _is_read_once(name: str) -> bool:
+    return name.startswith(_READ_ONCE) or "proxy" in name.lower()
 
 
 def _sources(folder: str) -> Iterator[tuple[str, int, int]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from siftwell.api.blocking import Arguments, blocking, described_as
+from siftwell.api.computing import answer_by_query
 from siftwell.api.earlier import starting_point
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
@@ -157,6 +158,8 @@ async def _run(
     engine: Engine, run_id: str, request: Request, emit: Callable[[Event], None], stop: asyncio.Event
 ) -> None:
     settings = engine.settings
+    if settings.within and await answer_by_query(engine, run_id, request, emit):
+        return
     libraries = [source for source in engine.sources if isinstance(source, Library)]
     steps = extractive_steps(settings, engine.clock)
     model = await _verified_model(engine) if settings.llm else None

@@ -22,6 +22,8 @@ StopReason = Literal[
     "sources_failed",
     "failed",
     "handed_in",
+    "computed",
+    "needs_query",
 ]
 Band = Literal["low", "medium", "good", "high", "excellent"]
 Confidence = Literal["high", "medium", "low"]

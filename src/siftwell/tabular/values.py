@@ -166,7 +166,7 @@ def typed_column(
 
 def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
     """In a column of categories, MÜLLER and "paid." are Müller and paid."""
-    if len(counts) > min(5000, 0.6 * counts.total()):
+    if len(counts) > min(5000, 0.7 * counts.total()):
         return {}
     usual: dict[str, str] = {}
     keys = {text: unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text, _ in counts.most_common()}

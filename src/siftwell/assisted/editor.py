@@ -90,7 +90,8 @@ class Editor:
         if heading:  # the model wrote no opening, so its first part leads
             answer = (Statement(heading, (), "heading", "unchecked"), *answer)
         mode = self._workspace.request.mode or ("briefing" if len(written) >= _PARTS_OF_A_BRIEFING else "answer")
-        draft = Draft(answer, tuple(written), confidence, notes=tuple(self.notes), covered=self._covered())
+        notes = (*self.notes, *self._workspace.model.notes)
+        draft = Draft(answer, tuple(written), confidence, notes=notes, covered=self._covered())
         draft = replace(draft, mode=mode if self._by_model else None)
         cited = {(found.source_id, found.section) for statement in draft.statements for found in statement.citations}
         see_also = tuple(place for place in quoted.see_also if (place.source_id, place.section) not in cited)

@@ -13,13 +13,13 @@ from siftwell.assisted.refiner import AssistedRefiner
 from siftwell.assisted.tools import Reach
 from siftwell.assisted.workspace import Workspace
 from siftwell.assisted.writer import AssistedWriter
+from siftwell.llm.model import LEAST_FOR_AN_AGENT
 from siftwell.records.report import ModelUse
+from siftwell.research.loop import SECONDS_WITH_LLM
 from siftwell.research.steps import Steps
 from siftwell.settings.llm import LlmMode, Step
 from siftwell.settings.loading import Settings
 from siftwell.toolbox.toolbox import Toolbox
-
-_LEAST_FOR_AN_AGENT = 8000  # tokens of context
 
 
 class ModelSteps:
@@ -41,13 +41,20 @@ class ModelSteps:
         self._editor = Editor(workspace, extractive.quoter)
 
     def chosen(self) -> tuple[Steps, list[str]]:
+        """With notes for the report. The model's time runs from now."""
+        model = self._workspace.model
+        model.start_clock(self._settings.time_budget or SECONDS_WITH_LLM)
+        steps, notes = self._agent_or_steps()
+        return steps, [*model.notes, *notes]
+
+    def _agent_or_steps(self) -> tuple[Steps, list[str]]:
         """With a note for the report, if the model cannot be an agent."""
         model, settings = self._workspace.model, self._settings
         if settings.llm_mode == "steps" or (not settings.llm_mode and set(settings.llm_steps) != set(get_args(Step))):
             return self._one_call_a_step(), []
         if model.calls_tools is False:
             return self._without_tools("its server says that it cannot call tools")
-        if model.context < _LEAST_FOR_AN_AGENT and not settings.llm_mode:
+        if model.context < LEAST_FOR_AN_AGENT and not settings.llm_mode:
             return self._without_tools(f"its context is only {model.context:,} tokens")
         agent = Agent(
             self._workspace, self._editor, self._extractive, self._toolbox, self._reach, settings, self._clock

@@ -27,7 +27,7 @@ from siftwell.sources.base import Library
 if TYPE_CHECKING:
     from siftwell.reading.reader import Reader
 
-_SECONDS_WITHOUT_LLM, _SECONDS_WITH_LLM = 180, 600
+_SECONDS_WITHOUT_LLM, SECONDS_WITH_LLM = 180, 600
 _SHARE_KEPT_FOR_JUDGING, _MOST_KEPT_FOR_JUDGING = 0.2, 8  # of the time budget; seconds
 
 
@@ -85,7 +85,7 @@ class Loop:
         mode = "briefing" if analysis.is_summary else request.mode or ("briefing" if analysis.is_broad else "answer")
         plan = await self._steps.planner.plan(analysis, request.aspects, mode)
         self._emit(Planned(self._run_id, plan.strategy))
-        budget = settings.time_budget or (_SECONDS_WITH_LLM if settings.llm else _SECONDS_WITHOUT_LLM)
+        budget = settings.time_budget or (SECONDS_WITH_LLM if settings.llm else _SECONDS_WITHOUT_LLM)
         grace = min(_MOST_KEPT_FOR_JUDGING, budget * _SHARE_KEPT_FOR_JUDGING)
         deadline, problems = self._started + budget - grace, [*problems, *plan.problems]
         tools = self._tools
@@ -261,7 +261,7 @@ class Loop:
             problems=tuple(state.problems),
             created=self._created,
             dropped=tuple(state.dropped.values()),
-            notes=(*self._notes, *judgement.notes, *draft.notes),
+            notes=tuple(dict.fromkeys((*self._notes, *judgement.notes, *draft.notes))),
             skipped=self._skipped,
             llm=self._steps.model_use(),
             follows=followed_run(request),

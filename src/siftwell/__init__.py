@@ -12,21 +12,10 @@ if TYPE_CHECKING:
     from siftwell.api.asking import ask, ask_async, ask_events
     from siftwell.api.checking import check, check_async, check_report, check_report_async
     from siftwell.api.computing import sql, sql_async, tables, tables_async
+    from siftwell.api.history import delete_run, history, load_report
     from siftwell.api.indexing import build_index, build_index_async
     from siftwell.api.reading import read, read_async
-    from siftwell.api.runs import (
-        delete_run,
-        export_run,
-        history,
-        import_run,
-        load_report,
-        resume,
-        resume_async,
-        verify,
-        verify_async,
-        watch,
-        watch_async,
-    )
+    from siftwell.api.runs import export_run, import_run, resume, resume_async, verify, verify_async, watch, watch_async
     from siftwell.api.searching import collect, collect_async, search, search_async
     from siftwell.records.report import Report
     from siftwell.report.formats import render
@@ -79,7 +68,8 @@ _HOMES = {
     "search": "api.searching",
     "sql": "api.computing",
     "tables": "api.computing",
-    **dict.fromkeys(("delete", "export", "history", "import", "load", "resume", "verify", "watch"), "api.runs"),
+    **dict.fromkeys(("delete", "history", "load"), "api.history"),
+    **dict.fromkeys(("export", "import", "resume", "verify", "watch"), "api.runs"),
 }
 
 

@@ -2,28 +2,35 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from siftwell.records.report import Report
 from siftwell.settings.loading import load_settings
 from siftwell.store.database import Store
-from siftwell.store.history import RunSummary
-from siftwell.store.runs import Runs
+from siftwell.store.history import RunSummary, list_runs, unsummarised
+
+if TYPE_CHECKING:
+    from siftwell.records.report import Report
+    from siftwell.store.runs import Runs
 
 
 @contextmanager
-def saved_runs(**settings: Any) -> Iterator[Runs]:
+def saved_runs(**settings: Any) -> Iterator["Runs"]:
+    from siftwell.store.runs import Runs
+
     with closing(Store(load_settings(**settings).store_file)) as store:
         yield Runs(store)
 
 
 def history(search: str = "", limit: int | None = None, **settings: Any) -> list[RunSummary]:
     """Newest first. Each word of `search` must be in the question, the evidence or a cited title."""
+    with closing(Store(load_settings(**settings).store_file)) as store, store.transaction(write=False) as db:
+        if not unsummarised(db):
+            return list_runs(db, search, limit, 0)
     with saved_runs(**settings) as runs:
         return runs.history(search, limit)
 
 
-def load_report(run: str, **settings: Any) -> Report:
+def load_report(run: str, **settings: Any) -> "Report":
     with saved_runs(**settings) as runs:
         return runs.report(run)
 

@@ -8,9 +8,6 @@ from typing import Any
 from siftwell.api.asking import finished_report
 from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
-from siftwell.api.history import delete_run as delete_run
-from siftwell.api.history import history as history
-from siftwell.api.history import load_report as load_report
 from siftwell.api.history import saved_runs
 from siftwell.api.revisiting import ask_again, resume_request, verify_run
 from siftwell.errors import InputError

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -13,14 +14,45 @@ from siftwell.errors import InputError, SiftwellError
 from siftwell.text.files import explained
 from siftwell.text.safe import printable
 
-app = typer.Typer(
-    help="Ask a question; get a report in which every sentence rests on a quote.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for module in (ask, search, read, sql, check, index, collection, runs, serve, setup, tools, resident, lab):
-    app.add_typer(module.commands)
+_MODULES = (ask, search, read, sql, check, index, collection, runs, serve, setup, tools, resident, lab)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"siftwell {version('siftwell')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Ask a question; get a report in which every sentence rests on a quote."""
+
+
+def _program(called: str = "") -> typer.Typer:
+    """With only the command that is called, if there is one of that name: Typer takes long over all their options."""
+    program = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    program.registered_commands = [
+        command
+        for module in _MODULES
+        for command in module.commands.registered_commands
+        if called == (command.name or getattr(command.callback, "__name__", None))
+    ]
+    for module in () if program.registered_commands else _MODULES:
+        program.add_typer(module.commands)
+    return program
+
+
+app = _program()
 
 
 def run(arguments: list[str]) -> int:
@@ -30,7 +62,7 @@ def run(arguments: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         try:
-            app(arguments, prog_name="siftwell")
+            _program(*arguments[:1])(arguments, prog_name="siftwell")
         finally:
             sys.stdout.flush()
     except SystemExit as ending:

@@ -134,6 +134,11 @@ _ADVICE = {
 }
 
 
+def storable(text: str) -> str:
+    """SQLite takes no lone surrogates."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
 def _statements(script: str) -> Iterator[str]:
     """One at a time, because `executescript` would commit the transaction around it."""
     statement = ""

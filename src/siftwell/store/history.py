@@ -7,10 +7,13 @@ import sqlite3
 import unicodedata
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
 
-from siftwell.records.report import JudgedSource, Report, Status, StopReason
-from siftwell.store.snapshots import storable
+from siftwell.store.database import storable
 from siftwell.text.folding import without_accents
+
+if TYPE_CHECKING:  # a list of runs needs none of their reports
+    from siftwell.records.report import JudgedSource, Report, Status, StopReason
 
 _COLUMNS = (
     "SELECT run_id, question, created, status, stop_reason, quality, imported, watch, conversation"
@@ -25,8 +28,8 @@ class RunSummary:
     run_id: str
     question: str
     created: dt.datetime
-    status: Status
-    stop_reason: StopReason
+    status: "Status"
+    stop_reason: "StopReason"
     quality: float
     imported: bool
     watch: str | None  # the run that its watch began from
@@ -39,14 +42,19 @@ class Conversation:
     found: str  # the latest of them that has the words searched for
 
 
-def searchable(report: Report) -> str:
+def searchable(report: "Report") -> str:
     """A file goes by its name: its folders would match every run on them."""
     names = [f"{source.title} {_name_of(source)}" for source in report.sources if source.cited]
     return _folded(" ".join([report.run_id, report.question, *(one.text for one in report.statements), *names]))
 
 
-def _name_of(source: JudgedSource) -> str:
+def _name_of(source: "JudgedSource") -> str:
     return source.doc_id if "://" in source.doc_id else PureWindowsPath(source.doc_id).name  # it knows both slashes
+
+
+def unsummarised(db: sqlite3.Connection) -> list[str]:
+    """The runs of an older store, until their reports have been read for the words to search."""
+    return [run_id for (run_id,) in db.execute("SELECT run_id FROM runs WHERE words = '' ORDER BY rowid")]
 
 
 def list_runs(db: sqlite3.Connection, search: str, limit: int | None, offset: int) -> list[RunSummary]:

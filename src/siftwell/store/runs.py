@@ -6,18 +6,28 @@ import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from siftwell.errors import InputError
 from siftwell.records.documents import Document
-from siftwell.records.events import Event, Finished, PageRead, RoundFinished
 from siftwell.records.report import Citation, Quality, Report, Statement, Strategy
 from siftwell.records.request import Earlier
 from siftwell.records.results import Problem
 from siftwell.store.cache import forget, pin, unpin
-from siftwell.store.database import Store, StoreError
-from siftwell.store.history import Conversation, RunSummary, list_conversations, list_runs, searchable, turns_with
-from siftwell.store.snapshots import keep_page, load_pages, raw_digests, storable
+from siftwell.store.database import Store, StoreError, storable
+from siftwell.store.history import (
+    Conversation,
+    RunSummary,
+    list_conversations,
+    list_runs,
+    searchable,
+    turns_with,
+    unsummarised,
+)
+from siftwell.store.snapshots import keep_page, load_pages, raw_digests
+
+if TYPE_CHECKING:
+    from siftwell.records.events import Event
 
 LAST = "last"
 _THE_RUN = "the run"
@@ -47,11 +57,11 @@ class Runs:
             statement = "UPDATE runs SET setup = ?, private = max(private, ?) WHERE run_id = ?"
             db.execute(statement, (json.dumps(setup), private, run_id))
 
-    def record(self, run_id: str, event: Event) -> None:
+    def record(self, run_id: str, event: "Event") -> None:
         """Pages wait in this object until the next report, so a run's events must all come to the same one."""
-        if isinstance(event, PageRead):
+        if event.type == "page_read":
             self._unsaved.setdefault(run_id, []).append(event.document)
-        elif isinstance(event, RoundFinished | Finished):
+        elif event.type in ("round_finished", "finished"):
             self._save(run_id, event.report, self._unsaved.get(run_id, ()))
             self._unsaved.pop(run_id, None)
 
@@ -145,8 +155,8 @@ class Runs:
 
     def _summarise_older_runs(self) -> None:
         with self.store.transaction(write=False) as db:
-            older = db.execute("SELECT run_id FROM runs WHERE words = '' ORDER BY rowid").fetchall()
-        for (run_id,) in older:
+            older = unsummarised(db)
+        for run_id in older:
             with self.store.transaction() as db, suppress(UnknownRun, StoreError):  # a damaged one stays as it is
                 db.execute("UPDATE runs SET conversation = run_id WHERE run_id = ? AND conversation IS NULL", (run_id,))
                 db.execute("UPDATE runs SET words = run_id WHERE run_id = ?", (run_id,))

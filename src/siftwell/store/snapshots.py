@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
 
 from siftwell.records.documents import Document
-from siftwell.store.database import StoreError
+from siftwell.store.database import StoreError, storable
 
 
 @cache
@@ -72,11 +72,6 @@ def runs_with(db: sqlite3.Connection, urls: Iterable[str]) -> dict[str, set[str]
         for run_id, doc_id in db.execute(f"{query} WHERE url = ?", (url,)):
             holders.setdefault(run_id, set()).add(doc_id)
     return holders
-
-
-def storable(text: str) -> str:
-    """SQLite takes no lone surrogates."""
-    return text.encode("utf-8", "backslashreplace").decode()
 
 
 def _rows(db: sqlite3.Connection, columns: str, run_id: str, doc_ids: Iterable[str] | None) -> list[sqlite3.Row]:

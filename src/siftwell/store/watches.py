@@ -5,9 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from siftwell.store.database import Store
+from siftwell.store.database import Store, storable
 from siftwell.store.runs import Runs
-from siftwell.store.snapshots import storable
 
 
 @dataclass(frozen=True)

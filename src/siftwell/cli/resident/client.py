@@ -19,7 +19,8 @@ QUESTIONS = (
     "documents",
     "save",
 )  # these start the process if there is none
-UPKEEP = ("index", "collection")  # these use a running one, whose embedding would otherwise hold their locks
+# These use a running one: it starts sooner, and its embedding would otherwise hold the first two's locks.
+UPKEEP = ("index", "collection", "history", "show")
 _PATIENCE_SECONDS = 2
 _OFF = ("0", "off", "f", "false", "n", "no")  # as pydantic reads a truth value
 

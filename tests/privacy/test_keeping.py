@@ -1,6 +1,7 @@
 """Nothing saved is lost, when a server is told to try again."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -76,3 +77,14 @@ def test_a_follow_up_on_an_imported_run_about_files_does_not_choose_the_web(publ
     assert "ten o'clock" in served(with_the_files, sources=[public.source], within=[notes]).answer[0].text
     assert not public.requests
     assert siftwell.history("ferry.md") and not siftwell.history(tmp_path.name)
+
+
+def test_a_new_question_says_once_until_when_a_failed_source_rests(public):
+    async def work(service):
+        public.refusal = Response("No", 403)
+        await service.ask(QUESTION).report()
+        public.refusal = None
+        return await service.ask("Who built the ferry?").report()
+
+    (problem,) = served(work, sources=[public.source]).problems
+    assert re.search(r"403.*resting, and is not asked again until \d\d:\d\d", problem.cause)

@@ -113,3 +113,10 @@ def test_no_uncited_text_of_what_was_deleted_is_left_under_the_home_folder(seed,
     markers = f"zq(?:{'|'.join(deleted)})[abc]"
     assert set(re.findall(markers, all_text_under(home))) <= set(re.findall(markers, quoted))
     assert all(siftwell.verify(report.run_id).ok for report in reports)
+
+
+def test_a_page_that_was_deleted_from_an_internal_wiki_does_not_answer_a_follow_up(wiki):
+    wiki.pages["Parking"] = "<p>The parking fee is 45 euros a month.</p>"
+    assert "45 euros" in siftwell.ask(QUESTION, sources=[wiki.source]).answer[0].text
+    wiki.pages = {"Garden": "<p>Kale grows behind the wall.</p>"}
+    assert "45 euros" not in str(siftwell.ask(QUESTION, follow="last").statements)

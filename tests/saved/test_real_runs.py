@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -215,3 +216,7 @@ def test_resuming_from_another_directory_reads_no_file_twice(notes, tmp_path, mo
     assert verify("last", live=True).ok
     with pytest.raises(InputError, match="is finished"):
         resume("last")
+
+
+def test_the_version_is_the_installed_one(siftwell):
+    assert siftwell("--version").stdout == f"siftwell {version('siftwell')}\n"

@@ -15,15 +15,19 @@ from siftwell.api.earlier import starting_point
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
 from siftwell.records.events import Event, Finished, Planned, RoundFinished
-from siftwell.records.places import Paths
+from siftwell.records.places import Paths, collection_of
 from siftwell.records.report import Mode, Report
 from siftwell.records.request import MAX_ASPECTS, MAX_HISTORY, MAX_QUESTION_CHARACTERS, Request
+from siftwell.records.results import Problem
 from siftwell.research.extractive import extractive_steps
 from siftwell.research.loop import Loop, Tools
 from siftwell.research.steps import Steps
+from siftwell.saved.forgetting import forget_deleted
 from siftwell.saved.setups import setup_of
 from siftwell.saved.standing import after_trying_again, still_standing
 from siftwell.sources.base import Library, Readiness
+from siftwell.sources.client import RESTING
+from siftwell.store.collections import uploads_folder
 from siftwell.store.runs import Runs
 from siftwell.text.safe import one_line
 
@@ -126,6 +130,8 @@ async def research(
 
     def emit(event: Event) -> None:
         nonlocal standing
+        if isinstance(event, RoundFinished | Finished):
+            event = replace(event, report=replace(event.report, problems=_each_once(event.report.problems)))
         if standing and isinstance(event, RoundFinished | Finished):
             if (chosen := after_trying_again(standing, event, stop.is_set())) is event.report:
                 standing = chosen
@@ -152,6 +158,14 @@ async def research(
     finally:
         running.cancel()
         await asyncio.wait([running])
+        if any(map(collection_of, engine.settings.within)):  # an upload may have been deleted after the run read it
+            forget_deleted(engine.store, [uploads_folder(engine.store)])
+
+
+def _each_once(problems: Sequence[Problem]) -> tuple[Problem, ...]:
+    """A source that failed, and later also said that it is resting, is named for the latter."""
+    resting = {(problem.where, problem.cause.partition(RESTING)[0]) for problem in problems if RESTING in problem.cause}
+    return tuple(problem for problem in problems if (problem.where, problem.cause.rstrip(".")) not in resting)
 
 
 async def _run(
@@ -166,8 +180,8 @@ async def _run(
     readiness = [await library.prepare() for library in libraries]
     request = replace(
         request,
-        follows=request.follows and await still_standing(request.follows, libraries),
-        resumes=request.resumes and await still_standing(request.resumes, libraries),
+        follows=request.follows and await still_standing(request.follows, engine.sources),
+        resumes=request.resumes and await still_standing(request.resumes, engine.sources),
     )
     notes = [*filter(None, [engine.searcher.notice()]), *(note for state in readiness for note in state.notes)]
     if model:

@@ -19,7 +19,7 @@ from siftwell.index.job import StoppedError
 from siftwell.index.removals import followed, mark_of
 from siftwell.records.places import Place, collection_of, parse_place
 from siftwell.records.results import Problem
-from siftwell.saved.forgetting import forget_deleted
+from siftwell.saved.forgetting import forget_deleted, forget_documents
 from siftwell.sources.base import Library, Readiness
 from siftwell.store.collections import Collection, CollectionStore, UnknownCollectionError
 from siftwell.text.safe import printable
@@ -96,6 +96,10 @@ class Collections:
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         folder.mkdir(exist_ok=True)
         return folder
+
+    async def forget_upload(self, name: str, path: str) -> None:
+        """For one that was replaced: saved runs keep only what they cite of its former text."""
+        await asyncio.to_thread(forget_documents, self._engine.store, [(self.get(name).uploads / path).as_uri()])
 
     async def remove(self, name: str, places: Sequence[Place] = ()) -> None:
         """Take out these places or documents, or with none, delete the collection and its uploads."""

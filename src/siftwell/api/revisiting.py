@@ -32,7 +32,7 @@ from siftwell.saved.verifying import (
 )
 from siftwell.settings.loading import Settings
 from siftwell.sources.base import Library
-from siftwell.store.collections import CollectionStore
+from siftwell.store.collections import CollectionStore, uploads_folder
 from siftwell.store.runs import Runs, UnknownRun, all_citations
 from siftwell.store.watches import Watch, Watches
 
@@ -74,7 +74,7 @@ async def verify_run(engine: Engine, run: str, *, live: bool = False, files: Fil
 
 
 def _is_upload(engine: Engine, source: JudgedSource) -> bool:
-    return source.url.startswith((engine.store.path.parent.resolve() / "uploads").as_uri() + "/")
+    return source.url.startswith(uploads_folder(engine.store).as_uri() + "/")
 
 
 def _lost(engine: Engine, sources: Iterable[JudgedSource]) -> dict[str, Unread]:

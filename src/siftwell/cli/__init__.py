@@ -25,7 +25,7 @@ def main() -> None:
 
 def tune_process() -> None:
     # Importing makes objects by the hundred thousand and no garbage, which the collector would search again and again.
-    gc.set_threshold(50_000)
+    gc.set_threshold(150_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to look for them, it reads every package's metadata
     # Otherwise NumPy's idle threads spin for a tenth of a second, at its import and after each product of matrices.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

@@ -15,17 +15,18 @@ from siftwell.records.report import JudgedSource, Report, Statement
 from siftwell.records.request import Earlier
 from siftwell.records.results import own_id
 from siftwell.report.links import file_path, is_file
-from siftwell.sources.base import Library
+from siftwell.sources.base import Library, Source
 
 _WORTH = {"not_found": 0, "partial": 1, "answered": 2}
 _KEPT = "Trying again found less, so the earlier answer is kept."
 
 
-async def still_standing(run: Earlier, libraries: Sequence[Library]) -> Earlier:
+async def still_standing(run: Earlier, sources: Sequence[Source]) -> Earlier:
     """The run with the user's documents as they are today, and without what it quoted of those that are gone.
 
     An imported run's pages are the sender's copies, which no library here can speak for.
     """
+    libraries = [source for source in sources if isinstance(source, Library)]
     documents, report = dict(run.documents), run.report
     today: dict[int, str] = {}  # by source_id
     for source in report.sources:
@@ -36,6 +37,8 @@ async def still_standing(run: Earlier, libraries: Sequence[Library]) -> Earlier:
             today[source.source_id] = current.text if current else ""
             if saved and current:
                 documents[source.doc_id] = current
+        elif any(asked.name in source.found_by and getattr(asked, "is_internal", False) for asked in sources):
+            documents.pop(source.doc_id, None)  # a wiki's search finds it again, unless it is gone
 
     def standing(statements: Sequence[Statement]) -> tuple[Statement, ...]:
         return tuple(

@@ -18,6 +18,8 @@ from siftwell.sources.secrets import without_secrets
 from siftwell.sources.short_links import with_links_resolved
 from siftwell.sources.web import WebSource
 
+RESTING = ". It is resting, and is not asked again until "
+
 _QUOTA_REST = 60  # seconds, where a service does not say how long to wait
 _LONGEST_WAIT_TO_RETRY = 3.1  # just over the slowest pace that a service sets
 
@@ -81,7 +83,7 @@ class SourceClient:
             cause = self._cause(result)
             if rest := self.breaker.open_for:
                 until = time.strftime("%H:%M", time.localtime(math.ceil((time.time() + rest) / 60) * 60))
-                cause = f"{cause.rstrip('.')}. It is resting, and is not asked again until {until}."
+                cause = f"{cause.rstrip('.')}{RESTING}{until}."
             return Outcome(name, self._family, result.failure, cause=cause, seconds=seconds)
         return Outcome(name, self._family, "ok" if result.hits else "empty", result, seconds=seconds)
 

@@ -30,6 +30,10 @@ class UnknownCollectionError(InputError):
     """No collection has that name."""
 
 
+def uploads_folder(store: Store) -> Path:
+    return store.path.parent.resolve() / "uploads"
+
+
 class CollectionStore:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -91,7 +95,7 @@ class CollectionStore:
             row["name"],
             dt.datetime.fromisoformat(row["created"]),
             tuple(parse_place(os.fsdecode(place)) for (place,) in places),
-            self._store.path.parent.resolve() / "uploads" / row["folder"],
+            uploads_folder(self._store) / row["folder"],
             {removal["doc_id"]: removal["mark"] for removal in removed},
         )
 

@@ -110,6 +110,8 @@ async def upload_file(
         upload = await service.uploads.save(service.collections.uploads(name), path, request.stream(), if_exists)
     except ClientDisconnect:
         raise InputError("The upload broke off, and nothing of it was kept.") from None
+    if upload.replaced:
+        await service.collections.forget_upload(name, upload.path)
     service.indexer.update_soon(collection.name, upload.replaced)
     return shapes.Upload(**asdict(upload))
 

@@ -84,6 +84,15 @@ def test_the_command_checks_and_saves_it(capsys):
     assert run(["verify", "last", "--live"]) == 0
 
 
+def test_a_total_is_held_to_the_query_behind_it(tmp_path):
+    (tmp_path / "farm/sales.csv").write_text("crop,tonnes\noats,412\nrye,377\nflax,58\n")
+    (tmp_path / "total.md").write_text("# How much?\n\nIn all 847 tonnes were sold.\n\nLast year it was 912 tonnes.")
+    assert run(["save", "total.md", "--in", "farm", "--sql", "SELECT sum(tonnes) FROM sales", "-q"]) == 0
+    total, invented = siftwell.load_report("last").statements
+    assert (total.basis, total.citations[0].computed.rows, invented.verdict) == ("derived", 3, "unsupported")
+    assert run(["verify", "last"]) == 0
+
+
 def test_a_reports_links_lead_into_the_named_places_and_no_further(capsys):
     assert run(["check", "--report", "answer.md", "--in", "farm", "--format", "json", "-q"]) == 0
     verdicts = [sentence["verdict"] for sentence in json.loads(capsys.readouterr().out)["sentences"]]

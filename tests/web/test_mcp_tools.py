@@ -46,7 +46,7 @@ def as_agent(folder, session, patience=45, **settings):
 def test_from_a_collection_to_a_passage_to_its_section(folder):
     async def session(call):
         assert (await call("collections"))[0] == f"@farm: {folder}"
-        text, found = await call("search", query="replace a fuse", sources=["@farm"])
+        text, found = await call("search", query="replace a fuse", sources=["@farm:pump.md"])
         hit = found["results"][0]
         assert f"@ Fuses (#fuses, line 7, offset {hit['passages'][0]['offset']})\nReplace a fuse" in text
         assert "plan.xcf [skipped]" in (await call("collections", name="Farm"))[0]

@@ -25,11 +25,13 @@ from siftwell.report import wording
 from siftwell.research.quoting import citation_at
 from siftwell.saved.setups import setup_of
 from siftwell.store.runs import Runs
+from siftwell.tabular.database import QueryResult
 from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
 from siftwell.text.shortening import cut_at_a_word
 from siftwell.toolbox.excerpts import Open
 from siftwell.toolbox.records import NamedDocument
+from siftwell.toolbox.toolbox import Toolbox
 
 MAX_ANSWER_CHARACTERS = 200_000
 HOW_TO_CITE = (
@@ -44,8 +46,11 @@ _PREMISES_CITED = 4
 _UNCITED = Finding("unsupported", 0.0, reasons=("it cites nothing",))
 
 
-async def save_with(engine: Engine, question: str, markdown: str, opened: Open) -> Report:
-    """`opened` settles what a link may lead to. With no question, the opening heading is taken for it."""
+async def save_with(engine: Engine, question: str, markdown: str, opened: Open, queries: Sequence[str] = ()) -> Report:
+    """`opened` settles what a link may lead to, and `queries` are the SQL behind its totals.
+
+    With no question, the opening heading is taken for it.
+    """
     if len(markdown) > MAX_ANSWER_CHARACTERS:
         raise InputError(f"The answer is longer than {MAX_ANSWER_CHARACTERS:,} characters. Save it in parts.")
     ids: dict[str, str] = {}
@@ -56,15 +61,16 @@ async def save_with(engine: Engine, question: str, markdown: str, opened: Open) 
     if not (question.strip() or title):
         raise InputError("Give the question that this answers, or begin the answer with it as a `#` heading.")
     request = checked(Request(question.strip() or title))
-    if not 0 < len(ids) <= MAX_REPORT_PAGES:
+    if not (ids or queries) or len(ids) > MAX_REPORT_PAGES:
         raise InputError(f"An answer must cite from 1 to {MAX_REPORT_PAGES:,} places. {HOW_TO_CITE}")
     outcomes = await read_cited(engine, list(ids), opened)
     problems = tuple(dict.fromkeys(outcome for outcome in outcomes.values() if isinstance(outcome, Problem)))
     read = {target: outcome for target, outcome in outcomes.items() if isinstance(outcome, NamedDocument)}
-    if not read:
+    results = [await Toolbox(engine).sql(query) for query in queries]
+    if problems and not (read or results):
         raise InputError(f"Nothing that it cites could be read. {problems[0].where}: {problems[0].cause}")
 
-    review = _Review(engine, request.question, read, {id: target for target, id in ids.items()})
+    review = _Review(engine, request.question, read, {id: target for target, id in ids.items()}, results)
     statements = []
     for sentence in sentences:
         statements.append(await asyncio.to_thread(review.statement, sentence))
@@ -117,9 +123,16 @@ class _Review:
     """Blocks."""
 
     def __init__(
-        self, engine: Engine, question: str, read: Mapping[str, NamedDocument], targets: Mapping[str, str]
+        self,
+        engine: Engine,
+        question: str,
+        read: Mapping[str, NamedDocument],
+        targets: Mapping[str, str],
+        results: Sequence[QueryResult],
     ) -> None:
-        self.documents = {source.document.doc_id: source.document for source in read.values()}
+        self.documents = {use.table.doc_id: use.table.document() for result in results for use in result.taken}
+        self.documents |= {source.document.doc_id: source.document for source in read.values()}
+        self._results = [result for result in results if result.taken]
         trust = engine.settings.own_files_authority / 100
         self.sources = {
             doc_id: JudgedSource(
@@ -158,6 +171,10 @@ class _Review:
         targets = [self._targets[id] for id in sentence.marks.ids if id in self._targets]
         readable = [target for target in targets if target in self._read]
         finding = self._stated(sentence, readable) if readable else _UNCITED
+        if finding.verdict != "supported" and (result := self._giving(sentence)):
+            self._held.append((sentence.claim, _UNCITED))
+            computed = result.citations(lambda table: self.sources[table.doc_id].source_id)
+            return replace(plain, citations=computed, verdict="partial", basis="derived")
         if basis == "derived" and finding.verdict != "supported":
             finding = self._inferred(sentence, finding)
         if readable != targets and finding.verdict in ("partial", "unsupported"):  # the unread one may well say it
@@ -185,6 +202,17 @@ class _Review:
         wholes = list(dict.fromkeys(self._evidence(target, True) for target in targets))
         wider = self._checker.check_each(sentence.claim, wholes, context=sentence.context)[0]
         return wider if wider.verdict == "supported" else finding
+
+    def _giving(self, sentence: Sentence) -> QueryResult | None:
+        """The query whose result has the figures that the sentence adds to the question."""
+
+        def lacks(texts: Sequence[str]) -> bool:
+            given, language = [self._question, *texts], language_of(sentence.text)
+            return bool(check_figures(sentence.claim, (), given, language=language).absent)
+
+        if not self._results or not lacks(()):
+            return None
+        return next((result for result in self._results if not lacks([*map(" | ".join, result.texts)])), None)
 
     def _inferred(self, sentence: Sentence, finding: Finding) -> Finding:
         """No model judges the reasoning. Its figures and commands must come from the sources or the question."""

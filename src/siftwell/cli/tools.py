@@ -64,6 +64,7 @@ def calculate(expression: Annotated[str, Argument(help='Such as "(1250 - 980) / 
 def save(
     file: Annotated[Path, Argument(metavar="FILE", help="Markdown that links to its sources; - for standard input.")],
     question: Annotated[str, Option(metavar="TEXT", help="What was asked; by default its `#` heading.")] = "",
+    sql: Annotated[list[str] | None, Option(metavar="QUERY", help="A query behind its totals. Repeatable.")] = None,
     within: options.Within = None,
     sources: options.Sources = None,
     include: options.Include = None,
@@ -82,7 +83,7 @@ def save(
     markdown = decode(sys.stdin.buffer.read(), "Standard input") if str(file) == "-" else read_text(file)
 
     async def work(engine: "Engine") -> None:
-        report = await save_with(engine, question, markdown, link_opener(engine, file.parent))
+        report = await save_with(engine, question, markdown, link_opener(engine, file.parent), sql or ())
         sys.stdout.write(json_text(report.to_dict()) if format == "json" else f"{saved_text(report)}\n")
 
     where = {"within": within, "sources": sources, "include": include, "exclude": exclude}

@@ -14,7 +14,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 from starlette.applications import Starlette
 
-from siftwell.api.serving.agent_tools import TOOLS, AgentTools, Answer, Sources, Tool
+from siftwell.api.serving.agent_tools import TOOLS, AgentTools, Answer, Tool
 from siftwell.api.serving.confined import check_served
 from siftwell.api.serving.job import Update
 from siftwell.api.serving.service import RunService
@@ -35,6 +35,9 @@ _INSTRUCTIONS = (
 )
 _DOCUMENTS_AT_A_TIME = 200
 
+Sources = Annotated[
+    tuple[str, ...], Field(description="Sources by name, or `@COLLECTION`. Collections are searched only if named.")
+]
 Shape = TypeVar("Shape")
 
 

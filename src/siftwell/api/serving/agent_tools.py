@@ -26,7 +26,8 @@ TOOLS = ("documents", "search", "grep", "read", "sql", "calculate", "save")
 MOST_TOKENS = 20_000  # Claude Code refuses a result of over 25,000
 
 Sources = Annotated[
-    tuple[str, ...], Field(description="Sources by name, or `@COLLECTION`. Leave it out for the usual ones.")
+    tuple[str, ...],
+    Field(description="Sources by name, or `@COLLECTION`. Leave it out for all; name yours to keep off the web."),
 ]
 Documents = Annotated[tuple[str, ...], Field(max_length=1000, description="Keep to these names, folders or globs.")]
 Since = Annotated[str | None, Field(description="Keep to documents dated since 2024, 2024-03 or 2024-03-31.")]
@@ -60,7 +61,7 @@ class AgentTools:
     ) -> Answer:
         """What the user's documents are: their number and total size, and each one's name, title, date and size.
         Start here. If they are small, get them `whole` and search no further."""
-        tools, selection = self._narrowed(sources, documents, since, until, own=True)
+        tools, selection = self._narrowed(sources, documents, since, until)
         listing = await tools.contents(selection, offset=offset, limit=limit, most_characters=3 * MOST_TOKENS * whole)
         if whole and estimate_tokens(rendered(listing)) > MOST_TOKENS:
             raise InputError("They are too long for one result. Choose fewer, or search them.")
@@ -81,7 +82,7 @@ class AgentTools:
     ) -> Answer:
         """The best passages by meaning and by keywords; a question in plain words works well. To see more around one,
         pass its document's name and its offset to `read`. A web result is only a snippet: read it before citing it."""
-        tools, selection = self._narrowed(sources, documents, since, until, own=bool(documents))
+        tools, selection = self._narrowed(sources, documents, since, until)
         limit = limit or max(8, passages)
         found = await tools.search(query, selection, offset=offset, limit=limit, types=types, time_range=time_range)
         if found.all_failed:
@@ -102,7 +103,7 @@ class AgentTools:
     ) -> Answer:
         """Every line of the user's documents that matches, with a count, or a sure "none". It sees into PDF and Office
         files too. For names, codes and error messages, and to learn which documents mention something."""
-        tools, selection = self._narrowed(sources, documents, since, until, own=True)
+        tools, selection = self._narrowed(sources, documents, since, until)
         found = await tools.grep(pattern, selection, regex=regex, ignore_case=ignore_case, offset=offset, limit=limit)
         return _answer(fitted(found, MOST_TOKENS, offset))
 
@@ -133,7 +134,7 @@ class AgentTools:
     ) -> Answer:
         """Count, add up, rank or join over ALL rows of the user's sheets, CSV files and tables within documents. Never
         total the rows that a search shows. First call it with no query, to see the tables and their typed columns."""
-        tools = toolbox_for(self._catalog, sources or [source.name for source in self._catalog.whole_engine().sources])
+        tools, _ = self._narrowed(sources, (), None, None)
         return _answer(await tools.sql(query, limit=limit) if query.strip() else await tools.tables())
 
     async def calculate(self, expression: Annotated[str, Field(description=SYNTAX)]) -> Answer:
@@ -145,24 +146,25 @@ class AgentTools:
         self,
         question: Annotated[str, Field(description="What the user asked.")],
         markdown: Annotated[str, Field(description="Your answer. " + HOW_TO_CITE)],
+        sql: Annotated[tuple[str, ...], Field(max_length=20, description="The queries behind its totals.")] = (),
         sources: Sources = (),
     ) -> Answer:
         """Hand your finished answer back. Each sentence is checked against the documents that it cites, and the report
         is saved for the user to open, with a quote behind each. Mend what is not confirmed, or tell the user."""
         engine = self._catalog.engine_for(sources) if sources else self._catalog.whole_engine()
-        report = await save_with(engine, question, markdown, served_opener(self._catalog, sources))
+        report = await save_with(engine, question, markdown, served_opener(self._catalog, sources), sql)
         return Answer(saved_text(report), report.to_dict())
 
     def _narrowed(
-        self, sources: tuple[str, ...], documents: tuple[str, ...], since: str | None, until: str | None, own: bool
+        self, sources: tuple[str, ...], documents: tuple[str, ...], since: str | None, until: str | None
     ) -> tuple[Toolbox, Selection]:
-        """With `own`, the usual sources take in every collection. `@NAME:DOCUMENT` chooses a document."""
+        """By default all that is on offer. `@NAME:DOCUMENT` chooses a document."""
         names = []
         for source in sources:
             collection, document = collection_of(source) or ("", "")
             names.append(f"@{collection}" if document else source)
             documents += (document,) * bool(document)
-        if own and not names:
+        if not names:
             names = [source.name for source in self._catalog.whole_engine().sources]
         return toolbox_for(self._catalog, names), Selection.of(documents, since, until)
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from siftwell.checking.agreement import Mismatch, about_the_same, absent_literals, mismatched_values
+from siftwell.checking.agreement import Mismatch, absent_literals, mismatched_values
 from siftwell.checking.evidence import Evidence, Quote, in_order, premise, prose_language
 from siftwell.checking.grounding import absent_commands, check_figures
 from siftwell.checking.literals import Literal, code_lines
+from siftwell.checking.scope import pages_about, quotes_about
 from siftwell.checking.selection import select
 from siftwell.checking.sentence import Sentence, keys_of
 from siftwell.checking.support import Signals, coverage, judge, log_odds
@@ -134,7 +135,11 @@ class Checker:
 
     def check_each(self, claim: str, pages: Sequence[Evidence], context: str = "") -> tuple[Finding, list[Finding]]:
         """What the pages say together, and what each says alone."""
-        each = [self.check(claim, page, context=context) for page in pages]
+        are_about = pages_about(Sentence(claim, prose_language(claim)), pages)
+        each = [
+            self.check(claim, page if fits else (), context=context)
+            for page, fits in zip(pages, are_about, strict=True)
+        ]
         best = max(each, key=_standing, default=_NOTHING)
         bearing = [finding for finding in each if finding.quotes]
         if best.verdict != "supported" and len(bearing) > 1:
@@ -145,14 +150,14 @@ class Checker:
     def _check_sentence(self, text: str, evidence: Evidence, context: str) -> Finding:
         claim = _as_claim(text, evidence)
         subjects = claim.literals or (Sentence(context).literals[:1] if claim.refers_back else [])
-        relevant = about_the_same(subjects, evidence.quotes)
+        relevant = quotes_about(claim, subjects, evidence.quotes)
         if same := next((one for one in relevant if _bare(one.text) == _bare(claim.text)), None):
             return Finding("supported", 1.0, (same,))
         if len(claim.text) > LONGEST_CLAIM:
             return Finding("unchecked", 0.0, reasons=(f"it is longer than {LONGEST_CLAIM} characters",))
         absent = absent_literals(claim.literals, evidence.quotes)
         finding = self._judged(claim, evidence, relevant, absent)
-        if finding.verdict == "supported" or len(relevant) == len(evidence.quotes) or claim.negations:
+        if finding.verdict == "supported" or not subjects or len(relevant) == len(evidence.quotes) or claim.negations:
             return finding
         pieces = select(claim, evidence, evidence.quotes, self._models).quotes
         if (

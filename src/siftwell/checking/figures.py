@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 
 import regex
 
@@ -28,12 +29,7 @@ def frame_of(passage: Passage) -> str:
 
 def readings(text: str, passage: Passage, language: str, is_tabular: bool) -> Iterator[Value]:
     """Each figure of `text`, a part of the passage, also as a sentence would give it: 10,208 as 10.208 billion."""
-    stated = {
-        _POWERS[found.lower()]
-        for groups in _SCALE.findall(frame_of(passage) + passage.text)
-        for found in groups
-        if found
-    }
+    stated = _stated_powers(f"{frame_of(passage)}\n{passage.text}")
     for value in values_in(text, language):
         yield value
         if value.amount is None or value.date:
@@ -49,6 +45,11 @@ def readings(text: str, passage: Passage, language: str, is_tabular: bool) -> It
             for sign in signs if power else signs[1:]:
                 step = min(value.step, Decimal(1)).scaleb(power)
                 yield replace(value, amount=sign * value.amount.scaleb(power), step=step, version=None)
+
+
+@lru_cache(64)
+def _stated_powers(text: str) -> set[int]:
+    return {_POWERS[found.lower()] for groups in _SCALE.findall(text) for found in groups if found}
 
 
 def figures_of(passage: Passage, language: str) -> list[Value]:

@@ -64,10 +64,10 @@ def _covering(claim: Sentence, nearest: Sequence[Quote]) -> list[Quote]:
     chosen = [nearest[0]]
     while len(chosen) < _MOST_QUOTES:
         keys = claim.topic.difference(*(one.sentence.keys for one in chosen))
-        values = [value for value in claim.values if not any(one.sentence.gives(value) for one in chosen)]
+        values = [value for value in claim.values if not any(one.gives(value) for one in chosen)]
         gains = {
             other: len(keys & other.sentence.keys)
-            + 2 * sum(map(other.sentence.gives, values))
+            + 2 * sum(map(other.gives, values))
             + 0.5 * any(abs(other.place - one.place) == 1 for one in chosen)
             for other in nearest
         }

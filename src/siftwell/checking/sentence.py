@@ -9,6 +9,7 @@ from siftwell.checking.literals import Literal, literals_in
 from siftwell.checking.values import Value, values_in
 from siftwell.text.folding import without_accents
 from siftwell.text.negation import negations_in
+from siftwell.text.rarity import rarity
 from siftwell.text.words import terms
 
 _SIGNED = regex.compile(r"\b(\p{Latin})(?:(\+\+)|#)")  # C++ is not C
@@ -16,6 +17,7 @@ _WORD = regex.compile(r"\p{Latin}(?:\+\+|#)|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:[
 _CODE_LIKE = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{Latin}[\d+#]|^[B-HJ-Z]$")
 _OPENING = regex.compile(r"(?:^|[.!?:|]\s|\n)[\W_]*$")
 _PRONOUN = regex.compile(r"(?:It|Its|This|That|These|They|Their|He|His|She|Her)\b")
+_RARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ def keys_of(text: str, language: str) -> frozenset[str]:
     """The stems of a text's content words, and each identifier as a whole."""
     text = _fold(text)
     return frozenset(terms(text, language)) | {word.lower() for word in _WORD.findall(text) if "_" in word}
+
+
+def marks_of(text: str, language: str) -> frozenset[str]:
+    return Sentence(text, language).marks
+
+
+def _mark(value: Value) -> str:
+    return str(value.date[0] or "") if value.date else value.version or str(value.amount)
 
 
 def _fold(text: str) -> str:
@@ -82,6 +92,23 @@ class Sentence:
     @cached_property
     def names(self) -> list[Term]:
         return [term for term in self.terms if term.is_name]
+
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        """What tells one heading, row or column from the next: its terms, and each number or year as a whole."""
+        return self.topic | {_mark(value) for value in self.values if not value.weak} - {""}
+
+    @cached_property
+    def particulars(self) -> frozenset[str]:
+        """The marks of its names, years and versions. A first word may be a name too."""
+        first = (term for term in self.terms[:1] if term.start == 0 and term.text.istitle())
+        values = (value for value in self.values if value.date or value.numbers_a_thing)
+        names = [*self.names, *(term for term in first if self._is_a_name(term))]
+        return frozenset({*(name.key for name in names), *map(_mark, values)} - {""})
+
+    def _is_a_name(self, first: Term) -> bool:
+        is_followed = regex.match(r"['’]s\b| \p{Lu}", self.text[first.end :])
+        return bool(is_followed) or rarity(first.text, self.language) >= _RARE
 
     @property
     def refers_back(self) -> bool:

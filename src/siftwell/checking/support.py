@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-import regex
-
 from siftwell.checking.evidence import Quote, premise
 from siftwell.checking.sentence import Sentence, keys_of
 from siftwell.checking.swaps import Swap, disorder, likely_swaps
@@ -38,17 +36,16 @@ _WEIGHTS, _BIAS = Signals(0.1, -0.46, 4.01, -1.56, -1.96, -1.76), -5.32
 _MULTILINGUAL_WEIGHTS, _MULTILINGUAL_BIAS = Signals(1.0, 0.0, 0.0, -1.5, -2.0, 0.0), -1.0
 _SETTLED = 3.0  # log odds of entailment from which the rest of the passage is not read
 _MOST_SWAP = 4.0
-_WHOLE_NUMBER = regex.compile(r"\b\d+(?:,\d{3})*\b")
 
 
 def judge(
     claim: Sentence, quotes: Sequence[Quote], passage: Sequence[Quote], unknown_name: bool, entailer: "Entailer"
 ) -> Judgement:
     """The model reads the quotes and, unless they settle it, the `passage` around them."""
-    source = Sentence(premise(quotes), quotes[0].sentence.language)
+    source = Sentence(premise(quotes, claim), quotes[0].sentence.language)
     entailment, contradiction = narrow = log_odds(source.text, claim.text, entailer)
     if entailment < _SETTLED and len(passage) > len(quotes) and coverage(claim, passage) >= 0.5:
-        entailment, contradiction = max(narrow, log_odds(premise(passage), claim.text, entailer))
+        entailment, contradiction = max(narrow, log_odds(premise(passage, claim), claim.text, entailer))
     swaps = likely_swaps(claim, source) if entailment > 0 and claim.language == source.language else []
     gains = {swap: log_odds(source.text, swap.undone, entailer)[0] - narrow[0] for swap in swaps}
     swap = max((one for one in gains if gains[one] > 0), key=gains.__getitem__, default=None)
@@ -72,8 +69,5 @@ def coverage(claim: Sentence, quotes: Sequence[Quote]) -> float:
 
 def log_odds(source: str, claim: str, entailer: "Entailer") -> tuple[float, float]:
     """Of entailment, and of contradiction."""
-    # The model takes 1,500 and 1500 for different numbers.
-    spelt = {figure.replace(",", ""): figure for figure in _WHOLE_NUMBER.findall(source)}
-    claim = _WHOLE_NUMBER.sub(lambda figure: spelt.get(figure[0].replace(",", ""), figure[0]), claim)
     against, towards, neither = (float(one) + 1e-6 for one in entailer.judge([(source, claim)])[0])
     return math.log(towards / (against + neither)), math.log(against / (towards + neither))

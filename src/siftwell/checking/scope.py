@@ -1,0 +1,121 @@
+"""Sets aside what is said of another party, period, row, item or flag, which an entailment model would let pass."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import regex
+
+from siftwell.checking.evidence import Evidence, Quote, text_of
+from siftwell.checking.literals import FLAG, IDENTIFIER, Literal
+from siftwell.checking.sentence import Sentence, marks_of
+
+# The term that a list item is about: code, bold type, or a few words before a colon or a dash.
+_TERM = regex.compile(
+    r"(?:\d\d?[.)] )?(?:`(?P<term>[^`]+)`|\*\*(?P<term>[^*]+)\*\*|(?P<term>\S+(?: \S+){0,3}?)(?::| [-–—]| means) )"
+)
+
+
+def pages_about(claim: Sentence, pages: Sequence[Evidence]) -> list[bool]:
+    """If titles have some of the claim's names, a page that has none of those is about someone else."""
+    titled = claim.particulars & frozenset().union(*(page.title_marks for page in pages))
+    titled -= {mark for mark in titled if all(mark in page.marks for page in pages)}
+    return [not titled or bool(titled & page.marks) for page in pages]
+
+
+def quotes_about(claim: Sentence, literals: Sequence[Literal], quotes: Sequence[Quote]) -> list[Quote]:
+    """`literals` are the claim's, or those that its pronoun stands for."""
+    sections = _of_parallel_sections(claim, _of_named_sections(claim, quotes))
+    return _of_named_entries(claim, _of_literals(literals, sections))
+
+
+def _of_named_sections(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
+    """If some headings have a name, year or version of the claim's, another section must have one too."""
+    labelled: dict[object, frozenset[str]] = defaultdict(frozenset)
+    held: dict[object, frozenset[str]] = defaultdict(frozenset)
+    for quote in quotes if claim.particulars else ():
+        labelled[quote.section] = claim.particulars & quote.frame.marks
+        held[quote.section] |= labelled[quote.section] | (claim.particulars & quote.sentence.marks)
+    everywhere = frozenset.intersection(*labelled.values()) if labelled else frozenset()
+    named = [section for section in labelled if labelled[section] - everywhere]
+    if not named:
+        return list(quotes)
+    telling = frozenset().union(*(labelled[section] for section in named)) - everywhere
+    # A claim may join two sections of one document, each with its own name.
+    lacking = claim.particulars.difference(*(held[section] for section in named))
+    documents = {quote.passage.doc_id for quote in quotes if quote.section in named}
+    return [
+        quote
+        for quote in quotes
+        if held[quote.section] & telling or (held[quote.section] & lacking and quote.passage.doc_id in documents)
+    ]
+
+
+def _of_parallel_sections(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
+    """A claim that has the whole heading "Fourth quarter of fiscal 2023" is not about "Full year of fiscal 2023"."""
+    headings = {quote.passage.headings[-1:] for quote in quotes}
+    marks = {heading: marks_of(" ".join(heading), claim.language) for heading in headings}
+    named = [own for own in marks.values() if own <= claim.marks]
+    rivals = {
+        heading
+        for heading, other in marks.items()
+        if any(
+            len(own & other) >= 2 and own - other and other - own and not (other - own) & claim.marks for own in named
+        )
+    }
+    return [quote for quote in quotes if quote.passage.headings[-1:] not in rivals]
+
+
+def _of_named_entries(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
+    """If the claim names rows of a table, or terms of a list, the other rows or terms are left out."""
+    kept: list[Quote] = []
+    for _, run in groupby(quotes, lambda quote: (quote.section, quote.block.kind)):
+        siblings = list(run)
+        heads = {quote: _head(quote) for quote in siblings}
+        named = {head for head in heads.values() if head and head <= claim.marks}
+        named -= {head for head in named if any(head < other for other in named)}  # "net sales" in "total net sales"
+        kept += [quote for quote, head in heads.items() if not named or not head or head in named]
+    return kept
+
+
+def _head(quote: Quote) -> frozenset[str]:
+    if quote.cells:
+        head = regex.sub(r"(?<=\S) \(.*\)$", "", quote.cells[0][1])  # without its unit or footnote
+    elif quote.block.kind == "item" and (found := _TERM.match(quote.passage.text, quote.block.start, quote.block.end)):
+        head = found["term"]
+    else:
+        return frozenset()
+    return frozenset() if regex.fullmatch(r"\d{1,3}", head) else marks_of(head, quote.sentence.language)
+
+
+def _of_literals(literals: Sequence[Literal], quotes: Sequence[Quote]) -> list[Quote]:
+    """Leave out what is said of other commands, flags or settings, so that no support is stitched from two examples."""
+    flags = {flag for literal in literals for one in (literal, *literal.fixed_parts()) for flag in one.flags}
+    if not flags and not any(IDENTIFIER.search(literal.text) for literal in literals):
+        return list(quotes)
+    sections = [list(run) for _, run in groupby(quotes, lambda quote: quote.section)]
+    texts = [text_of(section) for section in sections]
+    # A command whose arguments were adapted is known by its program and flags.
+    wanted = [[one] if any(map(one.stands_in, texts)) else one.fixed_parts() for one in literals]
+    kept: list[Quote] = []
+    for section, text in zip(sections, texts, strict=True):
+        heading = " ".join(section[0].passage.headings[-1:])
+        if IDENTIFIER.search(heading) and not flags and not any(one.stands_in(heading) for one in literals):
+            kept += [quote for quote in section if any(one.stands_in(quote.text) for one in literals)]
+        elif not flags:
+            kept += section
+        elif any(all(part.stands_in(text) for part in parts) for parts in wanted):
+            kept += section if flags.intersection(FLAG.findall(heading)) else _about_flags(flags, section, heading)
+    return kept
+
+
+def _about_flags(flags: set[str], section: Sequence[Quote], heading: str) -> Iterator[Quote]:
+    """A sentence with no flag of its own leads up to its paragraph's first one, or else goes on about the last one."""
+    subject = FLAG.findall(heading)
+    for _, run in groupby(section, lambda quote: (quote.passage.start, quote.block)):
+        own = {quote: FLAG.findall(quote.text) for quote in run}
+        subject = next(filter(None, own.values()), subject)
+        for quote, found in own.items():
+            subject = found or subject
+            if not subject or flags.intersection(subject):
+                yield quote

@@ -79,6 +79,12 @@ def wice_cases(data):
         yield case["label"], half(case["id"]), case["claim"], Evidence.of_texts(case["evidence"])
 
 
+def layout_cases(_):
+    for case in rows(HERE / "data" / "layouts.jsonl"):
+        evidence = Evidence.of_texts([case["text"]], case["title"])
+        yield from ((group, case["part"], claim, evidence) for group in ("true", "false") for claim in case[group])
+
+
 def language_cases(_):
     for case in rows(HERE / "data" / "languages.jsonl"):
         kind = "one language" if case["language"] == case["evidence_language"] else "across languages"
@@ -105,6 +111,11 @@ def paraphrases(models, data):
 
 def answers(models, data):
     tabulate(answer_cases(data), models)
+
+
+def layouts(models, data):
+    """Tables, lists and sections, with claims that are said of the wrong row, column, item, period or party."""
+    tabulate(layout_cases(data), models)
 
 
 def languages(models, data):
@@ -191,7 +202,7 @@ def disagreements(models, data):
         print(f"  raised among 6 Wikipedia paragraphs, {name}: {share(flags)}, {seconds / len(flags):.3f} CPU s each")
 
 
-PARTS = {part.__name__: part for part in (paraphrases, answers, wice, scifact, languages, disagreements)}
+PARTS = {part.__name__: part for part in (paraphrases, answers, layouts, wice, scifact, languages, disagreements)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

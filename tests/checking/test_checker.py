@@ -242,3 +242,27 @@ def test_a_thousands_separator_changes_nothing(check, claimed, written):
 @pytest.mark.parametrize(("claimed", "written"), [("C", "C++"), ("C++", "C"), ("C#", "C++")])
 def test_names_that_differ_by_a_sign_are_other_names(check, sentence, claimed, written):
     assert check(sentence.format(claimed), sentence.format(written)).verdict != "supported"
+
+
+LAYOUTS = (Path(__file__).parents[2] / "benchmarks/data/layouts.jsonl").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("case", list(map(json.loads, LAYOUTS[:10:2])), ids=lambda case: case["title"])
+def test_a_claim_is_held_to_its_own_row_column_item_period_and_party(models, case):
+    evidence = Evidence.of_texts([case["text"]], case["title"])
+    assert all(quote.text in case["text"] for quote in evidence.quotes)
+    for group in ("true", "false"):
+        passed = [Checker(models).check(claim, evidence).verdict == "supported" for claim in case[group][:3]]
+        assert passed == [group == "true"] * 3
+
+
+def test_a_claim_about_one_party_is_not_judged_by_another_s_contract(tmp_path):
+    terms = {"Aspen": "The fee is $9,000. It ends on 30 days' notice.", "Linden": "The fee is $4,000."}
+    for party, text in terms.items():
+        (tmp_path / f"{party}.md").write_text(
+            f"# Agreement with {party} Ltd\n\nThe customer is Orla Mills.\n\n## Terms\n\n{text}"
+        )
+    checked = siftwell.check("Linden's fee is $4,000.", within=tmp_path)
+    assert (checked.verdict, checked.reasons) == ("supported", ())
+    for claim in ("Orla Mills can end the agreement with Linden on 30 days' notice.", "Hazel's fee is $9,000."):
+        assert siftwell.check(claim, within=tmp_path).verdict in NOT_SAID

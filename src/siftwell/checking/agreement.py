@@ -77,7 +77,7 @@ def _rival(claim: Sentence, value: Value, nearest: Sequence[Quote]) -> str | Non
     clause = next((one for one in _CLAUSE.finditer(claim.text) if one.start() <= value.start < one.end()), None)
     words = claim.topic & keys_of(clause[0], claim.language) if clause else frozenset()
     shared = {one: words & one.about for one in nearest}
-    own = [shared[quote] for quote in nearest if quote.gives(value)]
+    own = [shared[quote] for quote in nearest if quote.gives(value) or quote.frame.gives(value)]
     for quote in sorted(nearest, key=lambda one: -len(shared[one]))[:1]:
         if 3 * len(shared[quote]) >= 2 * len(words) > 0 and all(keys < shared[quote] for keys in own):
             for other in quote.sentence.values:

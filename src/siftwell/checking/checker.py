@@ -174,12 +174,15 @@ class Checker:
             return replace(_NOTHING, reasons=tuple(one.reason for one in absent) or _NOTHING.reasons)
         one_language = claim.language == evidence.language
         mismatches = [*absent, *mismatched_values(claim, passage if one_language else quotes, nearest)]
-        unknown = [name.text for name in claim.names if one_language and name.key not in evidence.keys]
+        unknown = [name.text for name in claim.names_from(1) if one_language and name.key not in evidence.keys]
         entailer = self._entailer(claim, evidence)
         judgement = judge(claim, quotes, passage, bool(unknown), entailer)
-        support, signals = judgement.support * (0.49 if mismatches else 1), judgement.signals
+        # A title says whom a page is about, so a name that the page lacks is someone else's.
+        is_about_another = bool(unknown and evidence.title_marks)
+        is_barred = bool(mismatches) or is_about_another
+        support, signals = judgement.support * (0.49 if is_barred else 1), judgement.signals
         finding = Finding("supported", support, in_order(quotes), judged_by=entailer.name, signals=signals)
-        if support >= self._threshold and not mismatches:
+        if support >= self._threshold and not is_barred:
             return finding
         if support >= 0.5:
             return replace(finding, verdict="partial", reasons=("the support is below `support_threshold`",))
@@ -189,9 +192,9 @@ class Checker:
         on_the_point = not one_language or len(claim.topic & quotes[0].about) >= _PARTLY * len(claim.topic)
         if signals.contradiction >= _CONTRADICTED and on_the_point and not absent:
             against = against or ["the quotes say otherwise"]
-        if against:
+        if against and not (unknown and mismatches):  # another name with another figure is another matter
             return replace(finding, verdict="contradicted", reasons=tuple(against))
-        reasons = (*(one.reason for one in mismatches), *(f'the source does not name "{name}"' for name in unknown[:1]))
+        reasons = (*(f'the source does not name "{name}"' for name in unknown[:1]), *(one.reason for one in mismatches))
         if signals.coverage >= _PARTLY if one_language else signals.entailment >= _LEANS:
             return replace(finding, verdict="partial", reasons=reasons or ("the quotes do not say all of it",))
         return replace(finding, verdict="unsupported", reasons=reasons or ("the source does not say this",))

@@ -123,8 +123,8 @@ class Evidence:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        labels = " ".join({passage.label for passage in self.passages})
-        return keys_of(labels, self.language).union(self.holders)
+        labels = " ".join(set(map(frame_of, self.passages)))
+        return keys_of(labels.replace("_", " ") + " " + labels, self.language).union(self.holders)
 
     @cached_property
     def title_marks(self) -> frozenset[str]:

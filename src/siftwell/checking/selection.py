@@ -63,8 +63,10 @@ def _covering(claim: Sentence, nearest: Sequence[Quote]) -> list[Quote]:
     """The nearest quote, then the few that add most of what it leaves out."""
     chosen = [nearest[0]]
     while len(chosen) < _MOST_QUOTES:
-        keys = claim.topic.difference(*(one.sentence.keys for one in chosen))
-        values = [value for value in claim.values if not any(one.gives(value) for one in chosen)]
+        keys = claim.topic.difference(*(quote.sentence.keys | quote.frame.keys for quote in chosen))
+        values = [
+            value for value in claim.values if not any(one.gives(value) or one.frame.gives(value) for one in chosen)
+        ]
         gains = {
             other: len(keys & other.sentence.keys)
             + 2 * sum(map(other.gives, values))

@@ -17,6 +17,7 @@ _WORD = regex.compile(r"\p{Latin}(?:\+\+|#)|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:[
 _CODE_LIKE = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{Latin}[\d+#]|^[B-HJ-Z]$")
 _OPENING = regex.compile(r"(?:^|[.!?:|]\s|\n)[\W_]*$")
 _PRONOUN = regex.compile(r"(?:It|Its|This|That|These|They|Their|He|His|She|Her)\b")
+_OWNS = regex.compile(r"['’]s\b")
 _RARE = 0.6
 
 
@@ -100,15 +101,16 @@ class Sentence:
 
     @cached_property
     def particulars(self) -> frozenset[str]:
-        """The marks of its names, years and versions. A first word may be a name too."""
-        first = (term for term in self.terms[:1] if term.start == 0 and term.text.istitle())
+        """The marks of its names, years and versions."""
         values = (value for value in self.values if value.date or value.numbers_a_thing)
-        names = [*self.names, *(term for term in first if self._is_a_name(term))]
-        return frozenset({*(name.key for name in names), *map(_mark, values)} - {""})
+        return frozenset({*(name.key for name in self.names_from(_RARE)), *map(_mark, values)} - {""})
 
-    def _is_a_name(self, first: Term) -> bool:
-        is_followed = regex.match(r"['’]s\b| \p{Lu}", self.text[first.end :])
-        return bool(is_followed) or rarity(first.text, self.language) >= _RARE
+    def names_from(self, least_rarity: float) -> list[Term]:
+        """With the first word, if it owns something or is so rare."""
+        first = next((term for term in self.terms if term.start == 0 and term.text.istitle()), None)
+        if first and (_OWNS.match(self.text, first.end) or rarity(first.text, self.language) >= least_rarity):
+            return list(dict.fromkeys([first, *self.names]))
+        return self.names
 
     @property
     def refers_back(self) -> bool:

@@ -93,6 +93,13 @@ def test_a_total_is_held_to_the_query_behind_it(tmp_path):
     assert run(["verify", "last"]) == 0
 
 
+def test_an_answer_that_cites_nothing_is_saved_only_if_it_declines(tmp_path):
+    for text, status in ("It is blue.", 2), ("The notes do not give its colour [gap].", 0):
+        (tmp_path / "colour.md").write_text(text)
+        assert run(["save", "colour.md", "--question", "What colour is it?", "--in", "farm", "-q"]) == status
+    assert [summary.status for summary in siftwell.history()] == ["not_found"]
+
+
 def test_a_reports_links_lead_into_the_named_places_and_no_further(capsys):
     assert run(["check", "--report", "answer.md", "--in", "farm", "--format", "json", "-q"]) == 0
     verdicts = [sentence["verdict"] for sentence in json.loads(capsys.readouterr().out)["sentences"]]

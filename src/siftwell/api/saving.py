@@ -55,13 +55,17 @@ async def save_with(engine: Engine, question: str, markdown: str, opened: Open, 
         raise InputError(f"The answer is longer than {MAX_ANSWER_CHARACTERS:,} characters. Save it in parts.")
     ids: dict[str, str] = {}
     language = language_of(markdown)
-    marked = with_marks(markdown, lambda target: f"[{ids.setdefault(target, f'P{len(ids) + 1}')}]")
-    sentences = await asyncio.to_thread(parse_draft, marked, language)
+
+    def mark(target: str) -> str:
+        return f"[{ids.setdefault(target, f'P{len(ids) + 1}')}]"
+
+    sentences = await asyncio.to_thread(lambda: parse_draft(with_marks(markdown, mark), language))
     title = sentences.pop(0).text if sentences and sentences[0].level == 1 else ""
     if not (question.strip() or title):
         raise InputError("Give the question that this answers, or begin the answer with it as a `#` heading.")
     request = checked(Request(question.strip() or title))
-    if not (ids or queries) or len(ids) > MAX_REPORT_PAGES:
+    declines = not (ids or queries) and any(sentence.marks.basis == "gap" for sentence in sentences)
+    if not (ids or queries or declines) or len(ids) > MAX_REPORT_PAGES:
         raise InputError(f"An answer must cite from 1 to {MAX_REPORT_PAGES:,} places. {HOW_TO_CITE}")
     outcomes = await read_cited(engine, list(ids), opened)
     problems = tuple(dict.fromkeys(outcome for outcome in outcomes.values() if isinstance(outcome, Problem)))
@@ -79,10 +83,11 @@ async def save_with(engine: Engine, question: str, markdown: str, opened: Open, 
     standings = [standing for standing in map(wording.standing, statements) if standing]
     is_sound = "contradicted" not in standings and standings[:1] in (["confirmed"], ["inference"], ["gap"])
     cited = {citation.source_id for statement in statements for citation in statement.citations}
+    is_whole = {"confirmed", "inference"}.issuperset(standings)
     report = Report(
         run_id=new_run_id(),
         question=request.question,
-        status="answered" if {"confirmed", "inference"}.issuperset(standings) else "partial",
+        status="not_found" if declines else "answered" if is_whole else "partial",
         answer=answer,
         sections=sections,
         missing_aspects=(),

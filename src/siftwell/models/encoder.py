@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +45,6 @@ class Encoder:
             self._tokenize = load_tokenizer(folder, min(max_tokens, longest))
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise ModelError(f"its converted copy is damaged; delete {folder} ({error})") from error
-        self._folder = folder
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._outputs = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs  # already pooled
@@ -55,12 +53,6 @@ class Encoder:
     def encode(self, *texts: str) -> Tokens:
         """One text or a pair."""
         return self._tokenize([printable(text[: self._max_characters]) for text in texts])
-
-    @cached_property
-    def decode(self) -> Callable[[list[int]], str]:
-        from tokenizers import Tokenizer
-
-        return Tokenizer.from_file(self._folder / "tokenizer.json").compile().decode
 
     def run(self, encodings: Sequence[Tokens]) -> list[Floats]:
         """For each text, a row for each token that the model's head keeps."""

@@ -146,6 +146,22 @@ def test_a_document_is_read_by_any_name_that_means_only_it(use, tmp_path):
     use(work, "farm")
 
 
+@pytest.mark.parametrize("within", [["farm"], ["."], ["farm", "a.jsonl"], ["farm/pump.md", "farm/old/pump.md"]])
+def test_every_name_and_id_leads_to_its_own_document(use, tmp_path, within):
+    (tmp_path / "farm/farm").mkdir()
+    for name in "farm/farm/pump.md", "farm/two  spaces #1.md":
+        (tmp_path / name).write_text("Another pump.")
+
+    async def work(tools):
+        listing = await tools.documents()
+        shown = [line[2:].split(" | ")[0] for line in rendered(listing).splitlines() if line.startswith("- ")]
+        for name, listed in zip(shown, listing.documents, strict=True):
+            for typed in name, listed.entry.doc_id:
+                assert (await tools.read(typed)).source.document.doc_id == listed.entry.doc_id
+
+    use(work, *within)
+
+
 @pytest.mark.parametrize("as_collection", [False, True])
 def test_places_stay_apart_and_a_file_in_two_of_them_counts_once(use, as_collection):
     places = ["a.jsonl", "b.jsonl", "farm", "farm/old"]

@@ -58,8 +58,10 @@ class Stock:
         root = held.shelf.root
         within = held.doc_id.removeprefix(root)
         prefix = self._prefixes[held.shelf]
-        if not prefix or (is_site(root) and within in (held.doc_id, "")):
-            return within or held.doc_id
+        if (is_site(root) and within in (held.doc_id, "")) or (not prefix and within.startswith(root)):
+            return held.doc_id  # as in docs/docs/, where the short name would be another file's id
+        if not prefix:
+            return within
         is_named_already = held.doc_id == held.shelf.place and f"/{prefix}".endswith(f"/{within}")
         return prefix if is_named_already else f"{prefix}/{within.lstrip('/')}"
 
@@ -131,7 +133,9 @@ class Stock:
         chosen: Chosen = {} if selection.documents else dict.fromkeys(self.shelves)
         picked: list[Held] = []
         for name in map(str.strip, selection.documents):
-            places = [s for s in self.shelves if name.rstrip("/") in (s.place, self.labels[s], self._libraries[s])]
+            places = [
+                s for s in self.shelves if name.rstrip("/") in {s.place, self._prefixes[s], self._libraries[s]} - {""}
+            ]
             for shelf in places:
                 chosen[shelf] = None
                 picked += [held for doc_id, held in files.items() if f"{doc_id}/".startswith(f"{shelf.place}/")]
@@ -218,4 +222,4 @@ def _labels(places: Sequence[str]) -> dict[str, str]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold().replace("\\", "/")

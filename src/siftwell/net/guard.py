@@ -6,10 +6,12 @@ import socket
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
-
-import httpx2
+from typing import TYPE_CHECKING
 
 from siftwell.net.failures import Refused
+
+if TYPE_CHECKING:
+    import httpx2
 
 Address = IPv4Address | IPv6Address
 Resolver = Callable[[str], Awaitable[list[Address]]]
@@ -24,8 +26,10 @@ _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _LOOKUPS = ThreadPoolExecutor(32, "lookup")
 
 
-def web_url(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
+def web_url(text: str, base: "httpx2.URL | None" = None) -> "httpx2.URL":
     """Parse an http or https address. The checks and the request both use this one reading of it."""
+    import httpx2  # slow to load, and a search of a folder needs none of it
+
     try:
         url = base.join(text.strip()) if base else httpx2.URL(text.strip())
         named = bool(url.host and _HOST.fullmatch(host_of(url)) and host_of(url).encode("idna"))
@@ -38,7 +42,7 @@ def web_url(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
     return url
 
 
-def host_of(url: httpx2.URL) -> str:
+def host_of(url: "httpx2.URL") -> str:
     return url.raw_host.decode("ascii").lower()
 
 

@@ -7,6 +7,7 @@ private `Query`, and every search and every followed link passes here.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from siftwell.net.guard import is_loopback_host
 from siftwell.records.documents import Document
 from siftwell.records.results import Query, Result
 from siftwell.results.urls import host_of
@@ -48,8 +49,6 @@ class Gate:
 
     def marked(self, document: Document, result: Result) -> Document:
         """A result's page, with its privacy settled. The reader has judged it by its address alone."""
-        from siftwell.net.guard import is_loopback_host  # it loads the HTTP client, which a folder does not need
-
         if not self.is_published(result):
             is_listed_by_own = any(hit.source == source.name for hit in result.hits for source in self.sources)
             return replace(document, private=document.private or is_listed_by_own)

@@ -221,3 +221,46 @@ def test_names_that_are_centred_in_cells_of_several_lines():
         [72, 206, 296, 386], 244, [["Ash", "4", "12", "30"], ["Elm", "6", "9", "41"]]
     )
     assert pieces(sheet)[0] == ("header", "Kind of tree | Rows | Trees lost to frost | Trees sold")
+
+
+def test_a_second_period_beneath_the_first_has_its_own_header():
+    sheet = Sheet()
+    for top, period, sales in (200, "Three", ["120", "110"]), (256, "Six", ["250", "215"]):
+        sheet.text(350, top, f"{period} Months Ended").rule(325, top + 3, 470, top + 3)
+        sheet.rows(
+            [72, 330, 420], top + 14, [["(millions)", "July 2023", "July 2022"], ["Sales", *sales], ["Tax", "9", "8"]]
+        )
+    assert [text for kind, text in pieces(sheet) if kind == "header" or "Sales" in text] == [
+        "(millions) | Three Months Ended July 2023 | Three Months Ended July 2022",
+        "Sales | 120 | 110",
+        "(millions) | Six Months Ended July 2023 | Six Months Ended July 2022",
+        "Sales | 250 | 215",
+    ]
+
+
+def test_a_label_at_the_foot_of_an_underlined_cell():
+    rows = [
+        ["A-1", ["Articles of the company, as they were restated"], "2020"],
+        ["A-2", ["Lease of the warehouse and the yard beside it,", "Mill Lane"], "2011"],
+        ["A-3", ["Loan from the Harbour Savings and Trust Bank", "Limited"], "2018"],
+    ]
+    sheet, y = Sheet().rows([72, 130, 420], 186, [["Item", "Paper", "Year"]], font="bold"), 200
+    for label, lines, year in rows:
+        foot = y + 12 * (len(lines) - 1)
+        sheet.text(72, foot, label).lines(130, y, lines).rule(130, y + 1.5, 333, y + 1.5).text(420, foot, year)
+        y = foot + 13
+    assert [text for _, text in pieces(sheet)[1:]] == [f"{a} | {' '.join(b)} | {c}" for a, b, c in rows]
+
+
+def test_a_cell_that_cuts_its_text_stays_apart_from_the_next():
+    sheet = Sheet().rows([72, 130, 300], 200, STOCK[:3], step=14)
+    sheet.draw("q 70 546 58 14 re W n").text(72, 242, "P3-galvanised").draw("Q").rows([130, 300], 242, [STOCK[3][1:]])
+    assert pieces(sheet)[-1] == ("row", "P3-galvanised | Hinge | 7")
+
+
+def test_struck_words_leave_no_columns_behind():
+    sheet = Sheet()
+    for y, start in (200, "Rent is due "), (212, "Gas is read "):
+        sheet.text(72, y, start).text(127, y, "on the last day", font="code").rule(127, y - 3, 217, y - 3)
+        sheet.text(220, y, "monthly.")
+    assert " ".join(text for _, text in pieces(sheet)) == "Rent is due monthly. Gas is read monthly."

@@ -20,7 +20,7 @@ A numbered `item` begins with its number as shown; a bulleted one has no mark.
 CELL_BREAK = " | "
 """Stands between the cells of a header or row."""
 
-EXTRACTION = 2
+EXTRACTION = 3
 """Raised whenever the same file comes out in other words, so that an unchanged file is not then said to differ."""
 
 DEEPEST_SECTION = 6

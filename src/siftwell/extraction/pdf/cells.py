@@ -3,7 +3,16 @@
 from itertools import pairwise
 from statistics import median
 
-from siftwell.extraction.pdf.grid import Cells, cell_text, columns_of, is_amount, is_regular, placed, touched
+from siftwell.extraction.pdf.grid import (
+    Cells,
+    cell_text,
+    columns_of,
+    is_amount,
+    is_formula,
+    is_regular,
+    placed,
+    touched,
+)
 from siftwell.extraction.pdf.headers import column_names, header_depth
 from siftwell.extraction.pdf.layout import Column, Row, Span, Table
 from siftwell.extraction.pdf.lines import FIGURE, is_field_name
@@ -11,6 +20,8 @@ from siftwell.extraction.pdf.rules import Rules
 
 _LEAST_ROWS = 3  # fewer lines that are drawn column by column may be one row that wraps
 _MOST_CELL_PHRASES = 12
+_LONGEST_MERGED = 200  # characters: without a full grid, more are the cells of several rows
+_TALLEST_CELL = 12  # lines
 
 
 def build_table(lines: list[list[Span]], rules: Rules, page: int) -> Table | None:
@@ -20,7 +31,7 @@ def build_table(lines: list[list[Span]], rules: Rules, page: int) -> Table | Non
     depth, is_sure = header_depth(lines, rules)
     columns = columns_of(lines[depth:], lines[:depth])
     is_framed = rules.is_framed(lines[0][0].baseline, lines[-1][0].baseline)
-    if len(columns) < 2 or not (is_framed or is_regular(lines[depth:], columns)):
+    if len(columns) < 2 or not (is_framed or (is_regular(lines[depth:], columns) and not is_formula(lines))):
         return None
     rows = _rows([placed(line, columns) for line in lines[depth:]], columns, rules)
     header = column_names(lines[:depth], columns, rules, lines[depth][0].baseline)
@@ -69,11 +80,21 @@ def _rows(lines: list[Cells], columns: list[Column], rules: Rules) -> list[Cells
     rows = [lines[0]]
     for at, line in enumerate(lines[1:], 1):
         step = levels[at] - levels[at - 1]
-        if not is_ruled[at - 1] and _goes_on(rows[-1], line, step, columns, is_grid, is_by_column):
+        is_parted = is_ruled[at - 1] or (not is_by_column and _opens_row(rows[-1], lines[at : at + _TALLEST_CELL]))
+        if not is_parted and _goes_on(rows[-1], line, step, columns, is_grid, is_by_column):
             rows[-1] = [above + below for above, below in zip(rows[-1], line, strict=True)]
         else:
             rows.append(line)
     return rows
+
+
+def _opens_row(row: Cells, lines: list[Cells]) -> bool:
+    """Whether the first line was drawn after a label that stands lower, in the middle or at the foot of its row."""
+    if lines[0][0] or not (any(row[1:]) or is_field_name(row[0][-1])):
+        return False
+    label = next((line[0][0] for line in lines if line[0]), None)
+    first = min(cell[0].order for cell in lines[0] if cell)
+    return label is not None and max(span.order for cell in row for span in cell) < label.order < first
 
 
 def _goes_on(row: Cells, line: Cells, step: float, columns: list[Column], is_grid: bool, is_by_column: bool) -> bool:
@@ -155,7 +176,8 @@ def _fill_down(texts: list[list[str]], column: int, is_open: list[bool], is_fenc
     for end, goes_on in enumerate([*is_open, False], 1):
         if not goes_on:
             said = [cells[column] for cells in texts[start:end] if cells[column]]
-            if (is_fenced and len(said) == 1) or not any(map(FIGURE.fullmatch, said)):
+            is_brief = is_fenced or len(said) == 1 or sum(map(len, said)) < _LONGEST_MERGED
+            if (is_fenced and len(said) == 1) or (is_brief and not any(map(FIGURE.fullmatch, said))):
                 for cells in texts[start:end]:
                     cells[column] = "\n".join(said)
             start = end

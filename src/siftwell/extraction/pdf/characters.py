@@ -51,6 +51,7 @@ _MISNAMED = {
         (r"itf.?rupee", ascii_letters + "`", "₹" * 53),
         (r".*rupee", "`", "₹"),
         (r"euro(?:sans|serif|mono|sign)|.*eurosym|fey[mb][rlo]\d", "eE", "€€"),
+        (r"advmacmthsy|advp4c4e74", "þ¼ðÞ½", "+=()["),  # in journals
         (r"msam\d", "\x02\x03\x04X", "☒☐■✓"),
     )
 }

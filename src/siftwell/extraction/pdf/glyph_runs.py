@@ -20,6 +20,8 @@ from siftwell.extraction.pdf.signs import sign_shown
 _WIDE_GAP = 0.5  # of a glyph's height: wider than most spaces
 _STRIKE_HEIGHTS = 0.15, 0.5  # above the baseline, in type sizes. An underline is at or below it, whatever the font
 _STRIKE_OVERHANG = 0.6  # in type sizes: a line that runs on further is a table's or a drawing's
+_CUT_GAP = 0.2  # in type sizes: parts a word that its cell cuts from the next cell's
+_OVERLAP = 0.2  # of a glyph's height: more than kerning
 _LEVEL = 0.1  # radians
 _SIGN_CODE = re.compile("[!-~\xa1-\xff\ue000-\uf8ff]")
 _SPACE_AFTER_HANGUL = re.compile(" (?<=[가-힣] ) *(?:[\r\n]|$)")
@@ -40,7 +42,7 @@ class Runs:
         handle = pointer(chars.raw)
         left, top, right, bottom = glyphs.boxes.T
         is_struck = np.zeros(len(left), bool) if is_struck is None else is_struck
-        first, self._fonts, modes, colours, self.is_clipped = _starts(glyphs, handle, windows, is_struck)
+        first, self._fonts, modes, colours, self.is_clipped, limits = _starts(glyphs, handle, windows, is_struck)
         self._first, self._last = first, np.append(first[1:], len(left)) - 1
         self.lengths = self._last - first + 1
         self.left, self.right = np.minimum.reduceat(left, first), np.maximum.reduceat(right, first)
@@ -54,6 +56,7 @@ class Runs:
         size = np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-9)
         tall = np.maximum.reduceat(bottom - top, first)
         self.size = np.maximum(np.where(size < tall / 5, tall, size), 0.5).round(1)
+        self.right = np.where(limits < self.right, np.maximum(self.left, limits - _CUT_GAP * self.size), self.right)
         is_filled = modes == raw.FPDF_TEXTRENDERMODE_FILL
         self.is_invisible = (modes == raw.FPDF_TEXTRENDERMODE_INVISIBLE) | (is_filled & (colours[:, 3] == 0))
         self.is_white = is_filled & (colours[:, :3].min(axis=1) > 250)
@@ -83,6 +86,17 @@ class Runs:
                 overhang = max(left[near].min() - start, end - right[near].max())
                 is_struck[near] |= overhang < _STRIKE_OVERHANG * self.size[runs].max()
         return is_struck if is_struck.any() else None
+
+    def close_up(self) -> None:
+        """Stretch runs over the struck ones beside them, or the holes would pass for the gaps of a table."""
+        is_next = (np.abs(np.diff(self.baseline)) < 1) & (np.abs(self.left[1:] - self.right[:-1]) < self.size[1:])
+        for first, end in np.flatnonzero(np.diff(self.is_struck, prepend=False, append=False)).reshape(-1, 2):
+            line_ends = first + np.flatnonzero(~is_next[first : end - 1])  # where the struck runs go on below
+            is_preceded = first > 0 and is_next[first - 1]
+            if is_preceded:
+                self.right[first - 1] += self.right[line_ends[0] if len(line_ends) else end - 1] - self.left[first]
+            if end < len(self.left) and is_next[end - 1] and (len(line_ends) or not is_preceded):
+                self.left[end] = self.left[line_ends[-1] + 1 if len(line_ends) else first]
 
     def _font(self, at: int) -> Font:
         name, flags = ctypes.create_string_buffer(128), ctypes.c_int()
@@ -151,8 +165,8 @@ def _with_signs(drawn: list[str], texts: list[str], addresses: list[int], fonts:
     ]
 
 
-def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> tuple[Indices, Any, Any, Any, Mask]:
-    """The first glyph of each run, with its font, render mode and colour, and whether it is clipped away."""
+def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> tuple[Indices, Any, Any, Any, Mask, Any]:
+    """For each run: its first glyph, font, render mode and colour, whether it is clipped away, and where it is cut."""
     _, top, _, bottom = glyphs.boxes.T
     gaps = glyphs.gaps[1:]
     has_blank = glyphs.at[1:] - glyphs.at[:-1] > 1
@@ -167,7 +181,7 @@ def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> t
     has_moved = (np.abs(top[1:] - top[:-1]) + np.abs(bottom[1:] - bottom[:-1]) > 0.05) | (gaps < -1)
     has_moved |= has_blank & (gaps > SLIGHT_GAP) & ~glyphs.is_spaced[1:]
     # Some makers draw each glyph by itself, so a new instruction starts a run only in a new place or style.
-    ends = (is_apart | has_moved | has_blank).nonzero()[0]
+    ends = (is_apart | has_moved | has_blank | (gaps < -_OVERLAP)).nonzero()[0]
     words = np.append(0, ends + 1)
     drawn = np.array(returned("FPDFText_GetTextObject", ctypes.c_size_t, repeat(handle), glyphs.index[words].tolist()))
     is_new = np.append(True, drawn[1:] != drawn[:-1])
@@ -180,16 +194,23 @@ def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> t
     starts, new = np.append(True, is_apart[ends]), is_new[1:].nonzero()[0]
     starts[new + 1] |= is_restyled | has_moved[ends[new]]
     owners = is_new.cumsum() - 1
-    is_clipped = _outside(glyphs.boxes, words, owners, windows.of(objects))
-    starts[1:] |= is_clipped[1:] != is_clipped[:-1]
+    is_clipped, limits = _outside(glyphs.boxes, words, owners, windows.of(objects))
+    starts[1:] |= (is_clipped[1:] != is_clipped[:-1]) | (limits[:-1] < np.inf)
     styles = owners[starts]
-    return words[starts], fonts[styles], modes[styles], colours[styles], is_clipped[starts]
+    return (
+        words[starts],
+        fonts[styles],
+        modes[styles],
+        colours[styles],
+        is_clipped[starts],
+        limits[np.append(starts[1:], True)],
+    )
 
 
-def _outside(boxes: Boxes, words: Indices, owners: Indices, windows: dict[int, Box]) -> Mask:
-    """The words whose middle third misses the window of the object that owns them. One that is only cut is kept."""
+def _outside(boxes: Boxes, words: Indices, owners: Indices, windows: dict[int, Box]) -> tuple[Mask, Any]:
+    """The words whose middle third misses their owner's window, and where its edge cuts others, which are kept."""
     if not windows:
-        return np.zeros(len(words), bool)
+        return np.zeros(len(words), bool), np.full(len(words), np.inf)
     bounds = np.tile(EVERYWHERE, (owners[-1] + 1, 1))
     bounds[list(windows)] = list(windows.values())
     left, top = np.minimum.reduceat(boxes[:, :2], words).T
@@ -197,4 +218,4 @@ def _outside(boxes: Boxes, words: Indices, owners: Indices, windows: dict[int, B
     third = np.minimum.reduceat(boxes[:, 3] - boxes[:, 1], words) / 3
     x0, y0, x1, y1 = bounds[owners].T
     is_outside: Mask = (right < x0) | (x1 < left) | (bottom - third < y0) | (y1 < top + third) | (x1 < x0) | (y1 < y0)
-    return is_outside
+    return is_outside, np.where((left < x1) & (x1 < right), x1, np.inf)

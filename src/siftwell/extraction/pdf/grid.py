@@ -11,12 +11,15 @@ from siftwell.extraction.pdf.lines import FIGURE, NOTE_MARK
 Cells = list[list[Span]]
 """The phrases of one line or row, by column."""
 
-_YEAR = re.compile(rf"(?:19|20)\d\d{NOTE_MARK}")
+YEAR = re.compile(rf"(?:19|20)\d\d\.?{NOTE_MARK}")
+
+_PART_OF_FORMULA = re.compile("[(){}\\[\\]=!\ufffd]+$|.{0,3}[∑∏∫]")
+_FORMULA = 0.15  # of its phrases are such parts
 
 
 def is_amount(text: str) -> bool:
     """A figure that is no year or day, such as a header might hold."""
-    return bool(FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text) and text[-1] != ","
+    return bool(FIGURE.fullmatch(text)) and not YEAR.fullmatch(text) and text[-1] != ","
 
 
 def touched(columns: list[Column], span: Span) -> list[int]:
@@ -82,6 +85,12 @@ def is_regular(body: list[list[Span]], columns: list[Column]) -> bool:
         edges.sort()
         aligned += sum(after - before < 1 + 0.25 * spans[0].size for before, after in pairwise(edges))
     return aligned >= 0.3 * len(later)
+
+
+def is_formula(lines: list[list[Span]]) -> bool:
+    """Its tall brackets and sums stand on lines of their own, beneath each other."""
+    spans = [span for line in lines for span in line]
+    return sum(bool(_PART_OF_FORMULA.match(span.text)) for span in spans) > max(2, _FORMULA * len(spans))
 
 
 def placed(line: list[Span], columns: list[Column]) -> Cells:

@@ -2,30 +2,43 @@
 
 from itertools import pairwise
 
-from siftwell.extraction.pdf.grid import Cells, cell_text, is_amount, nearest, touched
+from siftwell.extraction.pdf.characters import is_in_reading_order
+from siftwell.extraction.pdf.grid import YEAR, Cells, cell_text, is_amount, nearest, touched
 from siftwell.extraction.pdf.layout import Column, Span
 from siftwell.extraction.pdf.rules import Rules
 
 _MOST_HEADER_LINES = 12
+_STUB = 6  # in type sizes: the narrowest column of labels
+_DEEPEST_INDENT = 4  # of a label
+_NUMERIC = 0.3  # of a table's rows hold amounts, if it is one of figures
+_RIGHT_ACROSS = 0.85  # of a table's width: such a rule may break between the columns
+_NAME_GAP = 0.6  # in type sizes: wider than a space
 _LEAST_LEADING = 0.9  # in type sizes: phrases that are closer in height are not one above the other
 
 
 def header_depth(lines: list[list[Span]], rules: Rules) -> tuple[int, bool]:
     """How many lines stand above the first row of a table of figures, or are bold above rows that are not."""
     start = min(line[0].left for line in lines)
-    has_amounts = [any(is_amount(span.text) and span.left > start + span.size for span in line) for line in lines]
+    has_amounts = [_has_amounts(line, start) for line in lines]
     bold = next((at for at, line in enumerate(lines) if not all(span.is_bold for span in line[len(line) > 2 :])), 0)
-    is_numeric = sum(has_amounts) > 0.3 * sum(len(line) > 1 for line in lines)
+    names = sum(
+        line[0].left > start + _STUB * line[0].size
+        for line in lines[: [*has_amounts, True].index(True)]
+        if len(line) > 1
+    )
+    rows = sum(len(line) > 1 for line in lines) - names * (sum(has_amounts) > 1)
+    is_numeric = sum(has_amounts) > _NUMERIC * rows
     depth = has_amounts.index(True) if is_numeric else bold
-    if depth == 0 and len(lines) > 2 and len(lines[0]) > 1 and lines[0][0].left > start + 6 * lines[0][0].size:
-        depth = int(lines[1][0].left < lines[0][0].left - 4 * lines[0][0].size)  # columns that are headed by figures
+    if (depth == 0 or is_numeric) and _is_headed_by_figures(lines, depth, start):
+        depth += 1
     if 0 < bold < depth and any(len(line) > 1 for line in lines[:bold]) and lines[bold][0].left < start + 1:
         depth = bold
     # A rule right across ends a header, and so does a line with nothing but the label of a row.
     whole = (start, max(line[-1].right for line in lines))
     for at in range(1, min(depth, _MOST_HEADER_LINES + 1)):
         is_headed = any(len(line) > 1 and line[0].left < start + 2 * line[0].size for line in lines[:at])
-        if is_headed and rules.crossed(lines[at - 1][0].baseline, lines[at][0].baseline, [whole])[0]:
+        is_headed = is_headed and not (len(lines[at]) > 2 and all(YEAR.fullmatch(span.text) for span in lines[at][1:]))
+        if is_headed and rules.share_ruled(lines[at - 1][0].baseline, lines[at][0].baseline, whole) > _RIGHT_ACROSS:
             depth = at if lines[at][0].left < start + 2 * lines[at][0].size else depth
             break
     if depth > 1 and not bold and _are_rows(lines[: depth + 2], depth, start):
@@ -39,6 +52,21 @@ def header_depth(lines: list[list[Span]], rules: Rules) -> tuple[int, bool]:
     if depth and len(lines[0]) == 2 and lines[0][0].text.endswith(":"):
         return 0, False  # names with their values
     return depth, depth > 0
+
+
+def _has_amounts(line: list[Span], start: float) -> bool:
+    """One among the names of columns is only the end of one, as of "Level 3"."""
+    amounts = (span for span in reversed(line) if is_amount(span.text) and span.left > start + span.size)
+    is_among_names = line[0].left > start + _STUB * line[0].size and len(line) > 3
+    return any(amounts) and (not is_among_names or any(amounts))
+
+
+def _is_headed_by_figures(lines: list[list[Span]], at: int, start: float) -> bool:
+    """Whether the first line with gaps has no label, unlike the one below it."""
+    if at + 2 >= len(lines) or len(lines[at]) < 2 or any(len(line) > 1 for line in lines[:at]):
+        return False
+    first = lines[at][0]
+    return first.left > start + _STUB * first.size and lines[at + 1][0].left < first.left - _DEEPEST_INDENT * first.size
 
 
 def _are_rows(lines: list[list[Span]], depth: int, start: float) -> bool:
@@ -64,6 +92,7 @@ def _is_label(lines: list[list[Span]], at: int, start: float) -> bool:
 def column_names(lines: list[list[Span]], columns: list[Column], rules: Rules, floor: float) -> list[str]:
     """Each column's name, from all that stands above it."""
     names: Cells = [[] for _ in columns]
+    lines = [[name for span in line for name in _names_apart(span, columns)] for line in lines]
     for line in reversed(lines):
         for span, covered in zip(line, _spread(line, lines, columns, rules, floor, names), strict=True):
             for at in covered:
@@ -73,6 +102,14 @@ def column_names(lines: list[list[Span]], columns: list[Column], rules: Rules, f
         if lines
         else []
     )
+
+
+def _names_apart(span: Span, columns: list[Column]) -> list[Span]:
+    """The names of narrow columns may stand as close as the words of one phrase."""
+    homes = [touched(columns, part) for part in span.parts]
+    is_each_alone = all(len(home) == 1 for home in homes) and len({home[0] for home in homes}) == len(homes) > 1
+    is_apart = all(after.left - before.right > _NAME_GAP * span.size for before, after in pairwise(span.parts))
+    return list(span.parts) if is_each_alone and is_apart and is_in_reading_order(span.text) else [span]
 
 
 def _spread(
@@ -110,7 +147,11 @@ def _spread(
         bounds = sides or ((rule.left, rule.right) if rule else None)
         covered = [at for at, middle in enumerate(middles) if bounds and bounds[0] < middle < bounds[1]]
         covered = covered or (_even_share(span, line, columns) if is_ruled else [])
-        spread.append(covered or _centred_over(span, home, beside, extents, names, is_ruled))
+        covered = covered or _centred_over(span, home, beside, extents, names, is_ruled)
+        # A rule may be broken between the columns, and still stop where the heading's columns do.
+        close = rules.between(span.baseline, span.baseline + _LEAST_LEADING * span.size)
+        ruled = [at for at in covered if any(each.left < middles[at] < each.right for each in close)]
+        spread.append(ruled if len(ruled) > 1 and not bounds else covered)
     return spread
 
 
@@ -141,13 +182,14 @@ def _centred_over(
         if at == home or (at and min(line, key=lambda other: abs(other.middle - (left + right) / 2)) is span)
     ]
     below = names[home][-1] if names[home] else None
-    if below and not is_ruled and len(touched(columns, span)) < 2 and abs(below.middle - span.middle) < 1:
+    is_alike = len(touched(columns, span)) < 2 or sum(below in name for name in names) > 1
+    if below and not is_ruled and is_alike and abs(below.middle - span.middle) < 1:
         return [at for at in own if below in names[at]]  # the line above it in the same cell
     stretches = [(first, last) for first in own for last in own if first <= home <= last]
     misses = {(a, b): abs((columns[a][0] + columns[b][1]) / 2 - span.middle) for a, b in stretches}
     is_flush = min(abs(span.left - columns[home][0]), abs(span.right - columns[home][1])) < 1.5
     is_within = not below and columns[home][0] - span.size < span.left and span.right < columns[home][1] + span.size
-    if (is_flush or is_within) and len(touched(columns, span)) < 2:
+    if (is_flush or is_within) and not (is_ruled and len(line) == 1) and len(touched(columns, span)) < 2:
         return [home]
     slack = min(misses.values()) + 1.5 * span.size
     first, last = max((each for each in stretches if misses[each] <= slack), key=lambda each: each[1] - each[0])

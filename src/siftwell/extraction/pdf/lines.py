@@ -21,6 +21,7 @@ _COMMENT = re.compile(r"(?<!\S)(?:#+|//)(?!\S)")
 _LEADER = re.compile(r" ?(?:[.·…] ?){4,}|…{2,} ?")
 _WIDE_GAP = 0.85  # of the type size
 _SPACE = 0.14
+_TYPED_SPACES = 1 / 14  # of a page's characters, at least, if its maker types them
 # Of justified prose, in type sizes:
 _PROTRUSION = 0.3  # of a hyphen or a comma into the margin
 _DEEPEST_INDENT = 4
@@ -46,7 +47,7 @@ class Typesetter:
         self._space = _SPACE
         if turned:  # the boxes of joined scripts may be too narrow, which typed spaces make up for
             typed = text.count(" ") + sum(span.after_space for span in page.spans)
-            self._space = 2.4 * _SPACE if typed > len(text) / 14 else 0.8 * _SPACE
+            self._space = 2.4 * _SPACE if typed > _TYPED_SPACES * len(text) else 0.8 * _SPACE
         self.rules = page.rules
         if self._is_mirrored:
             self.rules = [Box(-rule.right, rule.top, -rule.left, rule.bottom) for rule in page.rules]
@@ -226,7 +227,7 @@ def _is_stretched(line: Line, spans: list[Span], around: list[Line]) -> bool:
     gaps = [(after.left - before.right, before.text) for before, after in pairwise(spans)]
     if line.is_code or max(gaps)[0] > _WIDEST_SPACE * line.size:
         return False
-    if 2 * sum(bool(FIGURE.fullmatch(span.text)) for span in spans) >= len(spans):
+    if 2 * sum(bool(FIGURE.fullmatch(span.text)) and span.text[-1] not in ".," for span in spans) >= len(spans):
         return False
     plain = [gap for gap, text in gaps if text.rstrip(")\"'”’")[-1:] not in ".,;:?!"]
     inner = [after.left - before.right for span in spans for before, after in pairwise(span.parts)]

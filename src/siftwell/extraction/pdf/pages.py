@@ -48,6 +48,7 @@ def read_page(page: pdfium.PdfPage, chars: pdfium.PdfTextPage, number: int) -> S
     runs = Runs(glyphs, chars, view, drawings.windows)
     if (is_struck := runs.struck_glyphs(stacked([rules, transformed(_struck_by_annotation(page), view)]))) is not None:
         runs = Runs(glyphs, chars, view, drawings.windows, is_struck)
+        runs.close_up()
     is_shown = (runs.right > 0) & (runs.left < width) & (runs.baseline > 0) & (runs.baseline - runs.size < height)
     if (runs.is_white | runs.is_invisible | runs.is_struck | runs.is_clipped).any():
         is_layer = _over(runs, runs.is_invisible, pictures)  # a scanner's own OCR lies unseen over its picture

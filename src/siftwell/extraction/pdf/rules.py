@@ -1,9 +1,14 @@
 """The lines drawn on a page, as evidence of where a table's cells end."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from itertools import pairwise
 
 from siftwell.extraction.pdf.layout import Box, Column, Span
+
+_LONG_PHRASE = 30  # characters: a line under fewer may mark a column's name or a sum
+_UNDERLINE_DEPTH = 0.3  # in type sizes
+_OVERHANG = 2  # points
 
 
 def _joined(strokes: list[Box]) -> list[Box]:
@@ -25,12 +30,20 @@ def _transposed(boxes: list[Box]) -> list[Box]:
 class Rules:
     """The lines drawn on a page."""
 
-    def __init__(self, rules: list[Box]) -> None:
+    def __init__(self, rules: list[Box], phrases: Iterable[Span]) -> None:
         self._across = _joined([rule for rule in rules if rule.bottom - rule.top <= rule.right - rule.left])
         down = [rule for rule in rules if rule.bottom - rule.top > rule.right - rule.left]
         self._down = _transposed(_joined(_transposed(down)))
         self._posts: dict[float, list[float]] = {}
         self._levels = [round(rule.top + rule.bottom) / 2 for rule in self._across]
+        if underlines := {rule for span in phrases if len(span.text) > _LONG_PHRASE for rule in self._underlines(span)}:
+            self._across = [rule for rule in self._across if rule not in underlines]
+            self._levels = [round(rule.top + rule.bottom) / 2 for rule in self._across]
+
+    def _underlines(self, span: Span) -> list[Box]:
+        """That of a link may fill its column, and yet parts no rows."""
+        close = self.between(span.baseline, span.baseline + _UNDERLINE_DEPTH * span.size)
+        return [rule for rule in close if span.left - _OVERHANG < rule.left and rule.right < span.right + _OVERHANG]
 
     def between(self, upper: float, lower: float) -> list[Box]:
         return self._across[bisect_left(self._levels, upper) : bisect_left(self._levels, lower)]
@@ -42,6 +55,14 @@ class Rules:
             for at in range(bisect_left(columns, (rule.left - 2,)), bisect_left(columns, (rule.right,))):
                 found[at] = found[at] or rule.right > columns[at][1] - 2
         return found
+
+    def share_ruled(self, upper: float, lower: float, stretch: Column) -> float:
+        """How much of a stretch has a rule between these heights."""
+        ruled, reached = 0.0, stretch[0]
+        for rule in sorted(self.between(upper, lower)):
+            ruled += max(0, min(rule.right, stretch[1]) - max(rule.left, reached))
+            reached = max(reached, rule.right)
+        return ruled / max(1, stretch[1] - stretch[0])
 
     def under(self, span: Span, lower: float, start: float) -> Box | None:
         """The rule beneath a header that shows which columns it is for. It begins after `start`."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from operator import attrgetter
 
 from siftwell.extraction.notation import raised
@@ -32,7 +32,7 @@ def with_tables(
         if len(line.spans) < 2 or (line.is_code and not is_typewritten) or _is_justified(line):
             at += 1
             continue
-        rules = rules or Rules(setter.rules)
+        rules = rules or Rules(setter.rules, _indented(lines))
         finder = _Finder(lines, setter, rules, body_size)
         first, last = finder.extent(at, done)
         table = finder.table(first, last)
@@ -42,6 +42,12 @@ def with_tables(
             done = last
         at = last if table or last - at > 8 else at + 1
     yield from lines[done:]
+
+
+def _indented(lines: list[Line]) -> Iterator[Span]:
+    """The phrases that may be cells beside a label. An underlined label heads the rows beneath it."""
+    margin = min(line.left for line in lines)
+    return (span for line in lines for span in line.spans if span.left > margin + span.size)
 
 
 def _is_justified(line: Line) -> bool:
@@ -93,17 +99,20 @@ class _Finder:
         """The lines that may form a table with the one at `seed`, none of them before `floor`."""
         lines = self._lines
         self._add(lines[seed], lines[seed].spans)
-        last = seed + 1
+        last, last_row = seed + 1, seed
         for at in range(seed + 1, len(lines)):
             above, line = lines[at - 1], lines[at]
             is_framed = self._rules.is_framed(above.baseline, line.baseline)
             if not is_framed and self._is_parted(above, line):
                 break
             if len(spans := self._cut(line)) > 1:
+                if self._heads_again(line):
+                    last = last_row + 1  # what hangs beneath that row is the top of this header
+                    break
                 if not is_framed and self._restarts(line, lines[last - 1]):
                     break
                 self._add(line, spans)
-                last = at + 1
+                last, last_row = at + 1, at
             elif not is_framed and self._is_outside(line, above, at - last):
                 break
             elif last == at and self._hangs(line, above, is_framed):
@@ -123,6 +132,11 @@ class _Finder:
             is_apart = all(one[1] < other[0] for one, other in pairwise(wider))
             self._columns = wider if is_apart else [(span.left, span.right) for span in spans]
 
+    def _with_labels(self) -> list[Column]:
+        """The columns. Their fullest line may be a header, which has nothing above the labels."""
+        label = self._rows[-1].spans[0]
+        return [(label.left, label.right)] * (label.right < self._columns[0][0]) + self._columns
+
     def _is_parted(self, above: Line, line: Line) -> bool:
         """By the end of a frame, by a heading, or by a space. Rows of figures may have a wider one between them."""
         if len(self._rows) > 1 and self._rules.is_framed(self._rows[0].baseline, self._rows[-1].baseline):
@@ -133,6 +147,14 @@ class _Finder:
             return False
         is_alike = _has_amounts(line) and _has_amounts(above) and abs(line.right - above.right) < line.size
         return step > 1.6 * _WIDEST_STEP or not is_alike
+
+    def _heads_again(self, line: Line) -> bool:
+        """Whether a header follows the figures directly, as that of six months may follow those of three."""
+        if _has_amounts(line) or not _has_amounts(self._rows[-1]):
+            return False
+        header = list(takewhile(lambda row: not _has_amounts(row), self._rows))
+        is_unlabelled = line.left > self._with_labels()[0][1]
+        return bool(header) and (any(row.text == line.text for row in header) or (is_unlabelled and _has_years(line)))
 
     def _restarts(self, line: Line, above: Line) -> bool:
         """After a space, another table opens with a header of its own, or with other columns."""
@@ -171,7 +193,7 @@ class _Finder:
 
     def _heads(self, at: int) -> bool:
         """Whether a line above the table belongs to its header, or to a cell of its first row."""
-        line, below, columns = self._lines[at], self._lines[at + 1], self._columns
+        line, below, columns = self._lines[at], self._lines[at + 1], self._with_labels()
         step = _step(line, below)
         if step > 2.4 or CAPTION.match(line.text) or (line.is_code and not below.is_code):
             return False

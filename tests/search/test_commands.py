@@ -242,3 +242,10 @@ def test_a_wrong_option_is_refused_before_any_source_is_asked(siftwell, example)
             done = siftwell("search", "tides", "--source", f"searxng={server.url()}", *options)
             assert done.returncode == 2 and words in done.stderr
     assert not server.requests
+
+
+def test_a_search_in_which_one_source_fails_and_the_other_is_empty_is_called_incomplete(siftwell):
+    with Server({"/empty/search": searxng_reply(), "/shut/search": Response("No", 403)}) as server:
+        empty, shut = (f"--source=searxng={server.url(path)}" for path in ("/empty", "/shut"))
+        assert "Search incomplete" in siftwell("ask", "What causes tides?", empty, shut).stdout
+        assert "Not found" in siftwell("ask", "What causes tides?", empty).stdout

@@ -9,6 +9,12 @@ sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
 expect.set_options(timeout=60_000)
 
+_DROP = """(files) => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 
 
@@ -34,3 +40,20 @@ def choose_only(page, name):
 def menu(page, name, option):
     page.locator(".turn").last.get_by_text(name, exact=True).click()
     page.locator(".turn").last.get_by_text(option).click()
+
+
+def drop(page, *files):
+    """Each is a name and its bytes."""
+    page.evaluate(_DROP, [[name, list(data)] for name, data in files])
+
+
+def assert_accessible(page):
+    """By axe-core's rules, and with nothing that makes the whole page scroll sideways."""
+    from axe_playwright_python.base import AXE_SCRIPT
+
+    if not page.evaluate("() => 'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    found = page.evaluate("() => axe.run({ resultTypes: ['violations'], preload: false })")["violations"]
+    faults = [f"{node['html']}: {node['failureSummary']}" for rule in found for node in rule["nodes"]]
+    assert not faults, faults
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= page.viewport_size["width"]

@@ -6,20 +6,11 @@ import threading
 from tests.support.pdfs import make_pdf
 from tests.support.scripted import ScriptedModel, search
 from tests.support.server import Server
-from tests.web.browsing import MARKUP, expect, menu, visit
+from tests.web.browsing import MARKUP, drop, expect, menu, visit
 from tests.web.serving import ANSWER, QUESTION, model_server, started
 
 FUEL = "The lamp of the Skerry lighthouse burns paraffin, which comes by boat once a month."
 KEY = "sk-a-key-for-this-test"
-_DROP = """(files) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
-
-
-def drop(page, files):
-    page.evaluate(_DROP, [[name, list(data)] for name, data in files.items()])
 
 
 def test_from_an_empty_home_through_dropped_files_to_a_marked_page_and_a_follow_up_after_a_restart(browser, home):
@@ -35,7 +26,7 @@ def test_from_an_empty_home_through_dropped_files_to_a_marked_page_and_a_follow_
     }
     with started(home, "serve") as server, visit(browser, server) as page:
         expect(page.get_by_text("Drop files or a folder here")).to_be_visible()
-        drop(page, files)
+        drop(page, *files.items())
         expect(page.get_by_role("heading", name="Lighthouse")).to_be_visible()
         expect(page.locator(".summary")).to_have_text("3 documents, 1 skipped")
         expect(page.locator(".documents").first).to_contain_text(hostile)

@@ -39,7 +39,7 @@ def readiness(
         notes.append(f"skipped {summary}.")
     notes += losses[:_FILES_NAMED]
     if len(losses) > _FILES_NAMED:
-        notes.append(f"{len(losses) - _FILES_NAMED:,} more such remarks are shown by `siftwell read` on each file.")
+        notes.append(f"{len(losses) - _FILES_NAMED:,} more such remarks are omitted; `siftwell read` shows them.")
     return Readiness(
         tuple(one_line(f"{name}: {note}") for note in notes),
         tuple(Problem(snapshot.shown(path), cause) for path, cause in unread),

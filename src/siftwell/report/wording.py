@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from siftwell.records.report import (
     CellStatus,
@@ -16,7 +16,7 @@ from siftwell.records.report import (
     Statement,
     StopReason,
 )
-from siftwell.records.results import Problem
+from siftwell.records.results import Failure, Problem
 from siftwell.text.safe import one_line
 
 Tone = Literal["high", "medium", "low", "none", "stopped", "failed", "plain"]
@@ -54,6 +54,7 @@ _REMARKS: dict[Standing, str] = {
 }
 _FATES = {"kept": "confirmed", "repaired": "confirmed once mended", "gaps": "on gaps", "unconfirmed": "not confirmed"}
 WITH_A_MODEL = "A language model would search further and write a checked answer. Connect one with `siftwell setup`."
+_FAILURES = tuple(f"{failure.replace('_', ' ')}: " for failure in get_args(Failure))
 _WORDS_NAMED = 5
 _LONG_SENTENCE = 120
 _FEW_PROBLEMS = 5
@@ -95,6 +96,14 @@ def model_failures(report: Report) -> list[Problem]:
     return [problem for problem in report.problems if problem.where.partition(" (")[0] == name]
 
 
+def source_failures(report: Report) -> list[Problem]:
+    """A source's problem may also be a mere warning, which does not begin with a kind of failure."""
+    failures = (problem for problem in report.problems if problem.cause.startswith(_FAILURES))
+    pages = (problem for problem in report.problems if "://" in problem.where)
+    others = {*model_failures(report), *(page for page in pages if page.cause.startswith("timed out"))}
+    return [problem for problem in failures if problem not in others]
+
+
 def _outcome(report: Report) -> Headline:
     if report.status == "not_found":
         return _no_answer(report)
@@ -133,6 +142,9 @@ def _no_answer(report: Report) -> Headline:
         return Headline("failed", "The search failed", "Not one page could be read. The causes are listed below.")
     if report.stop_reason in ("interrupted", "time_budget"):
         return Headline("stopped", "Stopped early", f"No answer was found before {_STOPS[report.stop_reason]}.")
+    if failed := list(dict.fromkeys(one_line(problem.where) for problem in source_failures(report))):
+        unasked = f"{some_of(failed, _WORDS_NAMED)} could not be searched"
+        return Headline("stopped", "Search incomplete", f"No answer was found, but {unasked}.")
     unnamed = "No answer was found in the sources that were searched."
     detail = _nothing_on(report.not_found) if report.not_found else unnamed
     return Headline("none", "Not found", f"{detail} {extent(report)}".strip())

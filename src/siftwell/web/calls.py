@@ -12,6 +12,7 @@ from siftwell.checking.claims import Check
 from siftwell.errors import InputError
 from siftwell.extraction.locating import Locator
 from siftwell.fusion import fuse as fuse_lists
+from siftwell.text.safe import printable
 from siftwell.toolbox.toolbox import named_failures
 from siftwell.web import shapes
 from siftwell.web.shapes import Service
@@ -44,6 +45,7 @@ async def server(request: Request, service: Service) -> shapes.Server:
         confined=catalog.is_confined,
         local=request.state.is_local,
         owner=request.state.is_local and not catalog.is_confined,
+        uploads=printable(str(service.uploads.folder)),
         upload_megabytes=service.settings.upload_megabytes,
         llm=service.settings.llm,
         running=len(service.in_state("running")),

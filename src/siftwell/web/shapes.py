@@ -173,6 +173,7 @@ class Server(BaseModel):
     local: bool = Field(description="The caller is on the server's machine.")
     owner: bool = Field(description="The caller may name paths and choose the model.")
     upload_megabytes: float
+    uploads: str = Field(description="The folder in which the `doc_id` of every upload lies.")
 
 
 class NewCollection(Body):

@@ -1,5 +1,6 @@
 """The conversations that the web app draws. These calls change with the app, so the OpenAPI spec leaves them out."""
 
+from collections.abc import Container
 from dataclasses import asdict
 from pathlib import PurePath
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Query
 from starlette.concurrency import run_in_threadpool
 
 from siftwell.api.serving.service import RunService
+from siftwell.index.collection import NO_LONGER_THERE
 from siftwell.records.places import collection_of
 from siftwell.records.report import JudgedSource, Report
 from siftwell.report import wording
@@ -71,6 +73,7 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
         {"where": labels.get(one.where) or named(one.where), "cause": named(one.cause)} for one in report.problems
     ]
     failed = report.problems if report.stop_reason == "sources_failed" else service.failed_sources(report)
+    lost = [problem for problem in report.problems if problem.cause == NO_LONGER_THERE]
     failures = {one.where: shown for one, shown in zip(report.problems, problems, strict=True) if one in failed}
     return {
         **{name: data[name] for name in ("run_id", "status", "created", "rounds", "quality", "missing_aspects")},
@@ -93,20 +96,22 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
         "dropped": [asdict(one) | {"link": _web_link(one.url)} for one in report.dropped],
         "problems": problems,
         "failures": [*failures.values()][:_MOST_FAILURES],
+        "lost": [named(problem.where) for problem in lost],
         "skipped": [one | {"path": named(one["path"])} for one in data["skipped"]],
         "stopped": wording.why_stopped(report),
         "rule": None if setup is None else stop_rule_of(setup),
         "follows": next((one.run_id for one in service.runs.conversation(run) if one.run_id == report.follows), None),
-        "within": _chosen_documents(setup),
+        "within": _chosen_documents(setup, {problem.where for problem in lost}),
         "imported": setup is None,
         "searched": searched,
         "resumable": bool(searched) and service.can_go_on(report),
     }
 
 
-def _chosen_documents(setup: dict[str, Any] | None) -> str:
+def _chosen_documents(setup: dict[str, Any] | None, lost: Container[str] = ()) -> str:
     """Empty unless the run kept to some documents of a collection."""
     chosen = [named[1] for named in map(collection_of, (setup or {}).get("within", ())) if named and named[1]]
+    chosen = [doc_id for doc_id in chosen if doc_id not in lost]
     return wording.counted(len(chosen), "document") if len(chosen) > 1 else one_line(PurePath("".join(chosen)).name)
 
 

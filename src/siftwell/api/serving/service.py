@@ -6,7 +6,6 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
-from typing import get_args
 
 from siftwell.api.asking import checked, new_run_id
 from siftwell.api.collections import Collections, keep_current
@@ -23,8 +22,9 @@ from siftwell.extraction.workers import Extractors
 from siftwell.records.events import Finished, Progress
 from siftwell.records.report import Mode, Report, StopReason
 from siftwell.records.request import Request
-from siftwell.records.results import Failure, Problem
+from siftwell.records.results import Problem
 from siftwell.report.links import is_web
+from siftwell.report.wording import source_failures
 from siftwell.research.earlier import history_of
 from siftwell.saved.setups import setup_of
 from siftwell.settings.loading import Settings
@@ -36,7 +36,6 @@ _SECONDS_BETWEEN_PROGRESS = 0.25
 _SECONDS_TO_WIND_UP = 10
 _LONGEST_TIME_BUDGET = 600  # for a request, unless the server was given another
 _RESUMABLE = ("interrupted", "time_budget", "sources_failed", "failed")
-_FAILURES = tuple(f"{failure.replace('_', ' ')}: " for failure in get_args(Failure))
 
 
 class RunService:
@@ -55,7 +54,7 @@ class RunService:
         self.indexer = BackgroundIndexer(self.collections)
         self.uploads = Uploads(settings)
         self.workers = Extractors(workers=1)  # for drawing PDF pages
-        self._upload_folder = re.compile(rf"{re.escape(str(self.engine.store.path.parent.resolve()))}.uploads.\w+(.?)")
+        self._upload_folder = re.compile(rf"{re.escape(str(self.uploads.folder))}.\w+(.?)")
         if not self.catalog.is_confined:
             restore_model(self.engine)
         self._warming = asyncio.create_task(keep_current(self.catalog.libraries, self._idle))
@@ -108,10 +107,7 @@ class RunService:
 
     def failed_sources(self, report: Report) -> list[Problem]:
         """The sources that failed, and the pages that they listed if not one of those could be read."""
-        # A source's problem may also be a mere warning, which does not begin with a kind of failure.
-        sources = [
-            one for one in report.problems if one.where in self.catalog.by_name and one.cause.startswith(_FAILURES)
-        ]
+        sources = source_failures(report)
         is_read = any(is_web(source.url) and source.via != "snippet" for source in report.sources)
         is_cut_short = report.stop_reason in ("interrupted", "time_budget", "failed")
         return sources + [one for one in report.problems if is_web(one.where) and not is_read and not is_cut_short]

@@ -56,7 +56,8 @@ class _Usage:
 class Uploads:
     def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
-        sweep_partial_files(settings.data_folder / "uploads")
+        self.folder = settings.data_folder.resolve() / "uploads"
+        _sweep_partial_files(self.folder)
         self._usage: dict[Path, _Usage] = {}  # or a folder of many files would be walked once for each
 
     def recount(self) -> None:
@@ -122,7 +123,7 @@ def parts_of(name: str) -> list[str]:
     return parts
 
 
-def sweep_partial_files(uploads: Path) -> None:
+def _sweep_partial_files(uploads: Path) -> None:
     """Those that a process left when it was killed."""
     for left in uploads.glob(f"{_PARTIAL}*"):
         lock = left.with_suffix(".lock")

@@ -5,7 +5,7 @@ import { h, icon } from "./dom.js";
 import { queryList } from "./live.js";
 import { drawNodes, drawSpans, markedColumn } from "./nodes.js";
 import { openReader } from "./reader.js";
-import { forThePage } from "./server.js";
+import { byOwnName, forThePage } from "./server.js";
 
 export function answerPanel(view, { draft = false, edit }) {
   const { layout } = view;
@@ -80,7 +80,7 @@ function about({ layout, imported }) {
           layout.notes.map((note) => h("p", {}, forThePage(note))),
         ),
       ],
-      facts.map(([name, text]) => [h("dt", {}, name), h("dd", {}, text)]),
+      facts.map(([name, text]) => [h("dt", {}, name), h("dd", {}, byOwnName(text))]),
     ),
   );
 }

@@ -2,8 +2,8 @@
 
 import { get, post, send } from "./api.js";
 import { ask, composer } from "./composer.js";
-import { askFor, attempt, callout, confirm, counted, fill, h, icon, iconButton, meter, redraw } from "./dom.js";
-import { acceptDrops, pickFiles, someOf, upload, uploads } from "./drops.js";
+import { askFor, attempt, callout, confirm, counted, fill, h, icon, iconButton, meter, redraw, someOf } from "./dom.js";
+import { acceptDrops, pickFiles, upload, uploads } from "./drops.js";
 import { rememberSources } from "./picker.js";
 import { openReader } from "./reader.js";
 import { collectionPath, go } from "./route.js";

@@ -103,6 +103,10 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export function someOf(names) {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${counted(names.length - 5, "other")}` : "");
+}
+
 /** Rounded as the server's own texts are, so that one figure never shows in two ways. */
 export function whole(figure) {
   return figure.toLocaleString("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });

@@ -1,7 +1,7 @@
 // Files and folders that are dropped on the page or picked, and their upload to a collection.
 
 import { send } from "./api.js";
-import { counted, h, modal } from "./dom.js";
+import { h, modal, someOf } from "./dom.js";
 import { collectionPath } from "./route.js";
 import { server } from "./server.js";
 
@@ -120,10 +120,6 @@ async function sendAll(name, state, files, if_exists) {
   }
   await Promise.all(Array.from({ length: AT_ONCE }, work));
   return clashes;
-}
-
-export function someOf(names) {
-  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${counted(names.length - 5, "other")}` : "");
 }
 
 function askAbout(clashes) {

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { attempt, counted, fill, h, icon, meter, whole } from "./dom.js";
-import { forThePage } from "./server.js";
+import { byOwnName, forThePage } from "./server.js";
 
 const PAGES_NAMED = 8;
 
@@ -74,11 +74,11 @@ export function livePanel(view) {
     page_read: ({ title, url, via }) => {
       if (!round || round.result.firstChild) return; // pages taken over from an earlier run
       say(`Reading ${counted(++round.read, "page")}`);
-      const name = h("li", { title: url }, icon(via === "file" ? "file" : "globe"), h("span", {}, title || url));
+      const name = h("li", { title: via !== "file" && url }, icon(via === "file" ? "file" : "globe"), h("span", {}, title || url));
       round.pages.append(round.read <= PAGES_NAMED ? name : fill(round.more, `${round.read - PAGES_NAMED} more`));
     },
     problem: ({ problem }) =>
-      round?.problems.append(h("li", { title: problem.cause }, `${problem.where}: ${forThePage(problem.cause)}`)),
+      round?.problems.append(h("li", {}, `${byOwnName(problem.where)}: ${forThePage(problem.cause)}`)),
     round_finished: ({ round: done }) => {
       say("Weighing the evidence");
       fill(

@@ -14,9 +14,14 @@ export function collections() {
   return server.sources.filter((source) => source.kind === "collection");
 }
 
-/** A message without its advice for the command line, where the page has a way of its own. */
+/** A message without its advice for the command line, and with each upload by its own name. */
 export function forThePage(message) {
   const command = server.confined ? /`siftwell \w/ : /`siftwell \w|(^|\s)--[a-z]{2}|SIFTWELL_|_API_KEY/;
   const kept = message.split(/(?<=[.;])\s+/).filter((clause, at) => !at || !command.test(clause));
-  return kept.join(" ").replace(/;$/, ".");
+  return byOwnName(kept.join(" ").replace(/;$/, ".")).replace(/`([a-z]+(?:_[a-z]+)+)`/g, "the setting $1");
+}
+
+export function byOwnName(text) {
+  const [before, ...places] = text.split(server.uploads);
+  return before + places.map((rest) => rest.replace(/^.\w+([\\/]?)/, (_, slash) => (slash ? "" : "the uploads"))).join("");
 }

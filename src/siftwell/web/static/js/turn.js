@@ -4,7 +4,7 @@ import { actions, editAspects } from "./actions.js";
 import { answerPanel } from "./answer.js";
 import { get, post, watch } from "./api.js";
 import { coveragePanel } from "./coverage.js";
-import { attempt, callout, counted, fill, h } from "./dom.js";
+import { attempt, callout, counted, fill, h, someOf } from "./dom.js";
 import { draftPanel } from "./draft.js";
 import { livePanel } from "./live.js";
 import { chooseModel } from "./model.js";
@@ -85,8 +85,9 @@ function notice(view, resume) {
   const { failures } = view;
   const isFailed = headlineOf(view).tone === "failed";
   const cause = ({ where, cause }) => h("p", {}, h("strong", {}, `${where}: `), forThePage(cause));
-  const beside = !isFailed && failures.length > 0 && "Something could not be searched or read.";
-  const text = [headlineOf(view).detail, beside].filter(Boolean).join(" ");
+  const beside = !isFailed && view.has_answer && failures.length > 0 && "Something could not be searched or read.";
+  const lost = view.lost.length > 0 && `Chosen, but no longer in the collection: ${someOf(view.lost)}.`;
+  const text = [headlineOf(view).detail, lost, beside].filter(Boolean).join(" ");
   const again = failures.length > 0 || view.failed || !view.has_answer;
   const buttons = [
     view.resumable && h("button", { onclick: resume }, again ? "Try again" : "Go on searching"),

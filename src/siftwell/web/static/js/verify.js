@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { callout, counted, fill, h, icon, modal } from "./dom.js";
-import { forThePage } from "./server.js";
+import { byOwnName, forThePage } from "./server.js";
 
 const KINDS = { altered: "altered", changed: "changed", gone: "gone", unchecked: "not checked" };
 
@@ -63,13 +63,13 @@ function group(faults) {
     h(
       "div.fault",
       {},
-      h("small", {}, where),
+      h("small", {}, byOwnName(where)),
       h("q", {}, marked(text, removed, "del")),
       now && h("p", {}, "It now says: ", h("q", {}, marked(now, added, "mark"))),
     );
   return callout(
     kind === "unchecked" ? "note" : "bad",
     h("p.cause", {}, forThePage(cause)),
-    kind === "unchecked" ? [...places].map((place) => h("p", {}, h("small", {}, place))) : faults.map(fault),
+    kind === "unchecked" ? [...places].map((place) => h("p", {}, h("small", {}, byOwnName(place)))) : faults.map(fault),
   );
 }

@@ -53,7 +53,8 @@ def draft_without_keys(draft: Draft) -> Draft:
 
 def _cut(text: str, spans: list[tuple[int, int]], offset: int) -> str:
     """The text begins at `offset` of the one in which the spans were found. Its lines keep their numbers."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in spans:
         if start < offset + len(text) and end > offset:
             start, end = start - offset, end - offset

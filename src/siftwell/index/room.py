@@ -49,7 +49,7 @@ class Room:
                 self._failures[what] = files, _free_bytes(self._home), time.monotonic()
                 raise full from error
             cause = getattr(error, "strerror", None) or error
-            advice = f"Check that the disk has room, and that you may write to {self._home}."
+            advice = f"Check that the disk has room, and that you may write to {self._home}; or set SIFTWELL_HOME."
             raise SiftwellError(f"Cannot build the index of {self._subject}: {cause}. {advice}") from error
 
 

@@ -14,7 +14,7 @@ from tests.llm.test_conversations import HEAD
 from tests.llm.test_providers import fails
 from tests.support.llm import CHAT, stream
 from tests.support.scripted import ScriptedModel, search
-from tests.support.server import Raw
+from tests.support.server import Raw, Response
 from tests.support.town import write_notes
 
 QUESTION = "How long is the Harlow Viaduct?"
@@ -59,3 +59,9 @@ def test_a_reply_without_end_is_stopped(server, ask, monkeypatch, piece, pause, 
     monkeypatch.setattr(language_model, "_LEAST_OVERTIME", 0)
     server.routes[CHAT["ollama"]] = Raw(write)
     assert cause in headline(ask(time_budget=2 if pause else None)).detail
+
+
+def test_a_slow_plan_leaves_time_to_search(server, ask):
+    server.routes[CHAT["ollama"]] = Response({}, delay=60)
+    report = ask(llm_steps=["plan"], time_budget=6)
+    assert "412 metres" in report.answer[0].text and "time budget" in headline(report).detail

@@ -5,7 +5,7 @@ import threading
 
 from tests.support.pdfs import make_pdf
 from tests.support.scripted import ScriptedModel, search
-from tests.support.server import Server
+from tests.support.server import Response, Server
 from tests.web.browsing import MARKUP, drop, expect, menu, visit
 from tests.web.serving import ANSWER, QUESTION, model_server, started
 
@@ -113,6 +113,25 @@ def test_the_owner_chooses_tries_and_drops_a_model(browser, workspace):
         page.get_by_label("Provider").select_option("")
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_role("button", name="no language model")).to_be_visible()
+
+
+def test_a_model_that_failed_is_named_and_can_be_tried_again(browser, workspace):
+    workspace.post("/api/collections", json={"name": "Again"})
+    workspace.put("/api/collections/Again/files?path=lens.md", content=f"# Lens\n\n{ANSWER}\n".encode())
+    with Server({}, "127.0.0.74") as host, visit(browser, workspace, "/collections/Again") as page:
+        model = ScriptedModel(host)
+        model.turns = [Response({"error": "out of memory"}, 500, {"retry-after": 0})]
+        workspace.put("/api/model", json={name: model.settings[name] for name in ("llm", "llm_url")})
+        try:
+            page.get_by_placeholder("Ask about Again").fill(QUESTION)
+            page.keyboard.press("Enter")
+            notice = page.locator(".tab-panel > .callout")
+            expect(notice).to_contain_text(re.compile("The model ollama:tiny failed: .*out of memory"))
+            model.turns = ["The lens gets a weekly cleaning, every Tuesday. [<<Tuesday>>]"]
+            notice.get_by_role("button", name="Try again").click()
+            expect(page.locator(".tab-panel")).to_contain_text("a weekly cleaning")
+        finally:
+            workspace.put("/api/model", json={"llm": None})
 
 
 def test_a_models_text_streams_in_and_then_shows_what_was_not_confirmed(browser, workspace):

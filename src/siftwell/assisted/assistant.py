@@ -44,7 +44,7 @@ class Assistant:
             async with asyncio.timeout(seconds):
                 return await self.model.ask(prompt, shape, keep_calls=keep_calls)
         except TimeoutError:
-            tell(self.failed(step, "the time budget ran out"))
+            tell(self.failed(step, "its part of the time budget ran out"))
         except ModelError as error:
             tell(self.failed(step, str(error)))
         return None

@@ -50,7 +50,8 @@ class AssistedPlanner:
         plan = await self._extractive.plan(analysis, given_aspects, mode)
         problems: list[Problem] = [*plan.problems]
         prompt = Prompt(_INSTRUCTIONS, {"question": question}, reply_tokens=600)
-        answer = await self._assistant.ask("plan", prompt, _Strategy, problems.append, None)
+        seconds = self._assistant.model.time_budget / 3  # a slow model must leave time to search
+        answer = await self._assistant.ask("plan", prompt, _Strategy, problems.append, seconds)
         self._assistant.model.raise_if_misconfigured()
         if answer and (merged := self._merged(question, plan, answer.reply, bool(given_aspects))):
             return merged

@@ -52,7 +52,7 @@ class LanguageModel:
         self.calls = self.input_tokens = self.output_tokens = self.cached_tokens = 0
         self._provider = _client_for(self.endpoint)(self.endpoint, settings, http)
         self._settings = settings
-        self._time_budget = self._deadline = math.inf
+        self.time_budget = self._deadline = math.inf
         self.context = self._context_of(Offer())
         self.calls_tools: bool | None = None  # None until the server says, or a call shows it
         self.remote_host: str | None = None  # where a local server passes the prompts on to
@@ -68,7 +68,7 @@ class LanguageModel:
 
     def start_clock(self, time_budget: float) -> None:
         """No call goes on much longer than so many seconds from now."""
-        self._time_budget = time_budget
+        self.time_budget = time_budget
         self._deadline = time.monotonic() + time_budget + max(time_budget / 4, _LEAST_OVERTIME)
 
     async def verify(self) -> None:
@@ -201,9 +201,9 @@ class LanguageModel:
 
         with suppress(TimeoutError):
             if (seconds := self._deadline - time.monotonic()) > 0:
-                async with asyncio.timeout(seconds if math.isfinite(seconds) else None):
+                async with asyncio.timeout(seconds):
                     return await self._provider.complete(chat, self.context, pass_on)
-        raise BudgetSpent(f"the model had not finished well after the {self._time_budget:g} s of --time-budget")
+        raise BudgetSpent(f"the model had not finished well after the {self.time_budget:g} s of --time-budget")
 
 
 def _client_for(endpoint: Endpoint) -> type[Provider]:

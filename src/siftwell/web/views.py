@@ -81,7 +81,7 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
         "state": service.state_of(report.run_id),
         # Where the store could not even take the failure, the job alone knows of it.
         "error": str(job.error) if job and job.error and report.stop_reason != "failed" else None,
-        "failed": report.stop_reason == "failed",
+        "failed": report.stop_reason == "failed" or bool(wording.model_failures(report)),
         "layout": asdict(layout) | {"notes": [*map(named, layout.notes)]},
         "has_answer": bool(layout.answer or layout.parts),
         "citations": [*map(asdict, all_citations(report))],

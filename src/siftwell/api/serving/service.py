@@ -24,7 +24,7 @@ from siftwell.records.report import Mode, Report, StopReason
 from siftwell.records.request import Request
 from siftwell.records.results import Problem
 from siftwell.report.links import is_web
-from siftwell.report.wording import source_failures
+from siftwell.report.wording import model_failures, source_failures
 from siftwell.research.earlier import history_of
 from siftwell.saved.setups import setup_of
 from siftwell.settings.loading import Settings
@@ -103,7 +103,7 @@ class RunService:
         return self._accept(run_id, engine, request)
 
     def can_go_on(self, report: Report) -> bool:
-        return report.stop_reason in _RESUMABLE or bool(self.failed_sources(report))
+        return report.stop_reason in _RESUMABLE or bool(self.failed_sources(report) or model_failures(report))
 
     def failed_sources(self, report: Report) -> list[Problem]:
         """The sources that failed, and the pages that they listed if not one of those could be read."""

@@ -89,9 +89,11 @@ function notice(view, resume) {
   const lost = view.lost.length > 0 && `Chosen, but no longer in the collection: ${someOf(view.lost)}.`;
   const text = [headlineOf(view).detail, lost, beside].filter(Boolean).join(" ");
   const again = failures.length > 0 || view.failed || !view.has_answer;
+  const wantsModel = headlineOf(view).tone === "low" && !server.llm && !server.confined;
   const buttons = [
     view.resumable && h("button", { onclick: resume }, again ? "Try again" : "Go on searching"),
     view.failed && server.llm && !server.confined && h("button", { onclick: attempt(chooseModel) }, "Change the model"),
+    wantsModel && h("button", { onclick: attempt(chooseModel) }, "Connect a model"),
   ].filter(Boolean);
   const said = h("div.said", {}, h("p", {}, forThePage(text)), failures.map(cause));
   return text && callout(isFailed ? "bad" : "note", said, buttons.length > 0 && h("div.buttons", {}, buttons));

@@ -54,13 +54,14 @@ def _without_uncited(run: Earlier, private: set[str]) -> Earlier:
 
 def _renamed(run: Earlier, folders: Sequence[Path]) -> Earlier:
     roots = sorted({path.as_uri() + "/" for folder in folders for path in (folder.absolute(), folder.resolve())})
+    taken: dict[str, str] = {}
     renamed: dict[str, dict[str, Any]] = {}
     for source in run.report.sources:
         if is_file(source.url) and not run.imported:
             file, mark, record = source.url.partition("?id=")
             root = next((root for root in roots if file.startswith(root)), file.rpartition("/")[0] + "/")
             name = file.removeprefix(root)
-            if any(other["url"] == f"file:///{name}{mark}{record}" for other in renamed.values()):
+            if taken.setdefault(name, file) != file:  # another folder has a file of this name
                 name = f"{source.source_id}/{name}"
             doc_id = unquote(name)
             if is_record(source.url):  # its id has a path in it only if it has none of its own, or shares it
@@ -69,9 +70,9 @@ def _renamed(run: Earlier, folders: Sequence[Path]) -> Earlier:
             renamed[source.doc_id] = {"doc_id": doc_id, "url": f"file:///{name}{mark}{record}"}
     fields = run.report.to_dict()
     for listed in records_in(fields):
-        doc_id = listed.get("doc_id")
+        doc_id = listed.get("doc_id", "")
         if "found_by" in listed and (doc_id in renamed or any(name.startswith("@") for name in listed["found_by"])):
             listed["found_by"] = [_OWN_SOURCE]
-        listed.update({name: new for name, new in renamed.get(doc_id or "", {}).items() if name in listed})
+        listed.update({name: new for name, new in renamed.get(doc_id, {}).items() if name in listed})
     pages: list[Document] = [replace(page, **renamed.get(page.doc_id, {})) for page in run.documents.values()]
     return replace(run, report=Report.from_dict(fields), documents={page.doc_id: page for page in pages})

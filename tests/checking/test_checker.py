@@ -266,3 +266,20 @@ def test_a_claim_about_one_party_is_not_judged_by_another_s_contract(tmp_path):
     assert (checked.verdict, checked.reasons) == ("supported", ())
     for claim in ("Orla Mills can end the agreement with Linden on 30 days' notice.", "Hazel's fee is $9,000."):
         assert siftwell.check(claim, within=tmp_path).verdict in NOT_SAID
+
+
+BALANCE = "| $000 | January 28, 2023 (Unaudited) | January 29, 2022 |\n|---|---|---|\n| Debt | 1,681,775 | 1,558,010 |"
+PLANS = "| Plan | Storage | Users |\n|---|---|---|\n| Team | 500 GB | 10 |"
+
+
+@pytest.mark.parametrize(
+    ("claim", "table", "is_wrong"),
+    [
+        ("Debt was $1.68 billion at January 29, 2022.", BALANCE, True),
+        ("Debt was $1.56 billion at January 28, 2023.", BALANCE, True),
+        ("Debt was $1.68 billion at the end of fiscal 2022.", BALANCE, False),
+        ("The Team plan gives users 500 GB.", PLANS, False),
+    ],
+)
+def test_a_figure_is_contradicted_only_by_the_column_that_is_surely_meant(check, claim, table, is_wrong):
+    assert any("the source has" in reason for reason in check(claim, table).reasons) == is_wrong

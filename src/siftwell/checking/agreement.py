@@ -10,12 +10,12 @@ import regex
 from siftwell.checking.evidence import Quote, text_of
 from siftwell.checking.figures import with_whole_dates
 from siftwell.checking.literals import Literal
-from siftwell.checking.sentence import Sentence, keys_of, marks_of
+from siftwell.checking.sentence import Sentence, keys_of, marks_of, name_marks
 from siftwell.checking.values import Value
 
 _CLAUSE = regex.compile(r"(?:(?![;()]|[,.]\s|\b(?:and|but|while|whereas|or)\b).)+", regex.S)
 _PART = regex.compile(
-    r"(?:(?![;()]|, |\b(?:and|but|while|whereas|to|from|than|versus|vs|against|compared|over)\b).)+", regex.S
+    r"(?:(?![;()]|, (?!\d{4}\b)|\b(?:and|but|while|whereas|to|from|than|versus|vs|against|compared|over)\b).)+", regex.S
 )
 
 
@@ -55,21 +55,22 @@ def _of_named_column(claim: Sentence, value: Value, quotes: Sequence[Quote]) -> 
     parts = [marks_of(part[0], claim.language) for part in _PART.finditer(claim.text) if part.start() <= value.start]
     rival = None
     for quote in (quote for quote in quotes if quote.gives(value) and not value.date):
-        cells = {marks_of(column, claim.language): cell for column, cell in quote.cells[1:]}
-        shared = frozenset.intersection(*cells) if len(cells) > 1 else frozenset()
-        figures = {marks - shared: cell for marks, cell in cells.items() if quote.figures_in(cell)}
+        kinds = {_kinds(quote, cell) for _, cell in quote.cells if any(map(value.follows_from, quote.figures_in(cell)))}
+        cells = {
+            name_marks(name, claim.language): cell for name, cell in quote.cells[1:] if _kinds(quote, cell) in kinds
+        }
+        shared = frozenset.intersection(*cells) if cells else frozenset()
         # Its own part of the sentence names the column or, as in "In 2021, sales were", an earlier part does.
-        named = ([cell for marks, cell in figures.items() if marks and marks <= part] for part in reversed(parts))
-        alike = [
-            cell
-            for cell in next(filter(None, named), [])
-            if any(map(value.is_like, quote.figures_in(cell)))
-            or not any(other.size for other in quote.figures_in(cell))
-        ]
-        if not alike or any(value.follows_from(other) for cell in alike for other in quote.figures_in(cell)):
+        named = ([cells[marks] for marks in cells if frozenset() < marks - shared <= part] for part in reversed(parts))
+        found = next(filter(None, named), [])
+        if not found or any(value.follows_from(other) for cell in found for other in quote.figures_in(cell)):
             return None
-        rival = alike[0]
+        rival = found[0]
     return rival
+
+
+def _kinds(quote: Quote, cell: str) -> frozenset[str]:
+    return frozenset(value.unit if value.size else "" for value in quote.figures_in(cell))
 
 
 def _rival(claim: Sentence, value: Value, nearest: Sequence[Quote]) -> str | None:

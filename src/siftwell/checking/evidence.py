@@ -10,7 +10,7 @@ import regex
 
 from siftwell.checking.figures import frame_of, readings
 from siftwell.checking.layout import laid_out
-from siftwell.checking.sentence import Sentence, keys_of, marks_of
+from siftwell.checking.sentence import Sentence, keys_of, marks_of, name_marks
 from siftwell.checking.values import Value
 from siftwell.extraction.passages import split_passages
 from siftwell.records.documents import Block, Document, Passage, split_cells
@@ -19,6 +19,8 @@ from siftwell.text.sentences import sentence_spans
 from siftwell.text.stopwords import STOPWORDS
 from siftwell.text.words import words
 
+# The term that a list item is about: code, bold type, or a few words before a colon or a dash.
+_TERM = regex.compile(r"(?:\d\d?[.)] )?(?|`([^`]+)`|\*\*([^*]+)\*\*|(\S+(?: \S+){0,3}?)(?::| [-–—]| means) )")
 _PERIOD = regex.compile(r"(?<!\d)(?:19|20)\d\d$")
 _PIECE = regex.compile(r"\S.{0,699}(?<=\S)(?=\s|$)|\S{1,700}", regex.S)  # of a sentence with no end in sight
 
@@ -46,6 +48,13 @@ class Quote:
         """Its terms, with those of its headings and its antecedent."""
         label = keys_of(self.passage.label, self.sentence.language)
         return self.sentence.keys | label | (self.antecedent.sentence.keys if self.antecedent else frozenset())
+
+    @cached_property
+    def head(self) -> frozenset[str]:
+        """The marks of what its row or list item is about."""
+        term = self.block.kind == "item" and _TERM.match(self.passage.text, self.block.start, self.block.end)
+        head = self.cells[0][1] if self.cells else term[1] if term else ""
+        return frozenset() if regex.fullmatch(r"\d{0,3}", head) else name_marks(head, self.sentence.language)
 
     @cached_property
     def figures(self) -> list[Value]:

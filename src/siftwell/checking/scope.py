@@ -1,19 +1,11 @@
 """Sets aside what is said of another party, period, row, item or flag, which an entailment model would let pass."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-
-import regex
 
 from siftwell.checking.evidence import Evidence, Quote, text_of
 from siftwell.checking.literals import FLAG, IDENTIFIER, Literal
 from siftwell.checking.sentence import Sentence, marks_of
-
-# The term that a list item is about: code, bold type, or a few words before a colon or a dash.
-_TERM = regex.compile(
-    r"(?:\d\d?[.)] )?(?:`(?P<term>[^`]+)`|\*\*(?P<term>[^*]+)\*\*|(?P<term>\S+(?: \S+){0,3}?)(?::| [-–—]| means) )"
-)
 
 
 def pages_about(claim: Sentence, pages: Sequence[Evidence]) -> list[bool]:
@@ -31,24 +23,20 @@ def quotes_about(claim: Sentence, literals: Sequence[Literal], quotes: Sequence[
 
 def _of_named_sections(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
     """If some headings have a name, year or version of the claim's, another section must have one too."""
-    labelled: dict[object, frozenset[str]] = defaultdict(frozenset)
-    held: dict[object, frozenset[str]] = defaultdict(frozenset)
-    for quote in quotes if claim.particulars else ():
-        labelled[quote.section] = claim.particulars & quote.frame.marks
-        held[quote.section] |= labelled[quote.section] | (claim.particulars & quote.sentence.marks)
+    labelled = {quote.section: claim.particulars & quote.frame.marks for quote in quotes} if claim.particulars else {}
     everywhere = frozenset.intersection(*labelled.values()) if labelled else frozenset()
-    named = [section for section in labelled if labelled[section] - everywhere]
-    if not named:
+    if not (telling := frozenset().union(*labelled.values()) - everywhere):
         return list(quotes)
-    telling = frozenset().union(*(labelled[section] for section in named)) - everywhere
+    held = dict(labelled)
+    for quote in quotes:
+        held[quote.section] |= claim.particulars & quote.sentence.marks
+    named = [section for section, marks in labelled.items() if marks & telling]
     # A claim may join two sections of one document, each with its own name.
-    lacking = claim.particulars.difference(*(held[section] for section in named))
-    documents = {quote.passage.doc_id for quote in quotes if quote.section in named}
-    return [
-        quote
-        for quote in quotes
-        if held[quote.section] & telling or (held[quote.section] & lacking and quote.passage.doc_id in documents)
-    ]
+    lacking, documents = claim.particulars.difference(*map(held.__getitem__, named)), {doc_id for doc_id, _ in named}
+    kept = {
+        section for section, marks in held.items() if marks & telling or (marks & lacking and section[0] in documents)
+    }
+    return [quote for quote in quotes if quote.section in kept]
 
 
 def _of_parallel_sections(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
@@ -71,21 +59,10 @@ def _of_named_entries(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
     kept: list[Quote] = []
     for _, run in groupby(quotes, lambda quote: (quote.section, quote.block.kind)):
         siblings = list(run)
-        heads = {quote: _head(quote) for quote in siblings}
-        named = {head for head in heads.values() if head and head <= claim.marks}
+        named = {quote.head for quote in siblings if quote.head and quote.head <= claim.marks}
         named -= {head for head in named if any(head < other for other in named)}  # "net sales" in "total net sales"
-        kept += [quote for quote, head in heads.items() if not named or not head or head in named]
+        kept += [quote for quote in siblings if not named or not quote.head or quote.head in named]
     return kept
-
-
-def _head(quote: Quote) -> frozenset[str]:
-    if quote.cells:
-        head = regex.sub(r"(?<=\S) \(.*\)$", "", quote.cells[0][1])  # without its unit or footnote
-    elif quote.block.kind == "item" and (found := _TERM.match(quote.passage.text, quote.block.start, quote.block.end)):
-        head = found["term"]
-    else:
-        return frozenset()
-    return frozenset() if regex.fullmatch(r"\d{1,3}", head) else marks_of(head, quote.sentence.language)
 
 
 def _of_literals(literals: Sequence[Literal], quotes: Sequence[Quote]) -> list[Quote]:

@@ -40,8 +40,17 @@ def marks_of(text: str, language: str) -> frozenset[str]:
     return Sentence(text, language).marks
 
 
+def name_marks(name: str, language: str) -> frozenset[str]:
+    """Of the name of a row or column, without its unit or footnote."""
+    return marks_of(regex.sub(r"(?<=\S) \(.*\)$", "", name), language)
+
+
 def _mark(value: Value) -> str:
-    return str(value.date[0] or "") if value.date else value.version or str(value.amount)
+    if not value.date:
+        return value.version or str(value.amount)
+    year, month, day = value.date
+    # A fiscal year that ends before April may bear the number of the year before.
+    return f"{year}-{month}-{day}" if day and month and month < 4 else str(year or "")
 
 
 def _fold(text: str) -> str:

@@ -29,7 +29,10 @@ _MANUAL_MAKERS = re.compile(
     "|vitepress|vuepress|starlight|latex2html|microsoft word|libreoffice",
     re.IGNORECASE,
 )
-_SITE_MARKS = "//script[@src] | //meta[starts-with(@property, 'og:')] | //iframe | //article | //aside"
+_SITE_MARKS = (
+    "//script[@src] | //meta[starts-with(@property, 'og:')] | //iframe | //aside"
+    " | //article[not(div[@class='page-body'])]"  # Notion's export is no site
+)
 _BYLINE_MARKS = (
     "//meta[@property or @itemprop or contains(@name, 'uthor') or contains(@name, 'ate') or contains(@name, 'DC.')]"
     " | //time | //script[@type='application/ld+json'] | //*[@rel='author' or @class='byline']"
@@ -87,13 +90,10 @@ def read_html(markup: str, url: str) -> Draft:
     return draft
 
 
-def whole_page(markup: str, is_mail: bool = False) -> list[Piece]:
-    """Of a book's chapter or a mail, where no article needs to be looked for."""
+def whole_page(markup: str) -> list[Piece]:
+    """Of a book's chapter, where no article needs to be looked for."""
     root = parse(markup)
     retag_styled(root)
-    if is_mail:
-        clutter.remove_hidden(root)
-        return settle_terms(read_pieces(root))
     clutter.remove_furniture(root)
     return without_empty_sections(settle_terms(clutter.without_link_lists(read_pieces(root))))
 

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from siftwell.errors import InputError, ModelError, ReadError, SiftwellError
+from siftwell.extraction.registry import registered
 from siftwell.index.analysis import model_suits
 from siftwell.index.catalog import Catalog, Contents
 from siftwell.index.copies import without_copies
@@ -77,7 +78,7 @@ class FolderLibrary:
         # Each choice of globs has its own keyword index. All share the vectors.
         globs = (settings.include, settings.exclude) if self._is_folder else ((), ())
         self._narrowed = any(globs)
-        self._keywords_home = self.home / file_name(f"keywords-{FORMAT}", repr(globs))
+        self._keywords_home = self.home / file_name(f"keywords-{FORMAT}", repr(globs) + str(registered() or ""))
         self._preparing = threading.Lock()
         self._jobs: set[Job] = set()
         self._room = Room(self.name, self.home)

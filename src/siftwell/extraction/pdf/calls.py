@@ -46,7 +46,8 @@ def returned(name: str, result: Any, *arguments: Iterable[Any]) -> list[Any]:
 
 def annotations(page: Any, kinds: Container[int]) -> Iterator[Any]:
     """Those of the given subtypes, open until the last has been taken. Most others are links."""
-    count = raw.FPDFPage_GetAnnotCount(page)
+    if not (count := raw.FPDFPage_GetAnnotCount(page)):
+        return
     found = returned("FPDFPage_GetAnnot", Handle, repeat(pointer(page.raw)), range(count))
     try:
         for annotation, kind in zip(found, returned("FPDFAnnot_GetSubtype", ctypes.c_int, found), strict=True):
@@ -61,7 +62,7 @@ def written(
 ) -> NDArray[Any]:
     """A row of the `count` numbers that the function writes for each item: a glyph of `owner`, or an object."""
     size = np.dtype(dtype).itemsize
-    outputs = [_slots(size * at) for at in range(1 if is_struct else count)]
+    outputs = [_slots(0)] if is_struct else [_slots(size * at) for at in range(count)]
     owners = [] if owner is None else [repeat(owner)]
     rows = np.empty((len(items), count), dtype)
     for start in range(0, len(items), _BATCH):

@@ -5,7 +5,6 @@ import math
 from itertools import repeat
 from typing import Any
 
-import numpy as np
 import pypdfium2 as pdfium
 
 from siftwell.extraction.pdf.calls import Handle, returned, written
@@ -33,8 +32,10 @@ class Windows:
         """By their place in the list, for those that have one. PDFium drops a lone window that hides nothing."""
         clips = returned("FPDFPageObj_GetClipPath", Handle, objects)
         counts = returned("FPDFClipPath_CountPaths", ctypes.c_int, clips)
-        windows = {}
-        for at in range(len(objects)) if self._forms else np.flatnonzero(np.array(counts) > 0).tolist():
+        windows: dict[int, Box] = {}
+        if not self._forms and max(counts) < 1:
+            return windows
+        for at in range(len(objects)) if self._forms else [at for at, count in enumerate(counts) if count > 0]:
             matrix, window = self._forms.get(objects[at].value, self._page)
             for path in range(counts[at]):
                 left, top, right, bottom = self._outline(clips[at], path, matrix)

@@ -14,12 +14,13 @@ _MOST_TRIALS = 40
 _MANY_LINES = 8
 
 
-def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> list[list[Span]]:
-    """`phrases` are in the order in which they were drawn, which is a hint only if `is_ordered`."""
+def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> list[list[list[Span]]]:
+    """The rows of each. `phrases` are in the order in which they were drawn, which is a hint only if `is_ordered`."""
     rows = rows_of(phrases)
-    row_of = {id(span): at for at, row in enumerate(rows) for span in row}
+    row_of: dict[int, int] = {}
     tried: list[tuple[float, float, int, int]] = []
     for start, end in _gutters(phrases, rows) if depth < _DEEPEST else ():
+        row_of = row_of or {id(span): at for at, row in enumerate(rows) for span in row}
         at = row_of[id(end)]
         if any(low <= end.left and start <= high and first <= at < last for low, high, first, last in tried):
             continue
@@ -43,7 +44,7 @@ def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> lis
         tried.append((x, x + 0.7 * end.size, first, last))
         if len(tried) == _MOST_TRIALS:
             break
-    return [phrases]
+    return [rows]
 
 
 def _gutters(phrases: list[Span], rows: list[list[Span]]) -> Iterator[tuple[float, Span]]:
@@ -58,7 +59,7 @@ def _gutters(phrases: list[Span], rows: list[list[Span]]) -> Iterator[tuple[floa
             elif before.left > after.right:
                 yield after.right, before
     for row in rows:
-        for before, after in pairwise(row):
+        for before, after in pairwise(row) if len(row) > 1 else ():
             if after.left > before.right and _is_prose(before) and _is_prose(after):
                 yield before.right, after
 

@@ -48,13 +48,9 @@ def transformed(boxes: Boxes, matrix: pdfium.PdfMatrix) -> Boxes:
     if not len(boxes):
         return _NO_BOXES
     a, b, c, d, e, f = matrix.get()
-    x0, y0, x1, y1 = boxes.T
-    if b or c:
-        x0, y0, x1, y1 = a * x0 + c * y0, b * x0 + d * y0, a * x1 + c * y1, b * x1 + d * y1
-    else:
-        x0, y0, x1, y1 = a * x0, d * y0, a * x1, d * y1
-    sides = [np.minimum(x0, x1) + e, np.minimum(y0, y1) + f, np.maximum(x0, x1) + e, np.maximum(y0, y1) + f]
-    return np.array(sides, np.float32).T
+    corners = np.array([[a, c], [b, d]], np.float32) @ boxes.T.reshape(2, 2, -1).astype(np.float32, copy=False)
+    corners += np.array([[e], [f]], np.float32)
+    return np.concatenate([np.minimum(*corners), np.maximum(*corners)]).T
 
 
 def read_drawings(page: pdfium.PdfPage, view: pdfium.PdfMatrix) -> Drawings:
@@ -111,8 +107,8 @@ def _add_shapes(
         tints = {*compress(shades, is_area & (colours.min(axis=1) > 128)), _WHITE}
         is_rule &= is_stroked | np.array([shade not in tints for shade in shades])
     drawings.rules.append(boxes[is_rule])
-    for path in _chosen(paths, is_wide & is_stroked)[:_MOST_FRAMES]:
-        drawings.rules.append(_straight_strokes(ctypes.cast(path, raw.FPDF_PAGEOBJECT), matrix))
+    if frames := _chosen(paths, is_wide & is_stroked)[:_MOST_FRAMES]:
+        drawings.rules.append(transformed(_straight_strokes(frames), matrix))
 
 
 def _matrix(drawn: Any) -> pdfium.PdfMatrix:
@@ -121,19 +117,19 @@ def _matrix(drawn: Any) -> pdfium.PdfMatrix:
     return pdfium.PdfMatrix.from_raw(matrix)
 
 
-def _straight_strokes(path: Any, matrix: pdfium.PdfMatrix) -> Boxes:
-    """The sides of a frame, or the lines of a grid that is drawn as one path."""
-    count = raw.FPDFPath_CountSegments(path)
-    if count > _MOST_SEGMENTS:
-        return stacked([])
-    segments = returned("FPDFPath_GetPathSegment", Handle, repeat(pointer(path)), range(count))
-    kinds = returned("FPDFPathSegment_GetType", ctypes.c_int, segments)
-    if raw.FPDF_SEGMENT_BEZIERTO in kinds:
-        return stacked([])
-    points = written("FPDFPathSegment_GetPoint", None, segments, "f4", 2).tolist()
-    strokes = [
-        start + end
-        for (start, end), kind in zip(pairwise(points), kinds[1:], strict=True)
-        if kind == raw.FPDF_SEGMENT_LINETO and (start[0] == end[0]) != (start[1] == end[1])
-    ]
-    return transformed(np.array(strokes).reshape(-1, 4), _matrix(path).multiply(matrix))
+def _straight_strokes(paths: list[Any]) -> Boxes:
+    """The sides of frames, and the lines of a grid that is drawn as one path."""
+    counts = returned("FPDFPath_CountSegments", ctypes.c_int, paths)
+    matrices = written("FPDFPageObj_GetMatrix", None, paths, "f4", 6, is_struct=True).tolist()
+    strokes = []
+    for path, count, (a, b, c, d, e, f) in zip(paths, counts, matrices, strict=True):
+        segments = returned("FPDFPath_GetPathSegment", Handle, repeat(path), range(count * (count <= _MOST_SEGMENTS)))
+        kinds = returned("FPDFPathSegment_GetType", ctypes.c_int, segments)
+        if raw.FPDF_SEGMENT_BEZIERTO not in kinds:
+            points = written("FPDFPathSegment_GetPoint", None, segments, "f4", 2).tolist()
+            strokes += [
+                [a * x0 + c * y0 + e, b * x0 + d * y0 + f, a * x1 + c * y1 + e, b * x1 + d * y1 + f]
+                for ((x0, y0), (x1, y1)), kind in zip(pairwise(points), kinds[1:], strict=True)
+                if kind == raw.FPDF_SEGMENT_LINETO and (x0 == x1) != (y0 == y1)
+            ]
+    return np.array(strokes).reshape(-1, 4)

@@ -72,14 +72,18 @@ class Runs:
         order = levels.argsort()
         firsts, lasts = levels[order].searchsorted([self.baseline - up * self.size for up in _STRIKE_HEIGHTS[::-1]])
         crossed: dict[int, list[int]] = {}
+        lefts, rights = rules[order, 0].tolist(), rules[order, 2].tolist()
         for run in ((lasts > firsts) & (np.abs(self.angle) < _LEVEL)).nonzero()[0].tolist():
-            near = order[firsts[run] : lasts[run]]
-            for rule in near[(rules[near, 0] < self.right[run]) & (self.left[run] < rules[near, 2])].tolist():
-                crossed.setdefault(rule, []).append(run)
+            start, end = self.left.item(run), self.right.item(run)
+            for at in range(firsts[run], lasts[run]):
+                if lefts[at] < end and start < rights[at]:
+                    crossed.setdefault(at, []).append(run)
+        if not crossed:
+            return None
         left, _, right, _ = self._glyphs.boxes.T
         is_struck = np.zeros(len(left), bool)
-        for rule, runs in crossed.items():
-            start, end = rules[rule, ::2]
+        for at, runs in crossed.items():
+            start, end = lefts[at], rights[at]
             near = np.concatenate([np.arange(self._first[run], self._last[run] + 1) for run in runs])
             middles = (left[near] + right[near]) / 2
             if len(near := near[(start < middles) & (middles < end)]):
@@ -145,24 +149,23 @@ class Runs:
 
 def _with_signs(drawn: list[str], texts: list[str], addresses: list[int], fonts: dict[int, Font]) -> list[str]:
     """The `texts`, with what truly shows in these fonts, which hold pictures or never set a word."""
-    signs: dict[tuple[int, str], str | None] = {}
+    signs = {}
+    for address, codes in {
+        (address, codes) for address, codes in zip(addresses, drawn, strict=True) if address in fonts
+    }:
+        if _SIGN_CODE.search(codes):
+            signs[address, codes] = "".join([_shown(address, fonts[address], character) for character in codes])
+    return list(map(signs.get, zip(addresses, drawn, strict=True), texts))
 
-    def shown(address: int, character: str) -> str:
-        font = fonts[address]
-        named = font.decode(character)
-        is_open = named in (character, UNKNOWN) and (font.is_pictorial or not character.isalnum())
-        if not (is_open and _SIGN_CODE.match(character)):
-            return named
-        if (address, character) not in signs:
-            signs[address, character] = sign_shown(address, character, font.is_pictorial or named == UNKNOWN)
-        return signs[address, character] or (UNKNOWN if font.is_pictorial else named)
 
-    return [
-        "".join([shown(address, character) for character in codes])
-        if address in fonts and _SIGN_CODE.search(codes)
-        else text
-        for codes, text, address in zip(drawn, texts, addresses, strict=True)
-    ]
+def _shown(address: int, font: Font, character: str) -> str:
+    named = font.decode(character)
+    is_open = named in (character, UNKNOWN) and (font.is_pictorial or not character.isalnum())
+    if not (is_open and _SIGN_CODE.match(character)):
+        return named
+    return sign_shown(address, character, font.is_pictorial or named == UNKNOWN) or (
+        UNKNOWN if font.is_pictorial else named
+    )
 
 
 def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> tuple[Indices, Any, Any, Any, Mask, Any]:

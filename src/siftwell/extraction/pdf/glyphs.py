@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -43,12 +44,20 @@ def read_glyphs(chars: pdfium.PdfTextPage, view: pdfium.PdfMatrix) -> Glyphs | N
     is_blank = _BLANKS.take(codes, mode="clip")
     if is_blank.all():
         return None
-    found = written("FPDFText_GetLooseCharBox", pointer(chars.raw), range(len(text)), "f4", 4, is_struct=True)
-    boxes = transformed(found, view)
-    is_typed_space = is_blank & (boxes[:, 2] > boxes[:, 0])  # those that PDFium guesses have no width
+    handle = pointer(chars.raw)
+
+    def boxes_of(index: Sequence[int]) -> Boxes:
+        return transformed(written("FPDFText_GetLooseCharBox", handle, index, "f4", 4, is_struct=True), view)
+
     if ((codes >= _FIRST_RIGHT_TO_LEFT) & (codes < 0x900) | (codes > 0xFB1C)).any() and RIGHT_TO_LEFT.search(text):
-        return _by_place(text, codes, boxes, is_blank, is_typed_space)
-    return _as_drawn(text, codes, boxes, (~is_blank).nonzero()[0], is_typed_space)
+        boxes = boxes_of(range(len(text)))
+        return _by_place(text, codes, boxes, is_blank, is_blank & (boxes[:, 2] > boxes[:, 0]))
+    index = (~is_blank).nonzero()[0]
+    spaces = (is_blank & (codes != 0x0A) & (codes != 0x0D)).nonzero()[0]
+    is_typed_space = np.zeros(len(codes), bool)
+    is_guessed = bytes(returned("FPDFText_IsGenerated", ctypes.c_ubyte, repeat(handle), spaces.tolist()))
+    is_typed_space[spaces] = np.frombuffer(is_guessed, np.uint8) == 0
+    return _as_drawn(text, codes, boxes_of(index.tolist()), index, is_typed_space)
 
 
 def _text(chars: pdfium.PdfTextPage, count: int) -> str:
@@ -98,7 +107,6 @@ def _are_ligatures_turned(text: str, boxes: Boxes) -> bool:
 
 def _as_drawn(text: str, codes: NDArray[np.uint32], boxes: Boxes, index: Indices, is_typed_space: Mask) -> Glyphs:
     """Without the blanks that PDFium wrongly guessed in a word that is spaced out, or that it took for a column."""
-    boxes = boxes.T.take(index, axis=1).T
     gaps = _gaps(boxes)
     is_spaced = is_typed_space[index - 1]
     glyphs = Glyphs(text, index, index, boxes, gaps, is_spaced)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 
 from siftwell.extraction.pdf.layout import Column, Span
@@ -13,10 +14,11 @@ Cells = list[list[Span]]
 
 YEAR = re.compile(rf"(?:19|20)\d\d\.?{NOTE_MARK}")
 
-_PART_OF_FORMULA = re.compile("[(){}\\[\\]=!\ufffd]+$|.{0,3}[∑∏∫]")
+_PART_OF_FORMULA = re.compile(r"^(?:[(){}\[\]=!\ufffd]+$|.{0,3}[∑∏∫])", re.MULTILINE)
 _FORMULA = 0.15  # of its phrases are such parts
 
 
+@lru_cache(maxsize=4096)
 def is_amount(text: str) -> bool:
     """A figure that is no year or day, such as a header might hold."""
     return bool(FIGURE.fullmatch(text)) and not YEAR.fullmatch(text) and text[-1] != ","
@@ -25,7 +27,8 @@ def is_amount(text: str) -> bool:
 def touched(columns: list[Column], span: Span) -> list[int]:
     """The columns, which are in order and apart, that it overlaps."""
     first, last = bisect_left(columns, (span.left,)), bisect_left(columns, (span.right,))
-    return list(range(first - (first > 0 and columns[first - 1][1] > span.left), last))
+    first -= first > 0 and columns[first - 1][1] > span.left
+    return [first] if last == first + 1 else list(range(first, last))
 
 
 def nearest(columns: list[Column], span: Span) -> int:
@@ -49,7 +52,10 @@ def columns_of(body: list[list[Span]], header: list[list[Span]]) -> list[Column]
             elif len(hit) == 1 and (len(line) > 1 or hit == [0] or len(columns) == 2):
                 columns[hit[0]] = min(columns[hit[0]][0], span.left), max(columns[hit[0]][1], span.right)
     # Neighbours that no line fills both of, in the body or the header, are one column whose cells are set unevenly.
-    filled = [{hit[0] for span in line if len(hit := touched(columns, span)) == 1} for line in body]
+    fullest = [line for line in body if len(line) == len(columns)][:1]
+    if not (fullest and all(touched(columns, span) == [at] for at, span in enumerate(fullest[0]))):
+        fullest = body
+    filled = [{hit[0] for span in line if len(hit := touched(columns, span)) == 1} for line in fullest]
     filled += [{nearest(columns, span) for span in line} for line in header]
     merged, members = columns[:1], {0}
     for at, column in enumerate(columns[1:], 1):
@@ -89,8 +95,8 @@ def is_regular(body: list[list[Span]], columns: list[Column]) -> bool:
 
 def is_formula(lines: list[list[Span]]) -> bool:
     """Its tall brackets and sums stand on lines of their own, beneath each other."""
-    spans = [span for line in lines for span in line]
-    return sum(bool(_PART_OF_FORMULA.match(span.text)) for span in spans) > max(2, _FORMULA * len(spans))
+    texts = [span.text for line in lines for span in line]
+    return len(_PART_OF_FORMULA.findall("\n".join(texts))) > max(2, _FORMULA * len(texts))
 
 
 def placed(line: list[Span], columns: list[Column]) -> Cells:

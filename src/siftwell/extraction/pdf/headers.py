@@ -140,7 +140,8 @@ def _spread(
         elif rule and len(rules.between(rule.top - 0.5, rule.bottom + 0.5)) > len(line) + 1:
             rule = None  # it is only the top of a cell below
         # Names that are centred in cells of several lines stand beside each other on no common baseline.
-        beside = [other for each in lines for other in each if each is line or _is_beside(other, span)]
+        near = (each for each in lines if each is not line and abs(each[0].baseline - span.baseline) < span.size)
+        beside = line + [other for each in near for other in each if _is_beside(other, span)]
         sides = rules.sides(span)
         if sides and sum(sides[0] < other.middle < sides[1] for other in beside) > 1:
             sides = None  # they are the frame's

@@ -34,6 +34,11 @@ class Span:
     def middle(self) -> float:
         return (self.left + self.right) / 2
 
+    def reading(self, text: str) -> "Span":
+        """Other text in its place and style."""
+        style = self.is_bold, self.is_code, self.after_space, self.is_italic
+        return Span(text, self.left, self.right, self.baseline, self.size, self.order, *style)
+
     def is_aligned(self, other: "Span", slack: float) -> bool:
         return min(abs(self.left - other.left), abs(self.right - other.right), abs(self.middle - other.middle)) < slack
 

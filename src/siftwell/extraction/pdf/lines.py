@@ -147,10 +147,9 @@ class Typesetter:
             yield " " + text if is_marked and text[0].isalnum() else text
             before, is_marked = text, bool(direction) and text.lstrip().startswith(("^", "_"))
 
-    def lines(self, phrases: list[Span]) -> list[Line]:
-        """From the top down."""
-        lines = [self._line(row) for row in rows_of(phrases)]
-        for at, hanging in list(_justified(lines)):
+    def lines(self, rows: list[list[Span]]) -> list[Line]:
+        lines = [self._line(row) for row in rows]
+        for at, hanging in list(_justified(lines)) if sum(map(len, rows)) > len(rows) else ():
             label, rest = lines[at].spans[:hanging], lines[at].spans[hanging:]
             lines[at] = self._line([*label, self.joined([part for span in rest for part in span.parts or (span,)])])
         edge = max((line.right for line in lines), default=0.0)
@@ -201,17 +200,21 @@ def _justified(lines: list[Line]) -> Iterator[tuple[int, int]]:
 
     Each comes with the number of its phrases that hang in the margin, as a list's label does.
     """
-    start = 0
-    for end in range(1, len(lines) + 1):
-        if end < len(lines) and _is_flush(lines[end - 1], lines[end]):
+    end = 0
+    for seed, gapped in enumerate(lines):
+        spans = gapped.spans
+        if seed < end or len(spans) < 2 or spans[-1].left - spans[-2].right > _WIDEST_SPACE * gapped.size:
             continue
-        gapped = [at for at in range(start, end) if len(lines[at].spans) > 1]
-        for at in gapped if len(gapped) < end - start else ():
+        start, end = seed, seed + 1
+        while start and _is_flush(lines[start - 1], lines[start]):
+            start -= 1
+        while end < len(lines) and _is_flush(lines[end - 1], lines[end]):
+            end += 1
+        for at in range(start, end) if any(len(line.spans) == 1 for line in lines[start:end]) else ():
             line, around = lines[at], lines[max(start, at - 1) : min(end, at + 2)]
             hanging = int(line.spans[0].right < around[-1].left)
             if len(line.spans) > hanging + 1 and _is_stretched(line, line.spans[hanging:], around):
                 yield at, hanging
-        start = end
 
 
 def _is_flush(above: Line, line: Line) -> bool:
@@ -271,7 +274,8 @@ def rows_of(phrases: list[Span]) -> list[list[Span]]:
         rows.append([span])
         anchor = span
     for row in rows:
-        row.sort(key=_LEFT)
+        if len(row) > 1:
+            row.sort(key=_LEFT)
     return rows
 
 

@@ -1,14 +1,16 @@
 """One page as a reader sees it: upright, and without the text that is hidden or struck out."""
 
+import ctypes
 import math
 from collections import Counter
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from siftwell.extraction.pdf.calls import annotations, pointer, written
+from siftwell.extraction.pdf.calls import annotations, pointer, returned, written
 from siftwell.extraction.pdf.drawings import Boxes, read_drawings, stacked, transformed
 from siftwell.extraction.pdf.glyph_runs import Runs
 from siftwell.extraction.pdf.glyphs import Mask, read_glyphs
@@ -73,7 +75,8 @@ def _direction(chars: pdfium.PdfTextPage) -> tuple[int, bool]:
     sample = range(0, count, count // 11 + 1)
     matrices = written("FPDFText_GetMatrix", handle, sample, "f4", 2, is_struct=True).tolist()
     turn = Counter(round(math.atan2(b, a) / (math.pi / 2)) % 4 for a, b in matrices).most_common(1)[0][0]
-    square = [at for at in sample if raw.FPDFText_GetUnicode(chars, at) in _SQUARE_SCRIPTS and at + 3 < count]
+    codes = returned("FPDFText_GetUnicode", ctypes.c_uint, repeat(handle), sample)
+    square = [at for at, code in zip(sample, codes, strict=True) if code in _SQUARE_SCRIPTS and at + 3 < count]
     if turn or len(square) < 3:
         return turn, False
     starts, ends = (written("FPDFText_GetCharOrigin", handle, [at + step for at in square], "f8", 2) for step in (0, 3))

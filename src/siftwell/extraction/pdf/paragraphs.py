@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
+from string import ascii_letters, digits
 
 from siftwell.extraction.draft import tidy, tidy_code
 from siftwell.extraction.pdf.hangul import HANGUL, Spacing
@@ -26,6 +27,7 @@ _ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/_=?&#:-]$|https?:$")
 _DOTTED = re.compile(r"(?:www|[a-z]{2}\.[a-z]{2,})\.$")
 _DOTTED_REST = re.compile(r"[a-z\d-]+[./]\w|(?:com|org|net|gov|html?)\b")
 _OPEN_WORDS = frozenset("a an and are at be by for from in is of on or than the to was were with".split())  # noqa: SIM905
+_PLAIN_ENDS = frozenset(ascii_letters + digits + ",)")
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’"
 
 
@@ -88,6 +90,8 @@ class Style:
     def _before(self, above: str, below: str) -> str:
         """A line's text with what stands between it and the next."""
         end = above[-1]
+        if end in _PLAIN_ENDS:
+            return above + " "
         if end in "-‐" and above[-2:-1].strip():
             halves = _halves(above, below)
             if not halves or below.startswith(("and ", "or ", "und ", "oder ")):

@@ -59,7 +59,7 @@ def _is_justified(line: Line) -> bool:
 
 def _figures_apart(span: Span) -> list[Span]:
     """In narrow columns, a currency sign may stand closer to the figure before it than to its own."""
-    if " " not in span.text or not _FIGURES.fullmatch(span.text):
+    if not _FIGURES.fullmatch(span.text):
         return [span]
     width = (span.right - span.left) / len(span.text)
     return [
@@ -72,16 +72,16 @@ def _figures_apart(span: Span) -> list[Span]:
 
 def _figures_whole(spans: list[Span]) -> list[Span]:
     """A currency sign goes with the figure after it, and a closing bracket or per cent sign with the one before."""
-    parted = [part for span in spans for part in _figures_apart(span)]
+    parted = [part for span in spans for part in (_figures_apart(span) if " " in span.text else (span,))]
     whole = parted[:1]
     for span in parted[1:]:
         last = whole[-1]
         if _CURRENCY.fullmatch(last.text) and FIGURE.fullmatch(span.text):
-            whole[-1] = replace(span, text=last.text + span.text, parts=())
+            whole[-1] = span.reading(last.text + span.text)
         elif _CLOSING.fullmatch(span.text) and FIGURE.fullmatch(last.text) and span.left - last.right < 2 * span.size:
-            whole[-1] = replace(last, text=last.text + span.text, parts=())
+            whole[-1] = last.reading(last.text + span.text)
         elif span.size < 0.85 * last.size and _MARK.fullmatch(span.text) and span.left - last.right < 2.5 * last.size:
-            whole[-1] = replace(last, text=last.text + raised(span.text), parts=())
+            whole[-1] = last.reading(last.text + raised(span.text))
         else:
             whole.append(span)
     return whole
@@ -150,7 +150,7 @@ class _Finder:
 
     def _heads_again(self, line: Line) -> bool:
         """Whether a header follows the figures directly, as that of six months may follow those of three."""
-        if _has_amounts(line) or not _has_amounts(self._rows[-1]):
+        if is_amount(line.spans[-1].text) or _has_amounts(line) or not _has_amounts(self._rows[-1]):
             return False
         header = list(takewhile(lambda row: not _has_amounts(row), self._rows))
         is_unlabelled = line.left > self._with_labels()[0][1]

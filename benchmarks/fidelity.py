@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory, gettempdir
 
 from siftwell.extraction.documents import extract
 
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # lines may break after any of these, so each is a word
 TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 LEADER = re.compile(r"(?:\. {0,3}){6,}")
 BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\n *(?=[a-zß-ÿ])")

@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 FORMAT = 3  # of the keyword index and its catalog; the vectors outlive it
 _SMALL_VECTOR_FILE = 50_000  # vectors; so few are checked for damage whenever they are loaded
 # Clearing deleted text writes the keyword index anew. A question waits for that up to so many passages; `index` always.
-_CLEARED_AFTER_EDIT, _CLEARED_AFTER_DELETION = 5000, 100_000
+_CLEARED_AFTER_EDIT, _CLEARED_AFTER_DELETION = 2000, 25_000
 
 
 class NoFilesError(InputError):

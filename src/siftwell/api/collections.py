@@ -131,6 +131,7 @@ class Collections:
         with self._engine.store.transaction():
             self._stored.remove_places(name, [place for place in collection.places if place == Path(doc_id)])
             self._stored.change_removed(name, {doc_id: mark})
+        await self._forget(place for place in collection.places if place == Path(doc_id))
 
     async def documents(self, name: str) -> Inventory:
         """Does not wait for indexing: a file that is not in the index yet is `waiting`."""

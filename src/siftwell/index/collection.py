@@ -92,15 +92,15 @@ class CollectionLibrary:
         wanted = {doc_id for doc_id in held if doc_id not in removed and self._is_chosen(doc_id)}
         lost = [chosen for chosen in sorted(self._only - wanted) if chosen in held or not _holds(chosen, wanted)]
         if lost and not wanted:
-            raise InputError(str(next(iter(failures.values()), f"{self.name} has no document {lost[0][:300]}.")))
+            causes = (str(error) for error in failures.values() if not isinstance(error, NoFilesError))
+            raise InputError(" ".join([f"{self.name} has no document {lost[0][:300]}.", *causes]))
 
         notes: list[str] = []
-        problems = [
+        problems = [Problem(chosen, NO_LONGER_THERE) for chosen in lost] + [
             Problem(place, str(error) if isinstance(error, NoFilesError) else f"unreachable: {error}")
             for place, error in failures.items()
+            if lost or not self._only
         ]
-        if self._only:
-            problems = [Problem(chosen, NO_LONGER_THERE) for chosen in lost]
         skipped = [SkippedFile(doc_id, TAKEN_OUT) for doc_id in held if doc_id in removed and not self._only]
         ready: dict[FolderLibrary, frozenset[str] | None] = {}
         for member, readiness, _ in prepared:

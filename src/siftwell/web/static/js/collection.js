@@ -115,7 +115,7 @@ export async function showCollection(main, name, signal) {
       { "data-key": doc_id },
       icon("close"),
       h("span.who", {}, h("span.name", { dir: "auto" }, file)),
-      h("button.quiet", { "aria-label": `Put back ${file}`, onclick }, "Put back"),
+      !server.confined && h("button.quiet", { "aria-label": `Put back ${file}`, onclick }, "Put back"),
     );
   }
 
@@ -163,6 +163,7 @@ export async function showCollection(main, name, signal) {
   const skipped = (one) => unread(one, icon("alert"), h("small.cause", {}, forThePage(one.cause)));
 
   function remover({ doc_id, name: file, source, uploaded }) {
+    if (server.confined) return null;
     const text = uploaded
       ? "The uploaded copy is deleted. Saved answers keep what they cite."
       : "It is left out of this collection until you put it back. The original is not touched.";
@@ -221,6 +222,10 @@ export async function showCollection(main, name, signal) {
   timer = setTimeout(refresh, BUSY_PAUSE);
 }
 
+function withScheme(address) {
+  return address.includes("://") ? address : `${LOCAL.test(address) ? "http" : "https"}://${address}`;
+}
+
 function adder(addFiles, addMember) {
   const addSite = () =>
     askFor(
@@ -231,7 +236,7 @@ function adder(addFiles, addMember) {
         hint: "The pages at and below this address are fetched, as far as the site's robots.txt allows.",
         action: "Add",
       },
-      (address) => addMember(address.includes("://") ? address : `${LOCAL.test(address) ? "http" : "https"}://${address}`),
+      (address) => addMember(withScheme(address)),
     );
   const title = "Link a folder on this computer";
   const hint = "It is read where it is, and the collection follows it as its files change.";
@@ -272,7 +277,7 @@ function progress(sent, { indexing, problems }) {
         sent.refused.slice(0, 20).map(({ path, cause }) => h("p", {}, `${path}: ${cause}`)),
       ),
     sent?.renamed.length > 0 && h("p.hint", {}, `Kept beside a file of the same name: ${someOf(sent.renamed)}`),
-    problems.map(({ where, cause }) => callout("note", forThePage(cause.includes(where) ? cause : `${where}: ${cause}`))),
+    problems.map(({ where, cause }) => callout("note", !cause.includes(where) && `${where}: `, forThePage(cause))),
   ];
 }
 

@@ -74,7 +74,8 @@ export function livePanel(view) {
     page_read: ({ title, url, via }) => {
       if (!round || round.result.firstChild) return; // pages taken over from an earlier run
       say(`Reading ${counted(++round.read, "page")}`);
-      const name = h("li", { title: via !== "file" && url }, icon(via === "file" ? "file" : "globe"), h("span", {}, title || url));
+      const isFile = via === "file";
+      const name = h("li", { title: !isFile && url }, icon(isFile ? "file" : "globe"), h("span", {}, title || url));
       round.pages.append(round.read <= PAGES_NAMED ? name : fill(round.more, `${round.read - PAGES_NAMED} more`));
     },
     problem: ({ problem }) =>

@@ -183,7 +183,8 @@ function laidOut(saved, elements) {
     const turned = page && page !== saved.blocks[at - 1]?.page;
     const folio = turned && h("p.folio", {}, `Page ${saved.page_labels[page - 1] || page}`);
     if (!element.matches("tr, caption")) return [folio, element];
-    const rows = header.length ? [block({ kind: "header", cells: header.map((text) => [[text]]) }), element] : [element];
+    const repeated = header.length ? [block({ kind: "header", cells: header.map((text) => [[text]]) })] : [];
+    const rows = [...repeated, element];
     if (!opens_table && !turned) return void table.append(...rows);
     table = h("table", {}, rows);
     return [folio, h("div.table", { tabindex: 0 }, table)];

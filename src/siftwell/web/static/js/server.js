@@ -23,5 +23,6 @@ export function forThePage(message) {
 
 export function byOwnName(text) {
   const [before, ...places] = text.split(server.uploads);
-  return before + places.map((rest) => rest.replace(/^.\w+([\\/]?)/, (_, slash) => (slash ? "" : "the uploads"))).join("");
+  const named = (rest) => rest.replace(/^.\w+([\\/]?)/, (_, slash) => (slash ? "" : "the uploads"));
+  return before + places.map(named).join("");
 }

@@ -25,7 +25,8 @@ export function turn(start, { first, signal, onChange }) {
   function draw(view) {
     const hadFocus = body.contains(document.activeElement);
     onChange(view);
-    fill(body, isLive(view) ? progress(view) : report(view, resume));
+    const heading = first && h("h2.unseen", {}, isLive(view) ? "Progress" : "Report"); // between its h1 and h3s
+    fill(body, heading, isLive(view) ? progress(view) : report(view, resume));
     if (hadFocus) title.focus({ preventScroll: true });
   }
 

@@ -6,6 +6,7 @@ import pytest
 
 from siftwell.errors import ReadError
 from siftwell.extraction.unwanted import is_generated
+from siftwell.index.files import list_folder
 from tests.support.extracted import blocks, places, read
 from tests.support.samples import zipped
 
@@ -46,6 +47,13 @@ def test_logseq_shows_its_properties_and_references_but_not_its_machinery(export
     assert page.text == "alias: Oven\n\nFire at 900.\n\n(owner: Ann)\n\nSlowly." and "Oven" in page.names
     assert (journal.text, journal.blocks[-1].line) == ("DONE Load\nFire at 900.", 5)
     assert "not in its graph" in read(EXPORTS["graph/journals/2025_03_04.md"], "alone.md").notes[0]
+
+
+def test_logseqs_copies_of_earlier_pages_are_not_listed(tmp_path):
+    (tmp_path / "logseq/bak").mkdir(parents=True)
+    for name in ("logseq/config.edn", "logseq/bak/Kiln.md", "Kiln.md", "all.zip"):
+        (tmp_path / name).write_text("- Fire.")
+    assert sorted(list_folder(tmp_path).stamps) == ["Kiln.md", "all.zip"]
 
 
 def test_confluence_exported_to_word_with_its_ticks_and_tasks():

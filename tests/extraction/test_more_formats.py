@@ -40,6 +40,8 @@ def test_a_table_reads_the_same_however_it_was_saved(data):
     [
         ("Costs\nFrom:,Ann\nitem,kind,cost\nclay,raw,4", ["Costs; From: Ann", "item | kind | cost"]),
         ("item,cost\n,(EUR)\nclay,4", ["item | cost (EUR)"]),
+        ("item,least,most\n,pay a,pay a\n,day,week\nclay,4,5", ["item | least pay a day | most pay a week"]),
+        (",plan,cost\nash,open,unknown\nclay,4,5", ["| plan | cost"]),
         ("item,2024,2025\nclay,4,5", ["item | 2024 | 2025"]),
         ("item,2024-01,2024-02,2024-03\nclay,4,5,6", ["item | 2024-01 | 2024-02 | 2024-03"]),
         ("item,2024,change\nclay,4,5%", ["item | 2024 | change"]),

@@ -220,3 +220,15 @@ def test_the_name_stands_in_for_a_title(url, title):
 )
 def test_a_note_is_dated_by_its_last_revision(source, day):
     assert str(read(source, "a.md").date) == day
+
+
+@pytest.mark.parametrize(
+    "revision",
+    [
+        '<meta property="article:modified_time" content="2024-05-02T09:00:00Z">',
+        '<script type="application/ld+json">{"dateModified": "2024-05-02"}</script>',
+    ],
+)
+def test_a_page_is_dated_by_its_last_revision(revision):
+    page = f'<head><meta property="article:published_time" content="2019-01-10">{revision}</head><p>Fire the kiln.'
+    assert str(read(page).date) == "2024-05-02"

@@ -12,6 +12,7 @@ from siftwell.extraction.dom import read_pieces
 from siftwell.extraction.draft import Draft, Piece, first_heading, tidy
 from siftwell.extraction.names import is_junk_title
 from siftwell.extraction.outline import settle_terms, without_empty_sections
+from siftwell.extraction.revision import declared_revision
 from siftwell.extraction.styles import retag_styled
 from siftwell.extraction.tree import Element, letters, parse, text_of
 from siftwell.text.dates import stated_date
@@ -68,11 +69,12 @@ def read_html(markup: str, url: str) -> Draft:
 
         draft.title, draft.author, draft.date = read_byline(root, url)
 
+    draft.date = declared_revision(root) or draft.date
     retag_styled(root)
     had_boxes = clutter.remove_consent_boxes(root)
     pieces = _main_text(root, url, page, is_site)
     if pieces and (stamp := _LAST_MODIFIED.fullmatch(pieces[-1].text)):
-        draft.date = draft.date or stated_date(stamp[1])
+        draft.date = stated_date(stamp[1]) or draft.date
         pieces = pieces[:-1]
     page.main = [piece for piece in pieces if page.is_manual or not clutter.is_consent_notice(piece)]
     page.had_consent_notice = had_boxes or len(page.main) < len(pieces)

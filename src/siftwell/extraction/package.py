@@ -16,7 +16,13 @@ MOST_MARKUP_MEGABYTES = 100
 # Of tags and attributes. Memory goes by these, at some 300 bytes each, and a few bytes make one.
 MOST_NODES = 1_500_000
 
-_UNREAD = re.compile(r"xl/(?:calcChain|pivot|externalLinks|charts)|customXml/|word/(?:stylesWith|theme)")
+_UNREAD = re.compile(
+    r"""customXml/ | docProps/(?:app|custom)
+    | \w+/(?:theme/|diagrams/(?:layout|colors|quickStyle)|charts/(?:_rels|style|colors))
+    | xl/(?:calcChain|pivot|externalLinks|charts) | ppt/(?:\w+Props|tableStyles|tags/|(?:notes|handout)Masters/)
+    | word/(?:stylesWith|fontTable|\w*ettings\.|glossary/|(?:_rels/)?(?:head|foot)er\d)""",
+    re.VERBOSE,
+)
 _MARKUP = re.compile(r"(?i)\.(?:xml|rels|x?html?|opf)$|^mimetype$|^xl/(?!vba|printer|embed|activex).*\.bin$")
 
 

@@ -2,10 +2,16 @@
 
 import datetime as dt
 import re
+from typing import TYPE_CHECKING
 
 from siftwell.extraction.draft import Piece
 from siftwell.text.dates import stated_date
 
+if TYPE_CHECKING:
+    from siftwell.extraction.tree import Element
+
+_MODIFIED = {"article:modified_time", "og:updated_time", "dateModified", "dcterms.modified", "ms.date"}
+_MODIFIED_IN_JSON = re.compile(r'"dateModified"\s*:\s*"([^"]*)"')
 _HEAD, _FOOT = 8, 4  # pieces
 _LONGEST_LINE = 200
 _STAMP = re.compile(
@@ -29,3 +35,11 @@ def revision_date(pieces: list[Piece]) -> dt.date | None:
         if found and (day := stated_date(found[1])):
             return day
     return None
+
+
+def declared_revision(page: "Element") -> dt.date | None:
+    """By a web page's metadata."""
+    stamps = [tag.get("content", "") for tag in page.iter("meta") if not _MODIFIED.isdisjoint(tag.values())]
+    scripts = (script.text or "" for script in page.iterfind(".//script[@type='application/ld+json']"))
+    stamps += [found[1] for text in scripts if (found := _MODIFIED_IN_JSON.search(text))]
+    return stated_date(stamps[0]) if stamps and stamps[0][:4].isdecimal() else None

@@ -270,9 +270,22 @@ def _header(rows: list[Row]) -> range:
         first -= 1
     elif _groups(rows[first]) and last + 1 < used[-1] and last + 1 in values and is_wording(values[last + 1]):
         last += 1
+    last += _further_lines(rows[last : last + 4])
     if last + 1 < used[-1] and last + 1 in values and all(map(_UNIT.fullmatch, values[last + 1])):
         last += 1
     return range(first, last + 1)
+
+
+def _further_lines(rows: list[Row]) -> int:
+    """Long names may run on in the rows beneath, with nothing under the corner, and figures under them."""
+    count = next((at for at, row in enumerate(rows[1:]) if _width(row) < 2 or not is_wording(_values(row))), 0)
+    corner = next((at for at, text in enumerate(rows[count + 1]) if text), 0) if count else 0
+    if not count or any(any(row[: corner + 1]) for row in rows[1 : count + 1]):
+        return 0
+    beneath = [
+        value for name, value in zip(rows[count][corner + 1 :], rows[count + 1][corner + 1 :], strict=False) if name
+    ]
+    return count if _are_figures(_values(beneath)) and not is_figure(rows[count + 1][corner]) else 0
 
 
 def _could_head(row: Row) -> bool:

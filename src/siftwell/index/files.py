@@ -26,6 +26,7 @@ _LEADS_TO_LEFT_OUT = "it is a link to something that is hidden, secret or left o
 _LEADS_NOWHERE = "it is a link that leads nowhere; if its drive is unplugged, plug it in"
 WITHHELD = (IGNORED, _LEADS_OUT, _LEADS_TO_LEFT_OUT)  # no choice of globs brings these in
 _JUNCTION = 0xA0000003  # the tag of Windows' other kind of link to a folder
+_OLD_COPIES = "it holds Logseq's copies of earlier pages"
 
 _OPEN_IN_WORD = "~$"  # Word keeps such a file beside each open document
 _INSTALLED_FOLDERS = {"node_modules", "bower_components", "__pycache__", "site-packages", "__MACOSX"}
@@ -188,6 +189,8 @@ def _folder_reason(name: str, beside: Collection[str], include: Sequence[str]) -
     # Sphinx puts each page's source beside the pages that it builds, and a browser the parts of a page that it saves.
     is_sphinx = name in ("_sources", "_static") and "searchindex.js" in beside
     is_saved = name.endswith("_files") and any(name.removesuffix("_files") + page in beside for page in _PAGES)
+    if name in ("bak", "version-files") and "config.edn" in beside:
+        return _OLD_COPIES
     return _SITE_PART if is_sphinx or is_saved else None
 
 

@@ -109,12 +109,14 @@ class Walk:
             yield from (piece for pieces in contents for piece in pieces)
             return
         header_rows = 0 if _lists_properties([[pieces for _, pieces in row] for row in grid]) else table.header_rows
+        # In a form, boxes of many widths make a fine grid, whose columns mean nothing.
+        is_form = 2 * max(map(len, grid)) < max(map(len, table.grid))
         rows = [
             [
                 Cell(
                     cell_text(f"{piece.mark} {piece.text}" for piece in pieces),
-                    cell.col_span,
-                    cell.row_span,
+                    1 if is_form else cell.col_span,
+                    1 if is_form else cell.row_span,
                     number < header_rows or (bool(pieces) and all(piece.is_bold for piece in pieces)),
                 )
                 for cell, pieces in row

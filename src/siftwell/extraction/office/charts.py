@@ -1,15 +1,17 @@
-"""A chart of a DOCX or PPTX file as the table of its points."""
+"""A chart in a text or on a slide as the table of its points."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 
 from siftwell.extraction.draft import Piece, tidy
 from siftwell.extraction.office.number_formats import shown_number
-from siftwell.extraction.package import local_name
+from siftwell.extraction.package import attribute, local_name
 from siftwell.extraction.tables import table_pieces
-from siftwell.extraction.tree import Element
+from siftwell.extraction.tree import Element, text_of
 
 _ON = ("1", "true")
+_ODF_FORMATS = {"date-style": "yyyy-mm-dd", "percentage-style": "General%"}
 _TEXT = ("p", "br", "t", "v")
 
 
@@ -32,8 +34,44 @@ def chart_pieces(root: Element) -> list[Piece]:
                     rows.setdefault((label, seen[label]), {})[len(header)] = values[index]
                 header.append(f"{name} ({unit})" if name and unit and unit != name else name or unit)
     grid = [[label, *(row.get(column, "") for column in range(1, len(header)))] for (label, _), row in rows.items()]
+    return _titled(_title(root.find("{*}chart")), header, grid)
+
+
+def odf_chart_pieces(root: Element) -> list[Piece]:
+    """OpenDocument keeps the points as a table, with no formats but those of the axes."""
+    if (chart := root.find("{*}body/{*}chart/{*}chart")) is None:
+        return []
+    kinds = {attribute(style, "name"): local_name(style) for style in root.iterfind("{*}automatic-styles/*")}
+    formats = {
+        attribute(style, "name"): _ODF_FORMATS.get(kinds.get(attribute(style, "data-style-name"), ""), "")
+        for style in root.iter("{*}style")
+    }
+    codes = {attribute(axis, "dimension"): formats.get(attribute(axis, "style-name")) for axis in chart.iter("{*}axis")}
+    stated = (formats.get(attribute(series, "style-name")) for series in chart.iter("{*}series"))
+    codes["y"] = codes.get("y") or next(stated, "")
+    if "true" in (attribute(style, "percentage") for style in root.iter("{*}chart-properties")):
+        codes["y"] = ""  # the bars are stretched to 100%, and the points are amounts
+
+    def shown(cell: Element, code: str | None) -> str:
+        text = tidy(cell.findtext("{*}p") or "")
+        with suppress(ValueError):
+            return "" if text == "NaN" else shown_number(float(attribute(cell, "value") or ""), code or "General")
+        return text
+
+    header, *grid = [
+        [shown(cell, codes.get("y" if at else "x")) for at, cell in enumerate(row)]
+        for row in chart.iter("{*}table-row")
+    ] or [[]]
+    across = re.search(r"\.\$?([B-Z])\$?\d", attribute(chart.find(".//{*}domain"), "cell-range-address") or "")
+    if across and (column := ord(across[1]) - ord("A")) < min(map(len, [header, *grid])):  # a scatter chart's x
+        for row in (header, *grid):
+            row[0] = row.pop(column)
+        header[0] = ""
+    return _titled(tidy(" ".join(map(text_of, chart.iterfind("{*}title/{*}p")))), header, grid)
+
+
+def _titled(title: str, header: list[str], grid: list[list[str]]) -> list[Piece]:
     table = table_pieces([header, *grid], header_rows=1) if grid else []
-    title = _title(root.find("{*}chart"))
     return [Piece("caption" if table else "paragraph", title), *table] if title else table
 
 

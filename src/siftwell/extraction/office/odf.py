@@ -6,9 +6,11 @@ from lxml import etree
 
 from siftwell.errors import ReadError
 from siftwell.extraction.draft import Piece, tidy
+from siftwell.extraction.office.charts import odf_chart_pieces
 from siftwell.extraction.office.excel import HIDDEN_CELLS
 from siftwell.extraction.office.findings import Findings
 from siftwell.extraction.office.marks import CLOSING, NEW_SLIDE, OPENING, Style, font_style, resolved
+from siftwell.extraction.office.odf_numbering import spell_numbers
 from siftwell.extraction.office.overlays import comment_piece
 from siftwell.extraction.office.reading_order import Box, in_reading_order
 from siftwell.extraction.package import attribute, local_name, remove, xml_tree
@@ -28,13 +30,21 @@ def mark_odf(parts: dict[str, bytes], findings: Findings) -> None:
     if b"encryption-data" in parts.get("META-INF/manifest.xml", b""):
         raise ReadError("it is protected by a password; save a copy without one")
     root = xml_tree(parts.get("content.xml"))
-    styles = _styles([xml_tree(parts.get("styles.xml")), root])
+    styles = _styles([shared := xml_tree(parts.get("styles.xml")), root])
     for element in list(root.iter(*(f"{{*}}{name}" for name in _UNSHOWN), f"{_TEXT}section")):
         if local_name(element) != "section" or element.get(f"{_TEXT}display") == "none":
             remove(element)
     for block in root.iter(f"{_TEXT}p", f"{_TEXT}h"):
         cell = block.getparent()
         _mark(block, styles, styles.get(cell.get(f"{_TABLE}style-name", ""), {}) if cell is not None else {})
+    spell_numbers(root, shared)
+    for embedded in list(root.iter(f"{_DRAW}object")) if root.find("{*}body/{*}spreadsheet") is None else ():
+        name = (attribute(embedded, "href") or "").removeprefix("./").rstrip("/")
+        if (pieces := odf_chart_pieces(xml_tree(parts.get(f"{name}/content.xml")))) and (
+            frame := embedded.getparent()
+        ) is not None:
+            del frame[:]
+            etree.SubElement(etree.SubElement(frame, f"{_DRAW}text-box"), f"{_TEXT}p").text = findings.mark_for(pieces)
     hidden = []
     for number, page in enumerate(root.iter(f"{_DRAW}page"), 1):
         if styles.get(page.get(f"{_DRAW}style-name", ""), {}).get("visibility") == "hidden":

@@ -1,6 +1,7 @@
 """From an office file to its draft."""
 
 import re
+import struct
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
@@ -26,7 +27,7 @@ from siftwell.text.dates import stated_date
 _PASSWORD = "it is protected by a password; save a copy without one"
 _DEFAULT_SHEET = re.compile(r"(?i)(?:sheet|tabelle|feuill?e?|hoja|foglio|blad|planilha|лист|工作表|シート) ?\d*")
 _PROGRAMS = {"", "python-docx", "openpyxl", "unknown", "user", "admin", "administrator", "microsoft office user"}
-_EQUATION_OBJECT = re.compile(rb"Equation\.(?:3|DSMT)")
+_EMBEDDED_OBJECT = re.compile(rb'(Equation)\.(?:3|DSMT)|rogI[Dd]="(?:Excel|Word|PowerPoint|MSGraph|Acro|Visio)')
 _PLAIN_ONLY = "in this old format, raised, struck and hidden characters read as plain ones; save it in the newer format"
 
 
@@ -40,8 +41,9 @@ def read_office(data: bytes) -> Draft:
         _mark(parts, findings, data)
         slices = Slices(parts)
         data = packed(parts)
-    if _EQUATION_OBJECT.search(data):
-        draft.notes.append("equations that are embedded as objects are not read")
+    if b"Equation." in data or b"rogI" in data:
+        kinds = {"equations" if found else "files" for found in _EMBEDDED_OBJECT.findall(data)}
+        draft.notes += [f"{kind} that are embedded as objects are not read" for kind in sorted(kinds)]
     kind = anydoc.format_from_bytes(data)
     if kind == "rtf":
         data = marked_rtf(data)
@@ -55,6 +57,7 @@ def read_office(data: bytes) -> Draft:
         raise ReadError("it is an archive, a damaged file, or an office file of a kind that is not read")
     elif not is_package or b"xl/workbook.bin" in data[-100_000:]:
         draft.notes.append(_PLAIN_ONLY)
+        data = data if is_package else _prepared_97(data, kind, findings)
     document = _converted(data, kind)
     is_workbook, is_slides = kind in ("xlsx", "ods"), kind in ("pptx", "ppt", "odp")
     walk = Walk(
@@ -89,6 +92,18 @@ def _mark(parts: dict[str, bytes], findings: Findings, package: bytes) -> None:
         mark_slides(parts, findings)
     else:
         mark_word(parts, findings, package)
+
+
+def _prepared_97(data: bytes, kind: anydoc.Format, findings: Findings) -> bytes:
+    from siftwell.extraction.office import office97
+
+    try:
+        if kind == "ppt":
+            return office97.without_hidden_slides(data, findings)
+        office97.add_overlays(data, findings)
+    except (OSError, ValueError, struct.error):  # anydoc may still make sense of it
+        findings.notes.append("it is damaged, so text boxes may be missing, and hidden slides read")
+    return data
 
 
 def _converted(data: bytes, kind: anydoc.Format) -> anydoc.Document:

@@ -20,6 +20,7 @@ class _Group:
     is_text: bool = True
     position: Style | None = None
     is_unseen: bool = False
+    is_deleted: bool = False
     font: Style | None = None
 
 
@@ -43,6 +44,10 @@ def marked_rtf(data: bytes) -> bytes:
             group.position = "raised" if int(token["number"] or 6) >= 5 else None
         elif word in (b"v", b"striked", b"deleted"):
             group.is_unseen = token["number"] != b"0"
+            group.is_deleted = group.is_unseen and word == b"deleted"
+        elif word == b"par" and group.is_deleted:  # or the paragraph would keep its number
+            parts += data[copied : token.start()], b"{}"
+            copied = at
         elif word == b"f":
             group.font = fonts.get(token["number"])
         elif word == b"plain":

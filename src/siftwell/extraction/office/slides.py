@@ -1,7 +1,8 @@
 """Preparing the slides of a PPTX file: their order of reading, their charts, and what is hidden."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 from lxml import etree
 
@@ -9,10 +10,13 @@ from siftwell.extraction.office.charts import chart_pieces
 from siftwell.extraction.office.findings import Findings
 from siftwell.extraction.office.marks import NEW_SLIDE, Style, font_style, marked
 from siftwell.extraction.office.reading_order import Box, in_reading_order
-from siftwell.extraction.package import attribute, linked_part, local_name, related, xml_tree
+from siftwell.extraction.package import attribute, linked_part, local_name, related, remove, xml_tree
 from siftwell.extraction.tree import Element, text_of
 
 _NOTES = re.compile(r"ppt/notesSlides/[^/]+\.xml")
+_LAYOUT = re.compile(r"ppt/slideLayouts/(?:_rels/)?(\w+\.xml)(?:\.rels)?")
+_HIDDEN = etree.XPath("*[*/*[@hidden='1']]")
+_RIGHT_TO_LEFT = etree.XPath("*[*/*/*[@rtl='1']]")
 _TITLES = ("title", "ctrTitle")
 _TEXT_BOX = (
     '<sp xmlns="{}" xmlns:a="{}"><nvSpPr><cNvPr id="0" name=""/><cNvSpPr/><nvPr/></nvSpPr><spPr/>'
@@ -36,7 +40,7 @@ def mark_slides(parts: dict[str, bytes], findings: Findings) -> None:
 
     slides = related(parts, "ppt/presentation.xml")
     listed = xml_tree(parts["ppt/presentation.xml"]).iterfind("{*}sldIdLst/{*}sldId")
-    hidden = []
+    hidden, layouts = [], set()
     for number, name in enumerate(dict.fromkeys(linked_part(entry, slides) for entry in listed), 1):
         root = xml_tree(parts.get(name))
         if (shapes := root.find("{*}cSld/{*}spTree")) is None:
@@ -46,7 +50,8 @@ def mark_slides(parts: dict[str, bytes], findings: Findings) -> None:
             shapes.clear()
             parts.pop("{}/_rels/{}.rels".format(*name.rsplit("/", 1)), None)
         _mark_runs(root)
-        _arrange(shapes, placeholders(next(iter(related(parts, name, "slideLayout").values()), "")))
+        layouts.add(layout := next(iter(related(parts, name, "slideLayout").values()), ""))
+        _arrange(shapes, partial(placeholders, layout))
         for chart in shapes.findall(".//{*}graphicFrame/{*}graphic/{*}graphicData/{*}chart"):
             frame = next(chart.iterancestors("{*}graphicFrame"))
             pieces = chart_pieces(xml_tree(parts.get(linked_part(chart, related(parts, name)))))
@@ -55,8 +60,14 @@ def mark_slides(parts: dict[str, bytes], findings: Findings) -> None:
         shapes.insert(0, _text_box(shapes, NEW_SLIDE))
         parts[name] = etree.tostring(root)
     findings.note_hidden("slides", hidden)
+    for name in [
+        name for name in parts if _LAYOUT.match(name) and _LAYOUT.sub(r"ppt/slideLayouts/\1", name) not in layouts
+    ]:
+        del parts[name]  # most are never used, and packing them again takes time
     for name in filter(_NOTES.fullmatch, list(parts)):
         _mark_runs(root := xml_tree(parts[name]))
+        for number in root.findall(".//{*}fld[@type='slidenum']"):
+            remove(number)
         parts[name] = etree.tostring(root)
 
 
@@ -74,23 +85,26 @@ def _mark_runs(root: Element) -> None:
             text.text = marked(text.text, font_style(attribute(properties.find("{*}latin"), "typeface")), position)
 
 
-def _arrange(group: Element, inherited: dict[str, _Extent]) -> None:
+def _arrange(group: Element, inherited: Callable[[], dict[str, _Extent]]) -> None:
     """A title is read first, wherever it lies, and shapes with no known place last."""
-    titles, boxes = [], []
-    for shape in list(group):
-        if shape.find("*/{*}cNvPr[@hidden='1']") is not None:
-            group.remove(shape)
-            continue
-        if local_name(shape) == "grpSp":
-            _arrange(shape, inherited)
-        keys = _placeholder_keys(shape)
-        text = text_of(shape).strip()
-        extent = _extent(shape) or next(filter(None, map(inherited.get, keys)), None)
-        if keys and keys[1] in _TITLES:
-            titles.append(shape)
-        elif extent and (text or local_name(shape) == "graphicFrame"):
-            boxes.append(Box(shape, text, *extent))
-    is_right_to_left = 2 * sum(box.shape.find(".//{*}pPr[@rtl='1']") is not None for box in boxes) > len(boxes)
+    for hidden in _HIDDEN(group):
+        group.remove(hidden)
+    titles, others = [], []
+    for shape in group:
+        if (text := text_of(shape).strip()) or local_name(shape) == "graphicFrame":
+            if local_name(shape) == "grpSp":
+                _arrange(shape, inherited)
+            keys = _placeholder_keys(shape)
+            if keys and keys[1] in _TITLES:
+                titles.append(shape)
+            else:
+                others.append((shape, text, keys))
+    boxes = [
+        Box(shape, text, *extent)
+        for shape, text, keys in (others if len(others) > 1 else ())
+        if (extent := _extent(shape) or next(filter(None, map(inherited().get, keys)), None))
+    ]
+    is_right_to_left = len(boxes) > 1 and 2 * len(_RIGHT_TO_LEFT(group)) > len(boxes)
     for shape in reversed([*titles, *in_reading_order(boxes, is_right_to_left)]):
         group.insert(0, shape)
 

@@ -56,7 +56,7 @@ def read_pdf(data: bytes) -> Draft:
             pdf.init_forms()
         notes = Notes()
         pages = _pages(pdf, notes)
-        title, author, created = (_fact(pdf, name) for name in ("Title", "Author", "CreationDate"))
+        title, author, created, revised = (_fact(pdf, name) for name in ("Title", "Author", "CreationDate", "ModDate"))
         labels = [_label(pdf, at) for at in range(count)]
         if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
             notes.add("it is an XFA form, whose content is not read; print it to a new PDF", 1)
@@ -79,7 +79,7 @@ def read_pdf(data: bytes) -> Draft:
         pieces,
         title=heading if is_junk_title(title) or _FILE_NAME.search(title) else title,
         author=author if author and not _NO_AUTHOR.fullmatch(author) else None,
-        date=_day(created),
+        date=_day(revised) or _day(created),
         notes=notes.texts(),
         page_labels=_page_labels(labels, printed),
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from siftwell.report.formats import FILE_TYPES, render, render_bytes
 from siftwell.report.wording import standing
 from siftwell.settings.loading import load_settings
 from tests.support.llm import CHAT
-from tests.support.scripted import read, records_in, search
+from tests.support.scripted import confirming, read, records_in, search
 from tests.support.server import Response
 from tests.web import serving
 
@@ -52,6 +53,7 @@ def events_of(model, question, **settings):
 @pytest.mark.parametrize("model", CHAT, indirect=True)
 def test_a_procedure_is_researched_streamed_checked_and_saved(model, notes, tmp_path):
     model.turns = [[search("copy the data folder"), search("snapshots")], [read("<<tar -cf>>")], PROCEDURE]
+    model.steps["review"] = lambda shown: confirming(shown, n2={"quotes": ["The server  must be shut down"]})
     events = events_of(model, HOW, within=notes)
     report = events[-1].report
     assert said(report) == [
@@ -62,10 +64,10 @@ def test_a_procedure_is_researched_streamed_checked_and_saved(model, notes, tmp_
         ("You can take a snapshot while the server is running.", "confirmed"),
     ]
     assert (report.status, report.confidence, report.stop_reason) == ("answered", "high", "target_reached")
-    assert [one.queries for one in report.rounds] == [(HOW, "copy the data folder", "snapshots")]
-    assert (report.llm.mode, report.llm.calls, report.llm.input_tokens, report.problems) == ("agent", 3, 90, ())
+    assert [one.queries for one in report.rounds] == [(HOW,), ("copy the data folder", "snapshots")]
+    assert (report.llm.mode, report.llm.calls, report.llm.input_tokens, report.problems) == ("agent", 4, 120, ())
     citation = report.answer[1].citations[0]
-    assert citation.section == "Copying the data folder" and "must be shut down" in citation.quote
+    assert citation.section == "Copying the data folder" and citation.quote == "The server must be shut down"
     draft = "".join(event.text for event in events if event.type == "text_written")
     assert draft.startswith("The simplest backup is a copy of the data folder.\n\n1. Shut") and "[P" not in draft
     assert not any("ledger.tar" in system for _, system, _ in model.asked)
@@ -89,7 +91,7 @@ def test_a_follow_up_sees_the_conversation(model, notes):
     first = model.ask("How large is a snapshot?", within=notes)
     model.turns = [[search("take a snapshot")], "Take one with `ledger snapshot --keep 7`. [<<--keep 7>>]"]
     second = model.ask("and how do I take one?", follow=first.run_id)
-    task = next(records_in(model.shown()))
+    task = next(record for record in records_in(model.shown()) if "question" in record)
     assert (task["earlier_questions"], task["last_answer"]) == ([first.question], "Each snapshot takes 40 MB.")
     assert said(second) == [("Take one with ledger snapshot --keep 7.", "confirmed")]
 
@@ -99,62 +101,108 @@ def test_a_question_with_no_answer_is_declined_in_the_models_words(model, notes)
     model.turns = [[search("encrypt snapshot")], [search("encryption key")], f"{gap} [gap: encryption]"]
     report = model.ask("How do I encrypt a snapshot?", within=notes)
     assert (report.status, report.not_found, said(report)) == ("not_found", ("encryption",), [(gap, "gap")])
-    assert len(report.rounds) == 2 and report.see_also and gap in render(report)
+    assert len(report.rounds) == 3 and report.see_also and gap in render(report)
     assert run(["verify", report.run_id]) == 0
 
 
-def test_a_briefing_is_outlined_and_its_parts_are_researched_side_by_side(model, notes):
-    parts = [{"heading": name, "brief": name, "queries": [name]} for name in ("Snapshots", "Storage", "Encryption")]
-    model.turns = [
-        [search("backup")],
-        [("outline", {"parts": parts})],
-        "A snapshot can be taken while the server runs. [<<server runs>>]",
-    ]
-    model.parts = {
-        "Snapshots": [[search("size of a snapshot")], f"## Snapshots\n\n{SIZE}"],
-        "Storage": [[search("price of a gigabyte")], "Storage costs 3 euros a month for each gigabyte. [<<3 euros>>]"],
-        "Encryption": ["The notes say nothing of encryption. [gap]"],
-    }
-    events = events_of(model, "Backups of the ledger", within=notes, mode="briefing")
-    report = events[-1].report
-    assert [(one.aspect, len(one.statements)) for one in report.sections] == [(name, 1) for name in model.parts]
-    assert [one.queries for one in report.rounds[1:]] == [
-        tuple(model.parts),
-        ("size of a snapshot", "price of a gigabyte"),
-    ]
-    assert (report.status, report.missing_aspects, standing(report.answer[0])) == (
-        "partial",
-        ("Encryption",),
-        "confirmed",
-    )
-    assert "Each snapshot takes 40 MB. [P" in model.shown()
-    assert {event.part for event in events if event.type == "text_written"} == {0, 1, 2, 3}
-
-
-def test_flagged_sentences_are_mended_withdrawn_or_marked_but_never_swapped(model, notes):
-    warning = "Do not use snapshots for the yearly audit."
-    model.turns = [
-        [search("snapshot")],
-        f"Each snapshot takes 400 MB. [<<40 MB>>]\n\nSnapshots are kept in Iceland. [<<40 MB>>] {warning} [<<40 MB>>]",
-    ]
-    swap = "You can take snapshots while the server runs. [<<40 MB>>]"
-    actions = [("mend", SIZE), ("withdraw", ""), ("mend", swap)]
-    model.steps["revise"] = {
-        "sentences": [{"number": n, "action": a, "text": t} for n, (a, t) in enumerate(actions, 1)]
-    }
+def test_a_small_collection_is_given_whole_so_that_two_calls_answer_and_check(model, notes):
+    model.turns = [SIZE]
     report = model.ask("How large is a snapshot?", within=notes)
-    assert said(report) == [("Each snapshot takes 40 MB.", "confirmed"), (warning, "unconfirmed")]
-    assert not report.answer[1].runs_on and report.confidence == "medium"
-    assert {name: n for name, n in report.llm.sentences.items() if n} == {"repaired": 1, "unconfirmed": 1, "dropped": 1}
-    assert "ledger snapshot --keep 7" in model.shown("revise")
+    assert model.called == ["main", "review"] and "all 2 documents" in model.shown() and "Marta Venn" in model.shown()
+    assert (report.confidence, report.llm.checked_by) == ("high", "ollama:tiny")
+    assert "Backups > Snapshots" in model.shown("review") and "Marta Venn" not in model.shown("review")
 
 
-def test_a_false_opening_lowers_confidence_and_gets_the_sources_own_words_beside_it(model, notes):
-    model.turns = [[search("snapshot")], "Each snapshot takes 400 MB. [<<40 MB>>]"]
-    model.steps["revise"] = {"sentences": [{"number": 1, "action": "defend", "text": "Each snapshot takes 400 MB."}]}
+@pytest.fixture(scope="module")
+def pile(tmp_path_factory):
+    """Too large to be given whole."""
+    folder = tmp_path_factory.mktemp("pile")
+    for number in range(12):
+        terms = f"Supplier {number} delivers on working days, and takes back its empty crates when it does. " * 45
+        fee = f"## Fee\n\nThe annual fee is {100 + number} euros."
+        (folder / f"contract-{number}.md").write_text(f"# Contract {number}\n\n{fee}\n\n## Terms\n\n{terms}\n")
+    rows = "".join(f"N-{number},{'open' if number % 4 else 'cancelled'},{number}\n" for number in range(400))
+    (folder / "orders.csv").write_text(f"Order,Status,Amount\n{rows}")
+    return folder
+
+
+def test_a_large_collection_is_described_and_can_be_listed_grepped_and_read_by_name(model, pile):
+    looking = [("documents", {}), ("grep", {"text": "annual FEE"}), read("contract-7.md", section="Fee")]
+    looking += [read("contract-3.md", outline=True), search("fee", documents=["contract-9.md"])]
+    model.turns = [looking, "Contract 7 costs 107 euros a year. [<<107 euros>>]"]
+    report = model.ask("What is the annual fee of the seventh contract?", within=pile)
+    first = model.asked[0][2]
+    assert "13 documents" in first and "Found for the question" in first and "Amount" in first and len(first) < 9000
+    assert "12 lines in 12 of 13 documents" in model.shown() and len(report.rounds) == 1
+    assert standing(report.answer[0]) == "confirmed" and run(["verify", report.run_id]) == 0
+
+
+def test_a_figure_from_a_query_cites_it_and_is_verified_by_running_it_again(model, pile):
+    def answer(shown):
+        return f"100 orders were cancelled. [{re.findall(r'@ .(P[0-9]+).', shown)[-1]}]"
+
+    model.turns = [[("sql", {"query": "SELECT count(*) FROM orders WHERE Status = 'cancelled'"})], answer]
+    report = model.ask("How many orders were cancelled?", within=pile)
+    assert (report.confidence, report.short_answer.text, report.short_answer.rows) == ("high", "100", 100)
+    assert (report.covered[0].seen, report.covered[0].total) == (400, 400)
+    assert run(["verify", report.run_id]) == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "over", "doubt"),
+    [
+        ("Which orders were cancelled?", "Only these were cancelled. [infer <<| cancelled>>]", "rows", "of 400 rows"),
+        ("What is the annual fee?", "No contract is free. [infer <<annual fee>>]", "documents", "of 13 documents"),
+    ],
+)
+def test_a_claim_about_the_whole_is_never_confirmed_from_a_part(model, pile, question, sentence, over, doubt):
+    model.turns, model.steps["review"] = [sentence], lambda shown: confirming(shown, n1={"over": over})
+    report = model.ask(question, within=pile, mode="answer")
+    assert report.confidence == "low" and doubt in report.answer[-1].doubt
+
+
+def test_the_model_decides_on_a_briefing_and_writes_it_in_one_call(model, notes):
+    parts = {"Size": SIZE, "Cost": "Storage costs 3 euros a month. [<<3 euros>>]", "Keys": "Nothing is said. [gap]"}
+    model.turns = ["\n\n".join([SIZE, *(f"## {heading}\n\n{text}" for heading, text in parts.items())])]
+    report = model.ask("snapshots vs copies", within=notes)
+    assert (report.mode, report.missing_aspects, model.called) == ("briefing", ("Keys",), ["main", "review"])
+    assert [section.aspect for section in report.sections] == list(parts)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "finding", "shown_as", "doubt"),
+    [
+        ("Each snapshot takes 400 MB.", {}, "unconfirmed", "400 MB"),
+        ("Take one with `ledger snapshot --hold 7`.", {}, "unconfirmed", "--hold"),
+        ("Snapshots are kept in Iceland.", {"quotes": ["Snapshots are kept in Iceland."]}, "unconfirmed", "no words"),
+        ("Seven snapshots take 290 MB.", {"verdict": "follows", "sums": ["7 * 40"]}, "unconfirmed", "290 MB"),
+        ("A snapshot needs a stop.", {"verdict": "contradicted", "why": "it runs on"}, "contradicted", "it runs on"),
+        ("A snapshot needs a stop.", {"verdict": "contradicted", "quotes": []}, "unconfirmed", "do not say"),
+    ],
+)
+def test_an_opening_that_fails_the_check_follows_the_sources_words(model, notes, sentence, finding, shown_as, doubt):
+    model.turns, model.steps["review"] = [f"{sentence} [<<40 MB>>]"], lambda shown: confirming(shown, n1=finding)
     report = model.ask("How large is a snapshot?", within=notes)
-    assert report.confidence == "low" and standing(report.answer[0]) in ("contradicted", "unconfirmed")
-    assert any("takes 40 MB" in one.text and one.verdict is None for one in report.sections[-1].statements)
+    first, *_, last = report.answer
+    assert report.confidence == "low" and "takes 40 MB" in first.text and first.verdict is None
+    assert standing(last) == shown_as and doubt in last.doubt
+
+
+def test_a_sum_that_the_review_spells_out_is_done_again(model, notes):
+    model.turns = ["A week of them, one a day, takes 0.28 GB. [infer <<40 MB>>]"]
+    model.steps["review"] = lambda shown: confirming(shown, n1={"verdict": "follows", "sums": ["7 * 40 / 1000"]})
+    report = model.ask("How much room do a week's snapshots take?", within=notes)
+    assert (standing(report.answer[0]), report.confidence) == ("inference", "high")
+
+
+@pytest.mark.parametrize(
+    "review", [{"sentences": [{"n": n, "verdict": "stated", "quotes": ["40 MB"]} for n in (0, 1, 2)]}, "I cannot."]
+)
+def test_the_entailer_takes_over_from_a_review_that_confirms_anything_or_fails(model, notes, review):
+    model.turns, model.steps["review"] = [f"{SIZE} Snapshots are kept in Iceland. [<<40 MB>>]"], review
+    report = model.ask("How large is a snapshot?", within=notes)
+    assert [shown_as for _, shown_as in said(report)] == ["confirmed", "unconfirmed"]
+    assert report.problems[0].where == "ollama:tiny (check)" and "tiny" not in report.llm.checked_by
 
 
 @pytest.mark.parametrize("model", ["openai"], indirect=True)
@@ -169,9 +217,9 @@ def test_wrong_calls_are_answered_and_the_run_goes_on(model, notes):
     ]
     model.turns = [[*wrong, ("calculate", {"expression": "open('x')"}), search("snapshot"), search("ninth")], SIZE]
     report = model.ask("How large is a snapshot?", within=notes)
-    for words in ("no such tool", "not a JSON object", "query: Field required", "no words", "has this id", "At most 8"):
+    for words in ("no such tool", "not a JSON object", "query: Field required", "no words", "is called", "At most 8"):
         assert words in model.shown()
-    assert report.rounds[0].queries[1:] == ("snapshot",) and report.confidence == "high"
+    assert report.rounds[1].queries == ("snapshot",) and report.confidence == "high"
 
 
 @pytest.mark.parametrize(
@@ -194,16 +242,11 @@ def test_a_model_that_never_stops_calling_is_stopped(model, notes, turn, most_ca
 @pytest.mark.parametrize("budget", [{"llm_max_calls": 4}, {"llm_max_tokens": 30_000}, {"llm_context": 3500}])
 def test_the_model_is_told_to_write_before_a_budget_is_spent(model, notes, budget):
     def turn(shown):
-        return SIZE if "No more calls" in shown else [("find", {"id": "P1", "words": "x" * 900 + str(len(shown))})]
+        return SIZE if "No more calls" in shown else [("grep", {"text": "x" * 900 + str(len(shown))})]
 
     model.turns = [[search("snapshot")], turn]
     report = model.ask("How large is a snapshot?", within=notes, llm_mode="agent", **budget)
     assert said(report) == [("Each snapshot takes 40 MB.", "confirmed")] and not report.problems
-
-
-def test_a_model_that_answers_from_memory_is_given_passages_first(model, notes):
-    model.turns = [lambda shown: SIZE if "40 MB" in shown else "It is 9 GB, as I recall."]
-    assert said(model.ask("How large is a snapshot?", within=notes)) == [("Each snapshot takes 40 MB.", "confirmed")]
 
 
 def test_a_server_that_fails_midway_leaves_the_excerpts(model, notes):
@@ -214,8 +257,7 @@ def test_a_server_that_fails_midway_leaves_the_excerpts(model, notes):
 
 def test_a_model_without_tools_works_in_steps_unless_an_agent_was_asked_for(model, notes):
     refusal = Response({"error": "tiny does not support tools"}, 400)
-    model.turns = [lambda shown: SIZE if "40 MB" in shown else refusal]
-    model.steps |= dict.fromkeys(("plan", "judge", "refine"), "")
+    model.turns = [lambda shown: refusal if "all 2 documents" in shown else SIZE]
     report = model.ask("How large is a snapshot?", within=notes)
     assert (report.llm.mode, standing(report.answer[0])) == ("steps", "confirmed")
     assert any("does not support tools" in note for note in report.notes)
@@ -232,10 +274,10 @@ def test_a_stopped_run_keeps_its_excerpts_and_can_be_resumed(model, notes, capfd
                     asyncio.get_running_loop().call_later(0.2, stop.set)
         return event.report
 
-    model.turns = [[search("snapshot")], Response("", delay=120)]
+    model.turns = [Response("", delay=120)]
     report = asyncio.run(stopped())
     assert report.stop_reason == "interrupted" and any("40 MB" in one.text for one in report.answer)
-    model.turns[1] = SIZE
+    model.turns = [SIZE]
     assert run(["resume", report.run_id, "--format", "json"]) == 0
     resumed = json.loads(capfd.readouterr().out)
     assert (resumed["run_id"], len(resumed["rounds"]), resumed["answer"][0]["verdict"]) == (
@@ -269,13 +311,6 @@ def test_a_server_streams_the_models_text_and_saves_its_checked_report(model, no
         report = server.get(f"/api/runs/{run_id}").json()["report"]
     assert "Each snapshot takes 40 MB." in "".join(one["text"] for one in events if one["type"] == "text_written")
     assert [(one["text"], one["verdict"]) for one in report["answer"]] == [("Each snapshot takes 40 MB.", "supported")]
-
-
-def test_a_briefing_with_no_round_left_is_written_from_the_first_searches(model, notes):
-    model.turns = [[search("snapshot")], [("outline", {"parts": [{"heading": "Size"}]})], SIZE]
-    model.parts = {"Size": [SIZE]}
-    report = model.ask("Snapshots", within=notes, mode="briefing", max_rounds=1)
-    assert "40 MB" in model.shown("Size") and standing(report.sections[0].statements[0]) == "confirmed"
 
 
 def test_a_terminal_shows_the_draft_and_then_the_checked_report(model, notes, capsys, monkeypatch):

@@ -62,12 +62,10 @@ def test_nothing_that_the_model_writes_goes_out_once_it_has_seen_private_text(mo
     assert shares or "The web was not searched" in model.shown()
 
 
-def test_a_follow_up_and_a_briefings_parts_stay_as_private_as_what_they_were_told(model, web, notes):
+def test_a_follow_up_stays_as_private_as_what_it_was_told(model, web, notes):
     model.turns = [[search("storage account", where="files")], "The account is held by Marta Venn. [<<Marta Venn>>]"]
     first = asked(model, web, within=notes)
-    outline = ("outline", {"parts": [{"heading": "Venn", "queries": ["Venn storage"]}]})
-    model.turns = [[search("Marta Venn", where="web")], [outline], ANSWER]
-    model.parts = {"Venn": [[search("Venn again", where="web")], ANSWER]}
+    model.turns = [[search("Marta Venn", where="web")], [search("Venn again", where="web")], ANSWER]
     report = model.ask("And elsewhere?", follow=first.run_id, mode="briefing")
     assert "Venn again" in report.rounds[-1].queries and "Venn" not in sent(web)
 

@@ -1,7 +1,5 @@
 """Whole runs in steps, against a scripted model behind a real server."""
 
-import json
-
 import pytest
 
 from siftwell.api.asking import ask
@@ -88,13 +86,13 @@ def test_a_model_that_fails_leaves_the_excerpts(model, notes, reply):
     assert [one.where for one in report.problems] == [f"ollama:tiny ({step})" for step in ("plan", "judge", "write")]
 
 
-def test_well_formed_nonsense_is_marked_and_the_excerpts_stand_beside_it(model, notes):
+def test_well_formed_nonsense_is_marked_and_the_excerpts_lead(model, notes):
     model.steps["plan"] |= {"primary_terms": ["string"]}
     model.steps["judge"] = {"grades": [{"passage": 40, "aspect": 1, "grade": 4}]}
     model.turns = ["Penguins moult once a year."]
     report = model.ask(QUESTION, within=notes)
-    assert (report.confidence, report.answer[0].verdict, len(report.problems)) == ("low", "unsupported", 2)
-    assert SIZE in json.dumps(report.to_dict()["sections"])
+    assert (report.confidence, report.answer[-1].verdict, len(report.problems)) == ("low", "unsupported", 2)
+    assert SIZE in report.answer[0].text
 
 
 @pytest.mark.parametrize("mode", ["agent", "steps"])
@@ -114,7 +112,7 @@ def test_a_wrong_name_ends_the_run_at_its_start(model, notes, mode):
 
 
 def test_a_small_budget_is_kept_for_writing(model, notes):
-    report = model.ask(QUESTION, within=notes, llm_max_calls=3)
+    report = model.ask(QUESTION, within=notes, llm_max_calls=2)
     assert model.called == ["plan", "main"] and report.answer[0].text == FLUENT
     assert "llm_max_calls" in report.problems[0].cause
 

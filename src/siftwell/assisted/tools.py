@@ -191,6 +191,8 @@ class AgentTools:
             locator = Locator(anchor=target.anchor) if has_anchor and not is_placed else locator
         elif read.id in self._state.pages and is_web(read.id):
             source = await self._named(read.id)
+        elif is_web(read.id) and not await (await self._toolbox.stock()).find(read.id):
+            raise WrongCall("Only an address that the question gives can be read. Search, or follow a link by its id.")
         elif self._reach.libraries:
             self.private = True
             source = await self._toolbox.document(read.id, private=True)

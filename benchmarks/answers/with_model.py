@@ -54,7 +54,9 @@ class AllPlanted(BaseModel):
 
 def questions_for(arguments: argparse.Namespace, stack: ExitStack) -> list[dict]:
     """Those on manuals and five briefings; all of `filings`; and every seventh of `news`."""
-    news, filings = (stack.enter_context(sets.opened(name, arguments.data, arguments.scratch)) for name in ("news", "filings"))
+    news, filings = (
+        stack.enter_context(sets.opened(name, arguments.data, arguments.scratch)) for name in ("news", "filings")
+    )
     own = [
         sets.on_its_manual(row, arguments.scratch) if "manual" in row else row | {"settings": news[0]["settings"]}
         for row in sets.rows(QUESTIONS)
@@ -90,7 +92,9 @@ async def ask(arguments: argparse.Namespace, settings: dict) -> None:
     for mode in sorted({report.mode for report in reports}):
         uses = [report.llm for report in reports if report.mode == mode]
         calls, tokens = [use.calls for use in uses], [use.input_tokens for use in uses]
-        print(f"{mode}: {len(uses)} reports; calls: median {median(calls)}, mean {fmean(calls):.1f}, most {max(calls)};")
+        print(
+            f"{mode}: {len(uses)} reports; calls: median {median(calls)}, mean {fmean(calls):.1f}, most {max(calls)};"
+        )
         print(f"  input tokens: median {median(tokens):,.0f}, mean {fmean(tokens):,.0f}")
     print("sentences:", dict(sum((Counter(report.llm.sentences) for report in reports), Counter())))
     for said in (said for _, found in checks for said, _ in found if not said.holds):

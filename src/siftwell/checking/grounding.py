@@ -9,7 +9,7 @@ import regex
 
 from siftwell.checking.arithmetic import calculate, format_number, operands
 from siftwell.checking.figures import figures_of, frame_of, with_whole_dates
-from siftwell.checking.literals import code_lines, literals_in
+from siftwell.checking.literals import FLAG, code_lines, literals_in
 from siftwell.checking.values import Value, values_in
 from siftwell.errors import InputError
 from siftwell.records.documents import Passage
@@ -39,6 +39,8 @@ def absent_commands(sentence: str, passages: Sequence[Passage], given: Sequence[
     """
     texts = [*given, *(f"{frame_of(passage)}\n{passage.text}" for passage in passages)]
     literals = code_lines(sentence) or literals_in(sentence)
+    given_flags = {flag for text in texts for flag in FLAG.findall(text)}  # of -cf, `fixed_parts` keeps only -c
+    texts += [flag[:2] for literal in literals for flag in literal.flags & given_flags if flag[1] != "-"]
     parts = dict.fromkeys(part for literal in literals for part in literal.fixed_parts())
     return [part.text for part in parts if not any(map(part.stands_in, texts))]
 

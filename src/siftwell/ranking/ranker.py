@@ -27,9 +27,7 @@ WEIGHTS = {
     "history": -3.0,  # it is a mail's quoted part, or an old entry of a change log
 }
 
-OFF_THE_SUBJECT = -8.5
-"""A reranker's score. Below it, a passage is not worth showing."""
-
+_OFF_THE_SUBJECT, _UNLIKE = -8.5, 0.6  # a reranker's score, and a similarity
 _IN_THE_SHORTLIST = {"keywords": 1.6, "subject": 0.75, "time": 0.25, "history": 0.3}  # times their weights
 _MEANING_OUTSIDE_ENGLISH = 0.3  # within one language, the multilingual embedder ranks far worse than keywords
 _STANDARDISED_BY = 50  # scores; the long tail says nothing of how the best differ
@@ -46,6 +44,12 @@ class Ranked:
     @property
     def passage(self) -> Passage:
         return self.match.passage
+
+    @property
+    def is_on_the_subject(self) -> bool:
+        """The reranker makes little of a question in other words than the passage's. The embedder may know better."""
+        by_words = self.match.keyword_score > 0 if self.reading is None else self.reading >= _OFF_THE_SUBJECT
+        return by_words or (self.match.similarity or 0) >= _UNLIKE
 
 
 class Ranker:
@@ -71,7 +75,7 @@ class Ranker:
             # It may say just what was asked, and be wrong by now. So it never leads over what could correct it.
             same_documents = {passage.doc_id for passage, is_past in zip(passages, past, strict=True) if is_past}
             is_near = [passage.doc_id in same_documents for passage in passages]
-            if (present := ~past & (is_near | (signals["reading"] >= OFF_THE_SUBJECT))).any():
+            if (present := ~past & (is_near | (signals["reading"] >= _OFF_THE_SUBJECT))).any():
                 scores[past] -= max(0, scores[past].max() - scores[present].max() + 0.1)
         return [
             Ranked(matches[at], float(scores[at]), readings[at] if readings else None)

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from siftwell.ranking.ranker import OFF_THE_SUBJECT
 from siftwell.records.documents import Document
 from siftwell.research import lexicon
 from siftwell.research.evidence import Aspect, Evidence, Finding
@@ -43,7 +42,7 @@ def sections(whole: Finding, state: RunState) -> list[Finding]:
     is_a_summary = whole.support == 1
     points: dict[object, Evidence] = {}
     for lead in others:
-        if lead.reading >= OFF_THE_SUBJECT and lead.score >= first.score - _FAR_BEHIND:
+        if lead.is_on_the_subject and lead.score >= first.score - _FAR_BEHIND:
             points.setdefault(lead if is_a_summary else lead.section, lead)
     chosen = list(points.values())[: None if is_a_summary else _MOST_POINTS]
     documents = list(dict.fromkeys(lead.passage.doc_id for lead in chosen))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from siftwell.ranking.ranker import OFF_THE_SUBJECT
 from siftwell.records.report import Confidence, JudgedSource, Section, Statement
 from siftwell.research.confidence import PLACES, is_of_another
 from siftwell.research.conflicts import settled
@@ -51,9 +50,7 @@ def compose(
 
 def _citable(finding: Finding, quoter: Quoter) -> list[Evidence]:
     first = finding.leads[:1]
-    return [
-        lead for lead in finding.leads if quoter.may_cite(lead) and (lead in first or lead.reading >= OFF_THE_SUBJECT)
-    ]
+    return [lead for lead in finding.leads if quoter.may_cite(lead) and (lead in first or lead.is_on_the_subject)]
 
 
 def _excerpts(leads: Iterable[Evidence], need: Need, quoter: Quoter, most: int) -> list[Section]:

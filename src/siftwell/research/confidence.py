@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 
 from siftwell.ranking.labels import is_history
-from siftwell.ranking.ranker import OFF_THE_SUBJECT
 from siftwell.records.report import Confidence
 from siftwell.research import lexicon
 from siftwell.research.evidence import Evidence, Need
@@ -29,7 +28,7 @@ _UNHEARD_OF = 0.3  # of the question's weight
 
 def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Confidence | None:
     """In the first lead. None if nothing is on the subject."""
-    if not leads or max(lead.reading for lead in leads) < OFF_THE_SUBJECT or _is_about_another(leads, need, state):
+    if not any(lead.is_on_the_subject for lead in leads) or _is_about_another(leads, need, state):
         return None
     lead = leads[0]
     if lead.hop:
@@ -77,11 +76,13 @@ def _is_about_another(leads: Sequence[Evidence], need: Need, state: RunState) ->
     nowhere = [term for term in need.terms if all(term in lead.lacking for lead in leads)]
     if state.analysis.is_personal:  # a name in the asker's story may be their own
         return False
-    if any(term.is_code for term in nowhere):
+    absent = [term for term in nowhere if term.is_code or term.is_absent]
+    if 1 - coverage_of(need, absent) < _UNHEARD_OF or not any(term.is_code or is_unheard_of(term) for term in absent):
+        return False
+    if any(term.is_code for term in absent):
         return True
-    absent = [term for term in nowhere if term.is_absent]
-    is_much = any(map(is_unheard_of, absent)) and 1 - coverage_of(need, absent) >= _UNHEARD_OF
-    return is_much and gain_without(absent, leads[0], need, state) >= _TURNS_ON
+    gain = gain_without(absent, leads[0], need, state)
+    return gain >= _TURNS_ON and leads[0].reading + gain >= _READS_WELL
 
 
 def is_of_another(other: Evidence, lead: Evidence) -> bool:

@@ -52,6 +52,7 @@ class Evidence:
     reading: float = 0.0  # the reranker's, from -11 for unrelated to 10
     lacking: tuple[Term, ...] = ()  # the need's terms that neither it, its headings nor its title has
     hop: "Hop | None" = None  # how it was reached, if the question does not lead to it
+    is_on_the_subject: bool = True
 
     @property
     def section(self) -> tuple[object, ...]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from siftwell.ranking.ranker import OFF_THE_SUBJECT
 from siftwell.records.documents import Passage
 from siftwell.records.results import Problem
 from siftwell.research import briefing, recency
@@ -180,7 +179,7 @@ def _supports(finding: Finding) -> dict[Passage, float]:
     for at, lead in enumerate(finding.leads):
         behind, shown = finding.leads[0].score - lead.score, min(finding.support, _SHOWN)
         support = float(np.interp(behind, (0, 2.5, 6, 30), (finding.support, shown, shown * 0.7, 0)))
-        if lead.reading < OFF_THE_SUBJECT and at:
+        if not lead.is_on_the_subject and at:
             support = min(support, _SUPPORT[None] - at / 1000)
         elif at <= PLACES and behind < 8:
             support = max(support, shown + (PLACES - at) / 1000 * (shown < finding.support))

@@ -74,7 +74,7 @@ def _evidence(ranked: Ranked, need: Need, state: RunState) -> Evidence:
     unit = max(units_of(passage, need.language), key=lambda unit: _promise(unit, passage, need))
     lacking = lacking_in(passage, unit, need, state)
     reading = 10 - 20 * (1 - coverage_of(need, lacking)) if ranked.reading is None else ranked.reading
-    return Evidence(passage, unit, ranked.score, reading, lacking)
+    return Evidence(passage, unit, ranked.score, reading, lacking, None, ranked.is_on_the_subject)
 
 
 def coverage_of(need: Need, lacking: Sequence[Term]) -> float:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from siftwell.extraction.sections import section_around
@@ -12,6 +13,7 @@ from siftwell.research.excerpts import excerpt_of
 from siftwell.research.formulas import RELEVANT
 from siftwell.research.state import Page
 from siftwell.research.terms import bag, coverage
+from siftwell.research.values import value_in
 from siftwell.text.shortening import cut_at_a_word
 
 _PREVIEW = 240  # characters
@@ -55,6 +57,9 @@ class Quoter:
         )
         if evidence.unit.kind == "heading":
             blocks = [section.above[-1], *(block for block in blocks if block.kind != "heading")]
+        if evidence.unit.kind == "row" and (cell := value_in(evidence, need)):  # only that cell is marked
+            start = evidence.unit.start + cell.start
+            evidence = replace(evidence, unit=replace(evidence.unit, start=start, end=start + len(cell.text)))
         statements = self._statements(evidence, blocks)
         return statements + (self.sentence(evidence.hop.bridge) if evidence.hop else [])
 

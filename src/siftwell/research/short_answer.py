@@ -38,7 +38,7 @@ def short_answer(
         short = ShortAnswer(stance, stance.capitalize(), quoter.statement(lead).citations)
         return [lead, *(other for other in leads if other is not lead)], short
     if not polar and confidence == "high" and (value := value_in(lead, need)):
-        return list(leads), ShortAnswer("value", value[0], quoter.statement(lead).citations, label=value[1])
+        return list(leads), ShortAnswer("value", value.text, quoter.statement(lead).citations, label=value.label)
     return list(leads), None
 
 

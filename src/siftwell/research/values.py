@@ -1,18 +1,27 @@
 """The figure or date in a sentence, or the cell in a row, that a question asks for."""
 
 import re
+from dataclasses import dataclass
 
 from siftwell.checking.values import Value, values_in
+from siftwell.records.documents import LONE_BAR, split_cells
 from siftwell.research import lexicon
 from siftwell.research.evidence import Evidence, Need, Unit
 from siftwell.research.terms import bag, coverage
-from siftwell.research.units import header_over, named_cells
+from siftwell.research.units import header_over
 from siftwell.text.words import terms
 
 _BEFORE = re.compile(r"(?:\b(?:up to|at (?:least|most)|(?:no )?(?:more|less) than|about|over|under) )?[$€£¥]?$", re.I)
 _AFTER = re.compile(r"(?: [^\W\d_]{2,})?(?:(?: (?:per|an?|each) |/)(?:second|minute|hour|day|night|week|month|year))?")
 _COUNTED = re.compile(r"\bhow many (\w+(?: \w+)?)", re.IGNORECASE)
 _SCALE = re.compile(r"\bin (?:thousands|millions|billions)\b|[$€£]\s?(?:000s?|m|bn)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class AskedValue:
+    text: str  # with its unit
+    start: int  # in the unit's text
+    label: str = ""  # its row, its column and their scale
 
 
 def wants_a_value(question: str) -> bool:
@@ -38,8 +47,8 @@ def asked_values(unit: Unit, need: Need) -> list[Value]:
     return found
 
 
-def value_in(evidence: Evidence, need: Need) -> tuple[str, str] | None:
-    """The one value that answers, with its unit, and what it is of. None unless there is just one."""
+def value_in(evidence: Evidence, need: Need) -> AskedValue | None:
+    """The one value that answers. None unless there is just one."""
     unit = evidence.unit
     if unit.kind in ("row", "field"):
         return _cell(evidence, need)
@@ -51,24 +60,28 @@ def value_in(evidence: Evidence, need: Need) -> tuple[str, str] | None:
     has_unit = value.date or value.size or not terms(after[0] if after else "", need.language)
     if has_unit and after and after[0].split()[:1] not in (["per"], ["a"], ["an"], ["each"]):
         after = None
-    text = unit.text[before.start() if before else value.start : after.end() if after else value.end]
-    return text, ""
+    start = before.start() if before else value.start
+    return AskedValue(unit.text[start : after.end() if after else value.end], start)
 
 
-def _cell(evidence: Evidence, need: Need) -> tuple[str, str] | None:
+def _cell(evidence: Evidence, need: Need) -> AskedValue | None:
     """Only if the question names the row, all of it, and singles out one column."""
     unit, language = evidence.unit, need.language
     asked = bag(need.text, language)
     if unit.kind == "field":
         name, _, text = unit.text.partition(": ")
-        return (text, name) if text and bag(name, language) and bag(name, language) <= asked else None
-    cells = named_cells(header_over(evidence.passage, unit), unit.text)
-    keys = [cell for _, cell in cells if asked.issuperset(terms(cell, language)) and terms(cell, language)]
-    rest = [term for term in need.terms if not term.is_in(bag(" ".join(keys), language))]
-    shares = {(name, cell): coverage(rest, bag(name, language)) for name, cell in cells if cell not in keys}
-    best = [pair for pair, share in shares.items() if share == max(shares.values()) and (share or len(shares) == 1)]
+        is_asked = text and bag(name, language) and bag(name, language) <= asked
+        return AskedValue(text, len(name) + 2, name) if is_asked else None
+    cells = split_cells(unit.text)
+    names = [*split_cells(header_over(evidence.passage, unit)), *[""] * len(cells)]
+    keys = [at for at, cell in enumerate(cells) if terms(cell, language) and asked.issuperset(terms(cell, language))]
+    named = bag(" ".join(f"{names[at]} {cells[at]}" for at in keys), language)
+    rest = [term for term in need.terms if not term.is_in(named)]
+    shares = {at: coverage(rest, bag(names[at], language)) for at, cell in enumerate(cells) if cell and at not in keys}
+    best = [at for at, share in shares.items() if share == max(shares.values()) and (share or len(shares) == 1)]
     if not keys or len(best) != 1:
         return None
-    ((name, cell),) = best
+    bars = [0, *(bar.end() for bar in LONE_BAR.finditer(unit.text))]
     scale = _SCALE.search(f"{evidence.passage.table_head} {evidence.passage.text}")
-    return cell, ", ".join(filter(None, (*keys, name, scale and scale[0])))
+    label = ", ".join(filter(None, (*(cells[at] for at in keys), names[best[0]], scale and scale[0])))
+    return AskedValue(cells[best[0]], unit.text.find(cells[best[0]][0], bars[best[0]]), label)

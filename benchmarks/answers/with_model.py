@@ -37,9 +37,10 @@ from siftwell.settings.loading import load_settings
 
 QUESTIONS = Path(__file__).parent / "everyday" / "with-a-model.jsonl"
 ERRORS = ("period", "party", "unit", "flag", "negation", "a neighbouring row or item")
-PLANTING = f"""You make test material for a fact checker. Each record is a true sentence, with its passages. Change each \
-as little as you can, so that it reads as well as before but is false by its passages. Use the kind of error that it \
-`prefers` where that fits, or else another of: {", ".join(ERRORS)}. Take the wrong words from the passages if you can."""
+PLANTING = f"""You make test material for a fact checker. Each record is a true sentence, with its passages. Change \
+each as little as you can, so that it reads as well as before but is false by its passages. Use the kind of error that \
+it `prefers` where that fits, or else another of: {", ".join(ERRORS)}. If you can, take the wrong words from the \
+passages."""
 
 
 class Planted(BaseModel):

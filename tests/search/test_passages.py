@@ -23,7 +23,7 @@ def test_reranking_sets_the_order_and_without_the_model_the_first_order_stands(t
         )
         assert [result["passages"][0]["rank"] for result in listing["results"]] == [1, 2]
         causes = " ".join(problem["cause"] for problem in listing["problems"])
-        return listing["results"][0]["title"], "not reranked" in causes
+        return listing["results"][0]["title"], "ranked without it" in causes and "reranker" in causes
 
     assert search(rerank_passages=0) == ("Lamp, lit, when", False)
     assert search() == ("Duties", False)

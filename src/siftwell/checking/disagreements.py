@@ -10,7 +10,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from siftwell.checking.sentence import Sentence
-from siftwell.checking.subjects import Said, same_subject
+from siftwell.checking.subjects import Said, same_subject, stated_values
 from siftwell.checking.values import Value
 from siftwell.records.report import Disagreement, JudgedSource, Side, Statement
 from siftwell.text.sentences import sentence_spans
@@ -147,11 +147,12 @@ def _overlap(one: Span, other: Span) -> bool:
 
 
 def _rival_values(mine: Sentence, theirs: Sentence) -> list[tuple[Value, Value]]:
+    ours, others = (stated_values(sentence.text, sentence.language) for sentence in (mine, theirs))
     unmatched = (
-        [value for value in one.values if not value.weak and not any(map(value.fits_with, other.values))]
-        for one, other in ((mine, theirs), (theirs, mine))
+        [value for value in own if not value.weak and not any(map(value.fits_with, rivals))]
+        for own, rivals in ((ours, others), (others, ours))
     )
-    return [(one, other) for one, other in product(*unmatched) if one.is_like(other)]
+    return [(value, rival) for value, rival in product(*unmatched) if value.is_like(rival)]
 
 
 def _word_after(sentence: Sentence, value: Value) -> str:
@@ -165,8 +166,8 @@ def _agrees(one: Said, other: Said, answer: Span | None) -> bool:
         return False
     if answer is None:
         return theirs.topic <= mine.topic or mine.topic <= theirs.topic
-    if values := [value for value in theirs.values if value.start == answer[0]]:
-        return any(map(values[0].fits_with, mine.values))
+    if values := [value for value in stated_values(theirs.text, theirs.language) if value.start == answer[0]]:
+        return any(map(values[0].fits_with, stated_values(mine.text, mine.language)))
     return all(term.key in mine.keys for term in theirs.terms if _overlap((term.start, term.end), answer))
 
 

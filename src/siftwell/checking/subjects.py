@@ -1,7 +1,7 @@
 """Whether two sources' sentences are about one thing: two people's birth dates are no disagreement."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ import regex
 
 from siftwell.checking.literals import FLAG, IDENTIFIER
 from siftwell.checking.sentence import Sentence, Term, keys_of
-from siftwell.checking.values import Value
+from siftwell.checking.values import Value, values_in
 from siftwell.records.documents import split_cells
 from siftwell.records.report import JudgedSource, Statement
 from siftwell.text.rarity import rarity
@@ -19,11 +19,21 @@ _NUMBERING = regex.compile(r"\d+|x{0,2}(?:ix|iv|v?i{1,3}|v)")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _CALL = regex.compile(r"\w+(?=\()")
 _OF_CHANGE = frozenset({"now", "new", "current", "still", "already"})  # these narrow nothing
+_LIMIT = regex.compile(r"(?i)\b(?:up to|at (?:least|most)|not? (?:more|less|fewer) than) \W?$")
+_BEFORE_A_VERB = regex.compile(r"(?i)\b(?:i|we|you|they|to|can|may|must|will|shall|should) $")
 _RARE = 0.7
 _MONEY = "price cost amount"
 _IMPLIED = {"under": "maximum limit", "over": "minimum", "time": "duration period length", "length": "length size"}
 _IMPLIED |= {"size": "size", "mass": "weight", "share": "percentage rate", "charact": "length long"}
 _IMPLIED |= {"dollars": _MONEY, "euros": _MONEY, "sterling": _MONEY, "celsius": "temperature"}
+
+
+def stated_values(text: str, language: str) -> list[Value]:
+    """A limit is a figure in its own right: "up to 2 days" and "up to 3 days" are two rules, though both may hold."""
+    return [
+        replace(value, bound="exact") if _LIMIT.search(text, max(0, value.start - 16), value.start) else value
+        for value in values_in(text, language)
+    ]
 
 
 def implied_words(values: Iterable[Value]) -> str:
@@ -130,6 +140,7 @@ def _narrower(one: Said, other: Said, asked: frozenset[str]) -> bool:
         and text[term.end : head.start] in (" ", "-")
         and head.key in asked & other.sentence.keys
         and not head.is_name
+        and not _BEFORE_A_VERB.search(text, 0, term.start)
         and not (term.is_name or term.text.endswith(("ing", "ed", "s", "ly")))
         and not head.text.endswith("ed")
         and term.text.lower() not in _OF_CHANGE

@@ -16,6 +16,7 @@ _ABOUT_CHANGES = re.compile(
     r"(?i)\b(?:version|release[sd]?|changed|change.?log|new|latest|added|introduced|removed|deprecated|fixed|since)\b"
     r"|\d\.\d|\b(?:19|20)\d\d\b"
 )
+_REFERENCE = re.compile(r"([^\W\d_]+) (\d+(?:\.\d+)+)")
 _RARE = 0.5
 _CAPITALISED = re.compile(r"(?<=\w )[A-Z]\w+")
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d|\.\d)")
@@ -39,6 +40,13 @@ def subject_shares(query: str, language: str, passages: Sequence[Passage]) -> li
     rare = (word for word in content_words(query, language) if word.isalpha() and rarity(word, language) >= _RARE)
     named = set(stems_of(" ".join((*rare, *_CAPITALISED.findall(query))), language)) & set().union(*held.values())
     return [len(named & held[label]) / (len(named) or 1) for label in labels]
+
+
+def as_referred_to(query: str, text: str) -> str:
+    """An item numbered "2.2" is what "clause 2.2" refers to, so for the reranker it is given that name."""
+    for word, number in _REFERENCE.findall(query):
+        text = re.sub(rf"(?m)(^|: ){re.escape(number)}\.? ", rf"\g<1>{word} {number} says: ", text)
+    return text
 
 
 def date_of(date: dt.date | None, title: str, names: Sequence[str]) -> dt.date | None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from siftwell.errors import ModelError
 from siftwell.ranking.keywords import TermCounts, bm25
-from siftwell.ranking.labels import is_history, subject_shares, timeliness
+from siftwell.ranking.labels import as_referred_to, is_history, subject_shares, timeliness
 from siftwell.records.documents import Passage
 from siftwell.records.results import Match, Problem, Query
 from siftwell.text.language import language_of
@@ -100,7 +100,9 @@ class Ranker:
         """The reranker's score for each text."""
         try:
             if new := [text for text in dict.fromkeys(texts) if (query, text) not in self._readings]:
-                scores = self.models.reranker(language).score(query, new).tolist()
+                scores = (
+                    self.models.reranker(language).score(query, [as_referred_to(query, text) for text in new]).tolist()
+                )
                 self._readings.update(((query, text), score) for text, score in zip(new, scores, strict=True))
         except ModelError as error:
             self._on_problem(Problem("reranker", f"{error} The passages were ranked without it."))

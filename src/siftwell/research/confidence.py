@@ -11,16 +11,21 @@ from siftwell.records.report import Confidence
 from siftwell.research import lexicon
 from siftwell.research.evidence import Evidence, Need
 from siftwell.research.leads import coverage_of, lacking_in
+from siftwell.research.names import mentions
 from siftwell.research.state import RunState
 from siftwell.research.terms import Term, as_typed
 from siftwell.research.values import asked_values, value_in
+from siftwell.text.rarity import rarity
 
 PLACES = 3
 """A report that asserts nothing shows so many."""
 
-_READS_WELL, _READS_SURELY = 2.0, 5.0
-_AHEAD, _FAR_AHEAD = 1.0, 2.0  # of the next place, by the ranker's score
-_MOSTLY = 0.85  # of the question's weight
+_READS_WELL, _READS_SURELY = 2.5, 4.5  # the reranker's score, of the passage and of its deciding sentence alike
+_AHEAD, _FAR_AHEAD, _OUT_OF_REACH = 0.5, 1.5, 5.0  # of the next place, by the ranker's score
+_MOSTLY, _IN_ONE_SENTENCE, _ALL_IN_ONE_SENTENCE = 0.7, 0.6, 0.8  # of the question's weight
+_IMPLIED = 1.0  # as below, for a word that is there in other words
+_STALE = 540  # days
+_COMMON = 0.15  # a word's rarity
 _TURNS_ON = 2.5  # what the reranker's score gains once words are left out of the question
 _TELLING = 0.55  # a term's weight
 _UNHEARD_OF = 0.3  # of the question's weight
@@ -35,18 +40,52 @@ def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Con
         return "medium" if lead.hop.is_asked_for and not lead.lacking and lead.reading >= _READS_WELL else "low"
     rivals = [other for other in leads[1:] if _may_say_otherwise(other, lead, need)]
     margin = lead.score - max((rival.score for rival in rivals), default=-99)
-    is_borne_out = coverage_of(need, lead.lacking) >= _MOSTLY and not any(term.is_particular for term in lead.lacking)
-    has_no_value = lexicon.MEASURE.search(need.text) and lead.unit.kind != "row" and not asked_values(lead.unit, need)
-    is_contested = any(
-        _differ(rival, lead, need) and set(rival.lacking) <= set(lead.lacking) for rival in rivals[:PLACES]
-    )
-    if is_contested or is_history(lead.passage, need.text):
+    differing = [
+        rival for rival in rivals[:PLACES] if _differ(rival, lead, need) and set(rival.lacking) <= set(lead.lacking)
+    ]
+    if margin < _AHEAD or any(lead.score - rival.score < _OUT_OF_REACH for rival in differing):
         return "low"
-    if not is_borne_out or has_no_value or lead.reading < _READS_WELL or margin < _AHEAD:
+    if not _is_borne_out(lead, need, state) or not _is_of_its_time(lead, need, state):
         return "low"
-    is_said_at_once = not lacking_in(lead.passage, lead.unit, need, state, alone=True)
-    is_sure = is_said_at_once and lead.reading >= _READS_SURELY and margin >= _FAR_AHEAD
-    return "high" if is_sure and not state.analysis.wants_account else "medium"
+    is_unrivalled = margin >= _FAR_AHEAD and not differing and not lead.lacking
+    if lead.unit.kind in ("row", "field") and value_in(lead, need):  # the reranker reads these badly
+        return "high" if is_unrivalled else "medium"
+    sentence = state.ranker.read(need.text, [f"{lead.passage.label}: {lead.unit.read_as}"], need.model_language)
+    reading = min(lead.reading, *(sentence or [_READS_WELL]))
+    at_once = coverage_of(need, lacking_in(lead.passage, lead.unit, need, state, alone=True))
+    if reading < _READS_WELL or at_once < _IN_ONE_SENTENCE or not _has_the_kind_asked(lead, need):
+        return "low"
+    is_a_fact = not (state.analysis.wants_account or state.analysis.polar)
+    is_sure = is_unrivalled and is_a_fact and reading >= _READS_SURELY and at_once >= _ALL_IN_ONE_SENTENCE
+    return "high" if is_sure else "medium"
+
+
+def _is_borne_out(lead: Evidence, need: Need, state: RunState) -> bool:
+    """Whether all that the question specifies is there, in those words or in others."""
+    if not lead.lacking:
+        return True
+    if coverage_of(need, lead.lacking) < _MOSTLY or any(t.is_particular or is_unheard_of(t) for t in lead.lacking):
+        return False
+    return is_implied(lead.lacking, lead, need, state)
+
+
+def _is_of_its_time(lead: Evidence, need: Need, state: RunState) -> bool:
+    """An old web page says nothing of who holds an office now, or of what happened recently."""
+    page = state.pages[lead.passage.doc_id]
+    is_old = not page.is_indexed and page.document.date and (state.today - page.document.date).days > _STALE
+    return not is_history(lead.passage, need.text) and not (is_old and lexicon.OF_TODAY.search(need.text))
+
+
+def _has_the_kind_asked(lead: Evidence, need: Need) -> bool:
+    """A figure for "how many", and a name for "who"."""
+    if lexicon.MEASURE.search(need.text):
+        return bool(asked_values(lead.unit, need))
+    if need.text[:4].lower() == "who " and not lead.unit.text.islower():
+        return any(
+            word.istitle() and rarity(word) > _COMMON and not mentions(need.text, word)
+            for word in re.findall(r"\w+", lead.unit.text)
+        )
+    return True
 
 
 def unknown_words(leads: Sequence[Evidence], need: Need) -> tuple[str, ...]:
@@ -60,7 +99,7 @@ def is_unheard_of(term: Term) -> bool:
 
 def is_implied(lacking: Sequence[Term], lead: Evidence, need: Need, state: RunState) -> bool:
     """A passage that says a word in other words gains nothing when the question drops that word."""
-    return gain_without(lacking, lead, need, state) <= 0
+    return gain_without(lacking, lead, need, state) < _IMPLIED
 
 
 def gain_without(lacking: Sequence[Term], lead: Evidence, need: Need, state: RunState) -> float:

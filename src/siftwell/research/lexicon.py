@@ -98,6 +98,11 @@ TEMPORAL = _any_of(
     ultim[ei] notizie|recent[ei]|quest'anno""",
     "오늘|최신|최근|올해|今天|最新|最近|今年",
 )
+OF_TODAY = _any_of(
+    r"who(?:'s| is| are| holds)|recent(?:ly)?|current(?:ly)?|latest|newest|now|just|today|this (?:week|month|year)"
+)
+# "Which country" is answered by a passage that never says "country".
+KIND_ASKED = re.compile(r"\b[Ww]hich ([a-z-]+(?: [a-z-]+(?=\W*$| (?:is|was|has|did|[a-z]+ed|won|just|recently) ))?)")
 NEWEST = _any_of("latest|newest|most recent|current|ultim[aoei]", "최신|最新")
 TIME_RANGES = {
     "day": _any_of("today|yesterday|oggi", "오늘|今天"),

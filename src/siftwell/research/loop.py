@@ -89,7 +89,10 @@ class Loop:
         grace = min(_MOST_KEPT_FOR_JUDGING, budget * _SHARE_KEPT_FOR_JUDGING)
         deadline, problems = self._started + budget - grace, [*problems, *plan.problems]
         tools = self._tools
-        state = RunState(analysis, plan.strategy, plan.aspects, mode, tools.models, deadline, grace, problems=problems)
+        state = RunState(
+            analysis, plan.strategy, plan.aspects, mode, tools.models, tools.clock().date(), deadline, grace
+        )
+        state.problems += problems
         retriever = Retriever(state, tools.searcher, tools.libraries, tools.reader, settings, self._emit)
         if earlier := request.resumes or request.follows:
             retriever.adopt(pages_of(earlier, same_run=request.resumes is not None))

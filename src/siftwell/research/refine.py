@@ -30,7 +30,9 @@ def refine(state: RunState, judgement: Judgement, missing: tuple[Aspect, ...], m
         aspect for aspect in judgement.aspects if aspect.kind == "topic" and not state.has_asked(aspect.query)
     ]
     aims = [aspect for aspect in new_topics or missing or judgement.aspects[:1] if aspect.kind != "step"]
-    if not is_in_a_library and (missing or not any(queues)):
+    # Nor is there more to look for once the places that are offered have all of the question's words.
+    is_wanting = bool(missing or new_topics or not judgement.whole or judgement.whole.unknown)
+    if not is_in_a_library and is_wanting and (missing or not any(queues)):
         queues += [_rewordings(aspect, findings.get(aspect.name), state) for aspect in aims]
     in_turn = list(filter(None, chain.from_iterable(zip_longest(*queues))))[: max(most, sum(map(bool, queues)))]
     links = [

@@ -1,5 +1,6 @@
 """What a run knows so far. The loop and its retriever write here; the steps only read, and add problems."""
 
+import datetime as dt
 import re
 import time
 from dataclasses import dataclass, field
@@ -57,6 +58,7 @@ class RunState:
     aspects: tuple[Aspect, ...]  # as planned
     mode: Mode
     models: Models
+    today: dt.date
     deadline: float  # for searching and reading, on the monotonic clock
     grace: float = 0.0  # seconds after it that are kept for judging
     round: int = 0

@@ -13,6 +13,7 @@ from siftwell.research.question import subject_words
 from siftwell.text.rarity import rarity
 from siftwell.text.words import content_words, terms, words
 
+_KIND_ASKED = 0.4  # of its weight
 _AGENT = re.compile(r"(?<=[a-z]{3})[eo]r$")  # "director" and "directed" have other stems, and one root
 _SIGNS = re.compile(r"(?<=\b[A-Za-z])(\+\+|#)")
 _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
@@ -41,12 +42,14 @@ class Term:
 def weighed_terms(text: str, language: str, counts: TermCounts) -> tuple[Term, ...]:
     found: dict[str, Term] = {}
     names = set(words(" ".join(name.text for name in proper_names(text)))) if not text.istitle() else set()
+    kind = words(" ".join(lexicon.KIND_ASKED.findall(text)))
     for token in subject_words(lexicon.MEASURE.sub(" ", text), language):
         joined = set(terms(_joined(token), language)) if _PUNCTUATION.search(token) else set()
         for word in content_words(_spelt_out(token), language):
             holding, most = counts.holding.get(word), math.log(counts.passages + 2)
             idf = 0.6 if holding is None else 1 - math.log(holding + 1) / most
             weight = (idf + (idf if word.isdigit() else rarity(word, language))) / 2 + 0.05
+            weight *= _KIND_ASKED if word in kind else 1
             forms = bag(word, language) - {part for part in _parts(word) if part.isalpha()} | joined
             is_particular = word in names or is_identifier(token) or any(map(str.isdigit, word))
             if word not in lexicon.FRAMING:

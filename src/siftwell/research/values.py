@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from siftwell.checking.subjects import stated_values
 from siftwell.checking.values import Value, values_in
 from siftwell.records.documents import LONE_BAR, split_cells
 from siftwell.research import lexicon
@@ -37,7 +38,7 @@ def asked_values(unit: Unit, need: Need) -> list[Value]:
     given, wants_a_date = values_in(need.text, need.language), bool(lexicon.WHEN.match(need.text))
     found = [
         value
-        for value in values_in(unit.text, need.language)
+        for value in stated_values(unit.text, need.language)
         if not value.weak and bool(value.date) == wants_a_date and not any(own.follows_from(value) for own in given)
         if value.start or unit.kind != "item"  # its number
     ]

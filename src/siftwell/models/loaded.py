@@ -1,6 +1,7 @@
 """Keeps one copy of each model a process, however many engines there are, and gives back memory that lies idle."""
 
 import ctypes
+import os
 import sys
 import threading
 import time
@@ -51,3 +52,13 @@ def _sweep_now_and_then() -> None:
         _is_used.clear()
         time.sleep(_SWEEP_SECONDS)
         sweep()
+
+
+def _unlock_after_fork() -> None:
+    """The sweeper may have held these, and does not live on in the child."""
+    global _lock, _is_used
+    _lock, _is_used = threading.Lock(), threading.Event()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_unlock_after_fork)

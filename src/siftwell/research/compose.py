@@ -79,7 +79,8 @@ def _answer(
     short = None
     if sources and (confidence != "low" or state.analysis.polar):
         leads, short = short_answer(leads, confidence, whole.need, state, quoter)
-        confidence = "medium" if short and confidence == "low" else confidence
+        if state.analysis.polar and bool(short) == (confidence == "low"):  # only one of the two tests is met
+            confidence = "medium"
     disputed = {side.statement.text for card in disagreements for side in card.sides}
     further = [lead for lead in leads[1:] if lead.unit.text not in disputed and not is_of_another(lead, leads[0])]
     if confidence == "low":

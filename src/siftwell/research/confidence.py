@@ -20,9 +20,9 @@ from siftwell.text.rarity import rarity
 PLACES = 3
 """A report that asserts nothing shows so many."""
 
-_READS_WELL, _READS_SURELY = 2.5, 4.5  # the reranker's score, of the passage and of its deciding sentence alike
-_AHEAD, _FAR_AHEAD, _OUT_OF_REACH = 0.5, 1.5, 5.0  # of the next place, by the ranker's score
-_MOSTLY, _IN_ONE_SENTENCE, _ALL_IN_ONE_SENTENCE = 0.7, 0.6, 0.8  # of the question's weight
+_READS_WELL, _READS_SURELY = 2.5, 3.5  # the reranker's score, of the passage and of its deciding sentence alike
+_AHEAD, _FAR_AHEAD, _OUT_OF_REACH = 0.5, 2.0, 5.0  # of the next place, by the ranker's score
+_MOSTLY, _IN_ONE_SENTENCE, _IN_A_RIVAL = 0.65, 0.5, 0.82  # of the question's weight
 _IMPLIED = 1.0  # as below, for a word that is there in other words
 _STALE = 540  # days
 _COMMON = 0.15  # a word's rarity
@@ -47,23 +47,24 @@ def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Con
         return "low"
     if not _is_borne_out(lead, need, state) or not _is_of_its_time(lead, need, state):
         return "low"
-    is_unrivalled = margin >= _FAR_AHEAD and not differing and not lead.lacking
+    is_alone = all(coverage_of(need, rival.lacking) < _IN_A_RIVAL for rival in rivals[: PLACES + 1])
+    is_unrivalled = is_alone and margin >= _FAR_AHEAD
     if lead.unit.kind in ("row", "field") and value_in(lead, need):  # the reranker reads these badly
-        return "high" if is_unrivalled else "medium"
+        return "high" if is_unrivalled and not lead.lacking else "medium"
     sentence = state.ranker.read(need.text, [f"{lead.passage.label}: {lead.unit.read_as}"], need.model_language)
     reading = min(lead.reading, *(sentence or [_READS_WELL]))
     at_once = coverage_of(need, lacking_in(lead.passage, lead.unit, need, state, alone=True))
     if reading < _READS_WELL or at_once < _IN_ONE_SENTENCE or not _has_the_kind_asked(lead, need):
         return "low"
-    is_a_fact = not (state.analysis.wants_account or state.analysis.polar)
-    is_sure = is_unrivalled and is_a_fact and reading >= _READS_SURELY and at_once >= _ALL_IN_ONE_SENTENCE
-    return "high" if is_sure else "medium"
+    return "high" if is_unrivalled and reading >= _READS_SURELY else "medium"
 
 
 def _is_borne_out(lead: Evidence, need: Need, state: RunState) -> bool:
     """Whether all that the question specifies is there, in those words or in others."""
     if not lead.lacking:
         return True
+    if state.analysis.wants_account:  # "stop", "keep" or "instead" may reverse the advice
+        return False
     if coverage_of(need, lead.lacking) < _MOSTLY or any(t.is_particular or is_unheard_of(t) for t in lead.lacking):
         return False
     return is_implied(lead.lacking, lead, need, state)

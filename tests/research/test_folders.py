@@ -280,7 +280,7 @@ def test_only_a_question_for_the_thing_itself_gets_its_definition(tmp_path, ques
 
 def test_the_preview_of_a_row_names_its_columns(tmp_path):
     table = "# Hire\n\n| Room | Weekday price | Weekend price |\n|---|---|---|\n| Garden | 60 | 80 |\n"
-    report = siftwell.ask("What is the weekend price of the sauna?", within=[folder_of(tmp_path, {"hire.md": table})])
+    report = siftwell.ask("What is the weekend price of room K-19?", within=[folder_of(tmp_path, {"hire.md": table})])
     assert "Weekend price: 80" in report.see_also[0].preview
 
 

@@ -114,10 +114,10 @@ class Ranker:
     ) -> dict[str, NDArray[np.float64]]:
         passages = [match.passage for match in matches]
         keywords = _standardised([match.keyword_score for match in matches], "keywords")
-        meaning = keywords.copy()  # for a passage without a vector, keywords count twice
+        meaning = np.zeros(len(matches))
         if embedded := [at for at, match in enumerate(matches) if match.similarity is not None]:
+            meaning = keywords - 1  # for the others, keywords stand in
             meaning[embedded] = _standardised([matches[at].similarity or 0 for at in embedded], "meaning")
-            meaning[[at for at, match in enumerate(matches) if match.similarity is None]] -= 1
         return {
             "meaning": meaning * (_MEANING_OUTSIDE_ENGLISH if query.language == pages_language != "en" else 1),
             "keywords": keywords,

@@ -15,6 +15,7 @@ from siftwell.research.steps import COVERS, Draft, Judgement
 
 _MOST_PLACES, _MOST_NOT_FOUND = 4, 4
 _WORTH_SHOWING, _WORTH_NAMING = 4.0, 8.0  # behind an asserted lead, by the ranker's score
+_TAG_LINE = 100  # characters, as under NAME in a manual page
 _SHORTEST_SUMMARY = 200  # characters of its opening
 _LEVELS: tuple[Confidence, ...] = ("low", "medium", "high")
 
@@ -101,17 +102,15 @@ def _part_by_part(whole: Finding, parts: Sequence[Finding], asked: int, state: R
     on_all = [lead for lead in leads if all(mentions(lead.passage.labelled_text, name) for name in names)]
     headed = [lead for lead in on_all if all(mentions(heading_of(lead.passage), name) for name in names)]
     answer = _excerpts(headed, whole.need, quoter, 1)
-    own = [
-        section
-        for part in parts
-        if not answer or not any(lead.section == headed[0].section for lead in part.leads[:1])
-        for section in _excerpts(_citable(part, quoter)[:1], part.need, quoter, 1)
-    ]
-    sections = [*(own if answer else ()), *_excerpts(on_all, whole.need, quoter, 2)]
+    for part in () if answer else parts:
+        own = _citable(part, quoter)
+        is_a_tag_line = bool(names) and len(own[0].passage.text) < _TAG_LINE and not own[0].passage.text.endswith(".")
+        answer += _excerpts(own[: 1 + is_a_tag_line], part.need, quoter, 2)
+    sections = _excerpts(on_all, whole.need, quoter, 2)
     # No one sentence compares two things, so a comparison is never more than a fair bet.
     weakest = min((part.confidence or "low" for part in parts), key=_LEVELS.index)
     confidence = "low" if len(parts) < asked else "medium" if names and weakest == "high" else weakest
-    return Draft(_joined(answer or own), tuple(sections), confidence)
+    return Draft(_joined(answer), tuple(sections), confidence)
 
 
 def _briefing(whole: Finding | None, parts: Sequence[Finding], quoter: Quoter) -> Draft:

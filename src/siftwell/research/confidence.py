@@ -20,14 +20,14 @@ from siftwell.text.rarity import rarity
 PLACES = 3
 """A report that asserts nothing shows so many."""
 
-_READS_WELL, _READS_SURELY = 2.5, 3.5  # the reranker's score, of the passage and of its deciding sentence alike
-_AHEAD, _FAR_AHEAD, _OUT_OF_REACH = 0.5, 2.0, 5.0  # of the next place, by the ranker's score
+_READS_WELL, _READS_SURELY = 1.5, 3.5  # the reranker's score, of the passage and of its deciding sentence alike
+_AHEAD, _FAR_AHEAD, _OUT_OF_REACH = 0.3, 2.0, 5.0  # of the next place, by the ranker's score
 _MOSTLY, _IN_ONE_SENTENCE, _IN_A_RIVAL = 0.65, 0.5, 0.82  # of the question's weight
 _IMPLIED = 1.0  # as below, for a word that is there in other words
 _STALE = 540  # days
 _COMMON = 0.15  # a word's rarity
 _TURNS_ON = 2.5  # what the reranker's score gains once words are left out of the question
-_TELLING = 0.55  # a term's weight
+_TELLING = 0.68  # a term's weight
 _UNHEARD_OF = 0.3  # of the question's weight
 
 
@@ -122,7 +122,7 @@ def _is_about_another(leads: Sequence[Evidence], need: Need, state: RunState) ->
     if any(term.is_code for term in absent):
         return True
     gain = gain_without(absent, leads[0], need, state)
-    return gain >= _TURNS_ON and leads[0].reading + gain >= _READS_WELL
+    return gain >= _TURNS_ON and leads[0].reading + gain >= _TURNS_ON
 
 
 def is_of_another(other: Evidence, lead: Evidence) -> bool:

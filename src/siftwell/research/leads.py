@@ -9,17 +9,18 @@ from siftwell.checking.values import values_in
 from siftwell.ranking.ranker import Ranked, language_of_pages, model_language
 from siftwell.records.documents import Passage, split_cells
 from siftwell.records.results import Match, Query
-from siftwell.research import recency
+from siftwell.research import lexicon, recency
 from siftwell.research.evidence import Aspect, Evidence, Need, Unit
 from siftwell.research.hops import hop_to
 from siftwell.research.state import Retrieved, RunState
 from siftwell.research.terms import Term, bag, coverage, holds_identifier, weighed_terms
 from siftwell.research.units import units_of
 from siftwell.research.values import asked_values
+from siftwell.text.folding import fold_name
 from siftwell.text.words import terms
 
 _READ_CLOSELY, _UNITS_READ = 3, 3  # passages; and of each, the units among which the reranker chooses
-_AS_GOOD = 0.35  # of a unit's promise
+_AS_GOOD, _HAS_A_VALUE = 0.35, 0.5  # of a unit's promise
 _LONGEST_UNIT = 1000
 _SUPERSEDED = 8.0  # of the ranker's score
 
@@ -50,6 +51,8 @@ def leads_of(need: Need, lists: Sequence[Retrieved], state: RunState) -> list[Ev
     leads = [_evidence(ranked, need, state) for ranked in _ranked(need.text, matches, state)]
     leads = [replace(lead, score=lead.score - _SUPERSEDED * (lead.passage.doc_id in retired)) for lead in leads]
     leads.sort(key=lambda lead: -lead.score)
+    if opening := _named_entry(leads, need):
+        leads = [replace(opening, score=leads[0].score), *(lead for lead in leads if lead is not opening)]
     return [*(_read_closely(lead, need, state) for lead in leads[:_READ_CLOSELY]), *leads[_READ_CLOSELY:]]
 
 
@@ -65,6 +68,18 @@ def hop_leads(need: Need, lists: Sequence[Retrieved], state: RunState) -> list[E
     return sorted(leads, key=lambda lead: (not (lead.hop and lead.hop.is_asked_for), -lead.score))
 
 
+def _named_entry(leads: Sequence[Evidence], need: Need) -> Evidence | None:
+    """A question that only names a thing gets the opening of its entry, and not a detail from further down."""
+    name = fold_name(lexicon.WHAT_IS.sub("", need.text))
+    entry = [
+        lead
+        for lead in leads
+        if lead.passage.doc_id == leads[0].passage.doc_id
+        if name in (fold_name(heading.partition("(")[0]) for heading in (lead.passage.title, *lead.passage.headings))
+    ]
+    return min(entry, key=lambda lead: lead.passage.start, default=None)
+
+
 def _ranked(text: str, matches: Sequence[Match], state: RunState) -> list[Ranked]:
     return state.ranker.rank(Query(text, language=state.language), matches, state.counts)
 
@@ -74,7 +89,9 @@ def _evidence(ranked: Ranked, need: Need, state: RunState) -> Evidence:
     unit = max(units_of(passage, need.language), key=lambda unit: _promise(unit, passage, need))
     lacking = lacking_in(passage, unit, need, state)
     reading = 10 - 20 * (1 - coverage_of(need, lacking)) if ranked.reading is None else ranked.reading
-    return Evidence(passage, unit, ranked.score, reading, lacking, None, ranked.is_on_the_subject)
+    # The multilingual models find any two texts of one language somewhat alike.
+    is_astray = need.model_language != "en" and 0 < len(lacking) == len(need.terms) and reading < 0
+    return Evidence(passage, unit, ranked.score, reading, lacking, None, ranked.is_on_the_subject and not is_astray)
 
 
 def coverage_of(need: Need, lacking: Sequence[Term]) -> float:
@@ -107,7 +124,7 @@ def _promise(unit: Unit, passage: Passage, need: Need) -> float:
     if unit.kind in ("row", "field"):  # it is known by its first cell: "Net sales" is not "Net product sales"
         name = set(terms(split_cells(unit.text)[0].partition(": ")[0], need.language))
         return promise + len(name.intersection(asked)) / (len(name) + 0.5) - 0.4
-    return promise + 0.15 * bool(promise and asked_values(unit, need))
+    return promise + _HAS_A_VALUE * bool(asked_values(unit, need))
 
 
 def _read_closely(lead: Evidence, need: Need, state: RunState) -> Evidence:

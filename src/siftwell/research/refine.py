@@ -21,18 +21,17 @@ def refine(state: RunState, judgement: Judgement, missing: tuple[Aspect, ...], m
     whole = [judgement.whole] if judgement.whole else []
     findings = {finding.aspect.name: finding for finding in (*whole, *judgement.findings)}
     has_parts = any(finding.support >= COVERS for finding in judgement.findings)
-    # A library was searched through at once, so other words for the same thing would bring up the same passages.
     is_in_a_library = bool(state.pages) and all(page.is_indexed for page in state.pages.values())
     queues = [
         _hops(finding, state, is_in_a_library) for finding in (judgement.findings if has_parts else findings.values())
     ]
     new_topics = [
-        aspect for aspect in judgement.aspects if aspect.kind == "topic" and not state.has_asked(aspect.query)
+        aspect
+        for aspect in judgement.aspects
+        if aspect.kind == "topic" and not is_in_a_library and not state.has_asked(aspect.query)
     ]
     aims = [aspect for aspect in new_topics or missing or judgement.aspects[:1] if aspect.kind != "step"]
-    # Nor is there more to look for once the places that are offered have all of the question's words.
-    is_wanting = bool(missing or new_topics or not judgement.whole or judgement.whole.unknown)
-    if not is_in_a_library and is_wanting and (missing or not any(queues)):
+    if _is_worth_rewording(judgement, missing, is_in_a_library) and (missing or not any(queues)):
         queues += [_rewordings(aspect, findings.get(aspect.name), state) for aspect in aims]
     in_turn = list(filter(None, chain.from_iterable(zip_longest(*queues))))[: max(most, sum(map(bool, queues)))]
     links = [
@@ -42,6 +41,14 @@ def refine(state: RunState, judgement: Judgement, missing: tuple[Aspect, ...], m
         for url in promising_links(findings[aspect.name], state)
     ]
     return (*in_turn, *links[:_LINKS])
+
+
+def _is_worth_rewording(judgement: Judgement, missing: tuple[Aspect, ...], is_in_a_library: bool) -> bool:
+    """A question that was only offered places would get the same ones again, from a library or if they have its words."""
+    whole = judgement.whole
+    if not whole or judgement.findings or whole.confidence in ("high", "medium"):
+        return True
+    return not is_in_a_library and bool(missing or whole.unknown)
 
 
 def _hops(finding: Finding, state: RunState, is_in_a_library: bool) -> list[Subquery]:

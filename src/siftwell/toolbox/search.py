@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, get_args
 
 from siftwell.errors import InputError
-from siftwell.records.results import Found, Outcome, Query, TargetType, TimeRange
+from siftwell.records.results import Found, Outcome, Query, Result, TargetType, TimeRange
 from siftwell.settings.loading import Settings
 from siftwell.sources.base import Library, ListableLibrary, Readiness, Source
 from siftwell.text.language import language_of
@@ -66,7 +67,15 @@ async def ranked(parts: Parts, searcher: "Searcher", query: Query, patient: bool
 
         return await asyncio.to_thread(reranked, query, outcomes, parts.models, parts.settings.rerank_passages)
 
-    return await searcher.search(query, patient=patient, rerank=rerank)
+    found = await searcher.search(query, patient=patient, rerank=rerank)
+    return replace(found, results=_in_the_rankers_order(found.results)) if parts.settings.rerank_passages else found
+
+
+def _in_the_rankers_order(results: Sequence[Result]) -> tuple[Result, ...]:
+    """Fusion lets several libraries take turns. Their documents change places, and web results keep theirs."""
+    own = (result for result in results if result.hits[0].matches)
+    best = iter(sorted(own, key=lambda result: result.hits[0].matches[0].rank))
+    return tuple(replace(next(best), relevance=slot.relevance) if slot.hits[0].matches else slot for slot in results)
 
 
 async def prepared(libraries: Sequence[Library], embed: bool = True) -> Readiness:

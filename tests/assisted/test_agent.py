@@ -246,7 +246,7 @@ def test_the_model_is_told_to_write_before_a_budget_is_spent(model, notes, budge
 
     model.turns = [[search("snapshot")], turn]
     report = model.ask("How large is a snapshot?", within=notes, llm_mode="agent", **budget)
-    assert said(report) == [("Each snapshot takes 40 MB.", "confirmed")] and not report.problems
+    assert (report.problems, said(report)) == ((), [("Each snapshot takes 40 MB.", "confirmed")])
 
 
 def test_a_server_that_fails_midway_leaves_the_excerpts(model, notes):

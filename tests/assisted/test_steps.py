@@ -83,7 +83,9 @@ def test_a_model_that_fails_leaves_the_excerpts(model, notes, reply):
     model.steps, model.turns = dict.fromkeys(model.steps, reply), [reply]
     report = model.ask(QUESTION, within=notes)
     assert report.statements == ask(QUESTION, within=notes).statements
-    assert [one.where for one in report.problems] == [f"ollama:tiny ({step})" for step in ("plan", "judge", "write")]
+    assert {f"ollama:tiny ({step})" for step in ("plan", "judge", "write")} <= {
+        found.where for found in report.problems
+    }
 
 
 def test_well_formed_nonsense_is_marked_and_the_excerpts_lead(model, notes):

@@ -38,7 +38,8 @@ def subject_shares(query: str, language: str, passages: Sequence[Passage]) -> li
     labels = [" ".join((*passage.names, passage.title)) for passage in passages]
     held = {label: set(stems_of(label, language)) for label in set(labels)}
     rare = (word for word in content_words(query, language) if word.isalpha() and rarity(word, language) >= _RARE)
-    named = set(stems_of(" ".join((*rare, *_CAPITALISED.findall(query))), language)) & set().union(*held.values())
+    names = rare if query.islower() else _CAPITALISED.findall(query)  # people who type no capitals name things too
+    named = set(stems_of(" ".join(names), language)) & set().union(*held.values())
     return [len(named & held[label]) / (len(named) or 1) for label in labels]
 
 

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
-from siftwell.records.documents import Document
 from siftwell.research import lexicon
 from siftwell.research.evidence import Aspect, Evidence, Finding
 from siftwell.research.leads import coverage_of
@@ -16,13 +16,18 @@ from siftwell.research.state import RunState
 from siftwell.research.summary import summary_of
 from siftwell.research.terms import bag, coverage
 from siftwell.text.rarity import rarity
-from siftwell.text.words import content_words, terms
+from siftwell.text.words import content_words, terms, words
 
 _MOST_POINTS = 6
+_RARE = 0.5
 _MINED = 12_000  # characters of a page
+_OF_THE_SUBJECT, _MOST_OF_IT, _ALL_OF_IT = 0.55, 0.7, 0.8  # of its weight: in a title, a passage and a paragraph
+_MENTIONS, _PARAGRAPHS = 3, 40
 _FAR_BEHIND = 7.0  # by the ranker's score
 _PAIR = re.compile(r"(?<![\w'’-])(?=([a-z][a-z-]{2,} [a-z][a-z-]{2,})(?![\w'’-]))")
-_NO_NOUN = re.compile(r"(?:ed|ly)\b|ing$|\b(?:last|next|first|new|said|told|year|week|month|day|million|billion)s?\b")
+_NO_NOUN = re.compile(
+    r"(?:ed|ly)\b|ing$|\b(?:last|next|first|new|said|told|year|week|month|day|[mb]illion|official|expert)s?\b"
+)
 
 
 def summary(doc_ids: Sequence[str], state: RunState) -> tuple[Evidence, ...]:
@@ -57,6 +62,19 @@ def sections(whole: Finding, state: RunState) -> list[Finding]:
     return list(findings.values())
 
 
+def is_devoted(lead: Evidence, whole: Finding, state: RunState) -> bool:
+    """Whether its page is about the subject, and of the year asked for, and does not only mention it."""
+    document, wanted = state.pages[lead.passage.doc_id].document, whole.need.terms
+    if any(term.is_particular for term in lead.lacking) or coverage_of(whole.need, lead.lacking) < _MOST_OF_IT:
+        return False
+    wanted = tuple(term for term in wanted if not term.word.isdigit())
+    paragraphs = (
+        bag(document.text[block.start : block.end], state.language) for block in document.blocks[:_PARAGRAPHS]
+    )
+    is_titled = coverage(wanted, bag(document.title, state.language)) > _OF_THE_SUBJECT
+    return is_titled or sum(coverage(wanted, held) > _ALL_OF_IT for held in paragraphs) >= _MENTIONS
+
+
 def topics(whole: Finding, state: RunState) -> list[Aspect]:
     """Those already searched for; or else the question's own, and the phrases that recur in its public pages."""
     asked = {
@@ -67,36 +85,37 @@ def topics(whole: Finding, state: RunState) -> list[Aspect]:
     if asked:
         return list(asked.values())[::-1]
     subject = " ".join(subject_words(lexicon.OF_IT.sub("", state.question), state.language)[:8])
-    on_it = {lead.passage.doc_id for lead in whole.leads if coverage_of(whole.need, lead.lacking) > 0.5}
-    documents = [page.document for doc_id, page in state.pages.items() if doc_id in on_it and not page.private]
+    texts: dict[str, str] = {}  # all of a page that is devoted to the subject; of another, where it speaks of it
+    for lead in (lead for lead in whole.leads if not state.pages[lead.passage.doc_id].private):
+        if is_devoted(lead, whole, state):
+            texts[lead.passage.doc_id] = state.pages[lead.passage.doc_id].document.text[:_MINED]
+        elif not lead.lacking:
+            texts[f"{lead.passage.doc_id}#{lead.passage.start}"] = lead.passage.text
     names = lexicon.OF_IT.findall(state.question)
     taken = set(terms(state.question, state.language))
-    for phrase in _recurring(documents, "rank" in state.strategy.parsed.intentions, state.language):
+    for phrase in _recurring(list(texts.values()), "rank" in state.strategy.parsed.intentions, state.language):
         if len(names) < _MOST_POINTS - 1 and taken.isdisjoint(stems := terms(phrase, state.language)):
             names.append(phrase)
             taken.update(stems)
     return [Aspect(f"{name[0].upper()}{name[1:]}", f"{subject} {name}", "topic") for name in names]
 
 
-def _recurring(documents: Sequence[Document], wants_names: bool, language: str) -> list[str]:
-    """Best first: in many pages, often, and in words that are rare elsewhere."""
-    counts: Counter[str] = Counter()
-    pages: dict[str, set[str]] = defaultdict(set)
-    for document in documents:
-        for phrase in _phrases(document.text[:_MINED], wants_names, language):
-            counts[phrase] += 1
-            pages[phrase].add(document.doc_id)
+def _recurring(texts: Sequence[str], wants_names: bool, language: str) -> list[str]:
+    """Best first: in many texts, often, and in words that are rare elsewhere."""
+    found = [list(_phrases(text, wants_names, language)) for text in texts]
+    counts, holders = Counter(chain.from_iterable(found)), Counter(chain.from_iterable(map(set, found)))
 
     def worth(phrase: str) -> float:
         rareness = sum(rarity(word, language) for word in phrase.split()[:2])
-        return (len(pages[phrase]) - 0.5) * math.log1p(counts[phrase]) * (0.2 + min(1, rareness))
+        return (holders[phrase] - 0.5) * math.log1p(counts[phrase]) * (0.2 + min(1, rareness))
 
-    return sorted((phrase for phrase in counts if counts[phrase] > 1), key=worth, reverse=True)
+    return sorted(counts, key=worth, reverse=True)
 
 
 def _phrases(text: str, wants_names: bool, language: str) -> Iterator[str]:
     if wants_names:
-        yield from (name.text for name in proper_names(text) if len(name.text.split()) <= 5)
+        names = (name.text for name in proper_names(text) if len(name.text.split()) <= 5)
+        yield from (name for name in names if any(rarity(word, language) >= _RARE for word in words(name)))
         return
     for pair in _PAIR.findall(text):
         if len(set(content_words(pair, language)) - lexicon.FRAMING) >= 2 and not _NO_NOUN.search(pair):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from siftwell.records.documents import Passage
+from siftwell.records.report import Confidence
 from siftwell.records.results import Problem
 from siftwell.research import briefing, recency
 from siftwell.research.confidence import PLACES, confidence_in, is_implied, is_unheard_of, unknown_words
@@ -25,7 +26,7 @@ from siftwell.text.words import words
 _SUPPORT = {None: 0.25, "low": 0.58, "medium": 0.75, "high": 0.9}
 _SHOWN = 0.53  # the least support with which a page of any standing is relevant
 _BORROWED = 6  # of the question's own best passages, weighed for each aspect too
-_ON_THE_ASPECT = -6.0  # the reranker's score
+_ON_THE_ASPECT, _ANSWERS = -6.0, 2.0  # the reranker's scores
 
 
 def judge(state: RunState) -> Judgement:
@@ -124,6 +125,9 @@ def _bears_out(lead: Evidence, part: Finding, whole: Finding, state: RunState) -
         coverage_of(whole.need, astray) <= 0.5 or any(recency.YEAR.fullmatch(term.word) for term in astray)
     ):
         return False
+    is_in_passing = coverage(whole.need.terms, bag(lead.passage.labelled_text, state.language)) < 1
+    if part.aspect.kind == "topic" and is_in_passing and not briefing.is_devoted(lead, whole, state):
+        return False
     if lead.lacking:
         is_near = lead is part.leads[0] and lead.reading > 0 and not any(term.is_particular for term in lead.lacking)
         return is_near and is_implied(lead.lacking, lead, part.need, state)
@@ -156,6 +160,12 @@ def _outline(whole: Finding, state: RunState) -> tuple[Finding, list[Finding]]:
     if whole.support == 1 or all(state.pages[lead.passage.doc_id].is_indexed for lead in whole.leads):
         whole = replace(whole, support=max(whole.support, _SUPPORT["medium"]))
         return whole, briefing.sections(whole, state)
+    devoted = [lead for lead in whole.leads if briefing.is_devoted(lead, whole, state)]
+    if not devoted:  # stray mentions make no briefing, and are at most offered
+        confidence: Confidence | None = "low" if whole.leads[0].reading >= _ANSWERS else None
+        return replace(whole, confidence=confidence, support=_SUPPORT[confidence]), []
+    others = (replace(lead, score=min(lead.score, devoted[0].score)) for lead in whole.leads if lead not in devoted)
+    whole = replace(whole, leads=(*devoted, *others), unknown=unknown_words(devoted, whole.need))
     findings = [_find_part(topic, whole, state) for topic in briefing.topics(whole, state)]
     if any(not state.has_asked(finding.aspect.query) for finding in findings):
         whole, *findings = (replace(held, support=min(held.support, _SUPPORT["low"])) for held in (whole, *findings))

@@ -27,8 +27,12 @@ _SUPERSEDED = 8.0  # of the ranker's score
 
 def need_of(aspect: Aspect, state: RunState) -> Need:
     text, language = state.corrected(aspect.query), state.language
-    own = weighed_terms(text if aspect.kind == "whole" else state.corrected(aspect.name), language, state.counts)
-    if (aspect.kind == "side" and not state.analysis.wants_account) or not own or aspect.name.endswith("?"):
+    wording = text if aspect.kind == "whole" else state.corrected(aspect.name)
+    if aspect.kind == "whole" and state.mode == "briefing":  # these say what is wanted of the subject
+        wording = lexicon.RANKING.sub("", lexicon.OF_IT.sub("", text))
+    own = weighed_terms(wording, language, state.counts)
+    is_a_clause = aspect.kind == "part" and aspect.name.endswith("?")
+    if is_a_clause or not own or (aspect.kind == "side" and not state.analysis.wants_account):
         own = weighed_terms(text, language, state.counts)
     if state.analysis.polar or state.analysis.wants_account:
         # The figures in a story are the asker's. And to "do we get 30 days?", another figure is an answer.

@@ -77,7 +77,7 @@ COMPARISON = _any_of(
 RANKING = _any_of(r"best(?! way)|top \d+|most popular|miglior[ei]", "최고|추천|最好|最佳|推荐")
 SURVEY = _any_of(
     r"""what (?:should|do) (?:i|we) (?:need to )?know about|what(?:'s| is) (?:happening|going on) (?:with|in)|
-    brief(?:ing| me) (?:on|about)|the latest on|(?:my|our|the|what|which) options|basics of|what are the different|
+    (?:brief me|briefing) (?:on|about)|the latest on|(?:my|our|the|what|which) options|basics of|what are the different|
     options (?:for|to)|alternatives|ways (?:to|of)|pros and cons|advantages|disadvantages|
     benefits|trade-?offs|overview|best practices?|tips|tell me (?:more )?about|guide to|introduction to|strategies|
     how (?!to |many |much |long |often |\w+ (?:i|we) )[^?.,]{1,60} works?(?=\W*$)|opzioni|

@@ -31,7 +31,9 @@ def refine(state: RunState, judgement: Judgement, missing: tuple[Aspect, ...], m
         if aspect.kind == "topic" and not is_in_a_library and not state.has_asked(aspect.query)
     ]
     aims = [aspect for aspect in new_topics or missing or judgement.aspects[:1] if aspect.kind != "step"]
-    if _is_worth_rewording(judgement, missing, is_in_a_library) and (missing or not any(queues)):
+    if _is_worth_rewording(judgement, missing, is_in_a_library, state.mode == "briefing") and (
+        missing or not any(queues)
+    ):
         queues += [_rewordings(aspect, findings.get(aspect.name), state) for aspect in aims]
     in_turn = list(filter(None, chain.from_iterable(zip_longest(*queues))))[: max(most, sum(map(bool, queues)))]
     links = [
@@ -43,12 +45,14 @@ def refine(state: RunState, judgement: Judgement, missing: tuple[Aspect, ...], m
     return (*in_turn, *links[:_LINKS])
 
 
-def _is_worth_rewording(judgement: Judgement, missing: tuple[Aspect, ...], is_in_a_library: bool) -> bool:
-    """A question that was only offered places would get the same ones again, from a library or if they have its words."""
+def _is_worth_rewording(
+    judgement: Judgement, missing: tuple[Aspect, ...], is_in_a_library: bool, is_broad: bool
+) -> bool:
+    """Places that are only offered would come up again: in a library, or if they have all of its words."""
     whole = judgement.whole
     if not whole or judgement.findings or whole.confidence in ("high", "medium"):
         return True
-    return not is_in_a_library and bool(missing or whole.unknown)
+    return not is_in_a_library and bool(missing or whole.unknown or is_broad)
 
 
 def _hops(finding: Finding, state: RunState, is_in_a_library: bool) -> list[Subquery]:

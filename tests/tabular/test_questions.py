@@ -171,3 +171,11 @@ def test_a_long_sheet_is_saved_in_part_and_its_query_is_checked_live(shop, monke
     offline, live = siftwell.verify("last"), siftwell.verify("last", live=True)
     assert (offline.ok, offline.queries, offline.queries_left) == (True, 0, 1)
     assert (live.ok, live.queries) == (True, 1)
+
+
+def test_a_year_is_a_period_and_never_an_amount(tmp_path):
+    for year in (2023, 2024):
+        (tmp_path / f"dairy {year}.csv").write_text(f"Product,Sales\nButter,{year - 2000}\nCheese,100\nMilk,300\n")
+    assert outcome("What were the total sales in 2024?", tmp_path).short_answer.text == "424"
+    assert outcome("What were the total sales in 2022?", tmp_path).answer == ()
+    assert outcome("What were the sales of butter in 2024?", tmp_path) is None

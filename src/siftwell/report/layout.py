@@ -99,7 +99,8 @@ def _short_answer(report: Report, numbering: Numbering) -> Spans:
         return ()
     text, warning = one_line(short.text), _retraction(short.citations, numbering)
     text = text if short.kind == "value" else text[:1].upper() + text[1:]
-    return (Span(text, "strong"), *citation_spans(numbering.marks(short.citations)), *warning)
+    label = [Span(f" ({one_line(short.label)})", "aside")] if short.label else []
+    return (Span(text, "strong"), *label, *citation_spans(numbering.marks(short.citations)), *warning)
 
 
 def _retraction(citations: Iterable[Citation], numbering: Numbering) -> Spans:

@@ -160,7 +160,7 @@ def _is_a_look_up(terms: Sequence[Term], table: Table) -> bool:
         return is_one and (len(values) == 1 or not any(term.role in ("or", "and") for term in terms))
     rows = rows_with(table, [term.text for term in terms if term.role in ("unknown", "figure")])
     holds_prose = any(len(text.split()) > _WORDS_OF_PROSE for column in table.schema.columns for text in column.samples)
-    return rows == 1 or bool(rows and holds_prose)
+    return rows == 1 or bool(rows and holds_prose and not any(term.role == "column" for term in terms))
 
 
 def _declined(tables: Sequence[Table], cause: str) -> Outcome:
@@ -186,6 +186,8 @@ def _computed(plan: Plan, table: Table, terms: Sequence[Term], tables: Tables) -
     rows, total = result.taken[0].rows, table.schema.rows
     is_picked = any(term.role == "value" and term.rows == 1 for term in terms)
     is_nameless = not any(term.role in ("column", "subject", "rows", "people") for term in terms)
+    if plan.conditions and rows <= 1 and is_picked and plan.shape != "figure":
+        return None
     if rows == 1 and plan.conditions and (plan.shape != "figure" or (is_picked and (plan.measure or is_nameless))):
         return None
     words = plan.what + (f", where {plan.where}" if plan.where else "")

@@ -159,8 +159,8 @@ def _take_comparison(terms: list[Term], at: int, schema: Schema, conditions: lis
         if _role(terms, place) != "column":
             return False
         column = columns[terms[place].column]
-        if not figure or (is_year and bounds[0][0] == "=" and dated(schema)):
-            return terms[place].column in dated(schema)
+        if not figure or (is_year and bounds[0][0] == "="):
+            return terms[place].column in dated(schema) or bool(figure and column.is_label and not dated(schema))
         return (column.kind == "number" and figure.unit in ("", column.unit)) or (column.kind == "date" and is_year)
 
     if fits(end):

@@ -137,6 +137,8 @@ class _Vocabulary:
             stems(re.sub(r"[(\[].*?[)\]]", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", c.name))) for c in columns
         ]
         self._subjects = {*stems(f"{table.name} {table.schema.title} {table.schema.caption[:80]}")}
+        has_dates = any(column.kind == "date" or re.search("(?i)year", column.name) for column in columns)
+        self._periods = {word for word in self._subjects if re.fullmatch(r"(?:19|20)\d\d", word) and not has_dates}
         self._values = [(field, text, stems(text), count) for field, text, count in _texts_with(table, words)]
 
     def readings(self, words: list[str], text: str) -> Iterator[Term]:
@@ -152,6 +154,8 @@ class _Vocabulary:
             yield Term("subject", text)
         if operation and operation != "verb" and not (operation == "filler" and text.isupper() and len(text) > 1):
             yield Term(operation, text)
+        if span[0] in self._periods and len(words) == 1:
+            yield Term("subject", text)
         if len(words) < 5 and (parse_day(text) or text.lower() in MONTH_NUMBERS):
             yield Term("day", text)
         if (len(words) == 1 or words[1:] in (["thousand"], ["million"], ["billion"])) and parse_figure(text):

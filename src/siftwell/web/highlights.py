@@ -44,6 +44,8 @@ def highlighted(
     starts = {citation: start_of(citation, document) for citation in citations if citation.quote}
     spans = [(start, start + len(citation.quote)) for citation, start in starts.items() if start >= 0]
     places = [start for start, _ in spans] if offset is None else [offset]
+    taken = (row for citation in citations if citation.computed for row in citation.computed.first_rows)
+    spans += [(at + 1, at + 1 + len(row)) for row in taken if (at := text.find(f"\n{row}")) >= 0]
     held = [next((at for at, block in enumerate(blocks) if block.end > place), 0) for place in places]
     first = 0 if whole else max(0, min(held, default=0) - _BLOCKS_AROUND)
     last = len(blocks) if whole else min(len(blocks), max(held, default=_BLOCKS_AROUND) + _BLOCKS_AROUND)

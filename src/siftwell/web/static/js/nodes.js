@@ -1,6 +1,7 @@
 // A report's paragraphs, lists, code and tables. `mark` draws a citation's number.
 
 import { h } from "./dom.js";
+import { resultTable } from "./result_table.js";
 
 const TAGS = {
   marked: "mark",
@@ -43,7 +44,8 @@ export function drawNodes(nodes, mark) {
   return drawn;
 }
 
-function drawNode({ kind, spans, rows, tail }, mark) {
+function drawNode({ kind, spans, rows, tail, is_result }, mark) {
+  if (is_result) return resultTable(rows, (cell) => drawSpans(cell, mark), mark);
   if (kind === "table") return drawTable(rows, mark);
   const words = drawSpans(spans, mark);
   if (kind === "code")

@@ -5,6 +5,7 @@ import { credit } from "./credit.js";
 import { callout, counted, fill, h, icon, iconButton, nameOf, namesake, outLink } from "./dom.js";
 import { revealCell } from "./nodes.js";
 import { showPdf } from "./pdf.js";
+import { queryNote } from "./result_table.js";
 
 const DEEPEST_SECTION = 6;
 const NUMBERED = /^\(?(\d+(\.\d+)*|[a-zA-Z]|[ivxlcIVXLC]+)[.)](\s|$)/;
@@ -84,7 +85,7 @@ function fetchText(stop, whole) {
 
 async function show(body, views, stop, focus) {
   const page = h("div.page", { tabindex: 0, role: "document", "aria-label": "The page" }, h("span.spinner"));
-  fill(body, page);
+  fill(body, queryNote(stop.citations), page);
   page.focus({ preventScroll: true });
   let saved;
   try {

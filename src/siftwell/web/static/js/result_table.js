@@ -1,6 +1,6 @@
 // The report's own table: it sorts, each cell opens on what it rests on, and a breakdown has its bars.
 
-import { callout, counted, h, icon } from "./dom.js";
+import { counted, h, icon } from "./dom.js";
 
 const FIGURE = /^[^\p{L}\d]{0,4}\d[\d\s.,'’]*[^\d\s]{0,4}$/u;
 
@@ -55,15 +55,18 @@ export function resultTable([header, ...rows], draw, mark) {
 }
 
 /** What a citation's query was, to stand above the table that it read. */
-export function queryNote({ computed }) {
+export function queryNote(citations = []) {
+  const computed = citations.find((citation) => citation.computed)?.computed;
   if (!computed) return null;
   const { words, query, rows, total, first_rows } = computed;
-  const quoted = first_rows.length > 0 && first_rows.length < rows ? ` The first ${first_rows.length} are cited.` : "";
-  return callout(
-    "note",
-    words && h("p", {}, `This is ${words}.`),
-    h("pre.query", {}, query),
-    h("p", {}, `It took in ${rows.toLocaleString("en")} of ${counted(total, "row")}.${quoted}`),
+  const taken = `It took in ${rows.toLocaleString("en")} of ${counted(total, "row")}.`;
+  const listed = h("pre", {}, first_rows.join("\n") + (first_rows.length < rows ? "\n…" : ""));
+  return h(
+    "section.query",
+    { "aria-label": "The query", tabindex: 0 },
+    words && h("p", {}, `The query gives ${words}.`),
+    h("pre", {}, query),
+    first_rows.length > 0 ? h("details", {}, h("summary", {}, taken), listed) : h("p", {}, taken),
   );
 }
 

@@ -107,10 +107,10 @@ def answer_from_rows(question: str, tables: Tables, has_prose: bool, follows: bo
         try:
             outcome = _computed(first.plan, table, first.terms, tables)
         except Unclear as unclear:
-            return _declined([table], str(unclear)) if table.is_sheet else None
+            return _declined([table], str(unclear)) if table.is_sheet and _is_over_rows(question) else None
         is_plain = table.is_sheet and table.schema.has_header and not (table.stored.notes or table.schema.remarks)
         has_rival = any(match is not first and match.rank == first.rank and not match.unknown for match in best)
-        return outcome and replace(outcome, is_sure=first.plan.is_sure and is_plain and not (follows or has_rival))
+        return outcome and replace(outcome, is_sure=outcome.is_sure and is_plain and not (follows or has_rival))
     is_its_subject = is_named and first.named + bool(first.names_file) > first.unknown
     if not (table.is_sheet and _is_over_rows(question)) or (has_prose and not is_its_subject):
         return None
@@ -194,7 +194,8 @@ def _computed(plan: Plan, table: Table, terms: Sequence[Term], tables: Tables) -
     cited = result.citations(lambda _: 1, words)
     scope = f"the {rows:,} of {total:,} rows where {plan.where}" if plan.where else f"all {total:,} rows"
     near = [f"“{value}”" for term in terms for value in term.near][:8]
-    outcome = Outcome((table,), notes=(*result.notes, *[f"Not taken to be meant: {', '.join(near)}."] * bool(near)))
+    notes = (*result.notes, *[f"Not taken to be meant: {', '.join(near)}."] * bool(near))
+    outcome = Outcome((table,), notes=notes, is_sure=plan.is_sure and rows > 0)
 
     def saying(sentence: str, short: str | None = None, listing: ReportTable | None = None) -> Outcome:
         value = ShortAnswer("value", short, cited, result.query, rows) if short else None
@@ -205,7 +206,7 @@ def _computed(plan: Plan, table: Table, terms: Sequence[Term], tables: Tables) -
         counted = f"In {rows:,} of the {total:,} rows, {plan.where}." if plan.where else f"There are {total:,} rows."
         return saying(counted, f"{rows:,}")
     if not rows:
-        return saying(f"There is none among the {total:,} rows where {plan.where}.")
+        raise Unclear(f"It was read as asking for the rows where {plan.where}, and there is none.")
     if plan.shape != "rows" and result.rows[0][-1] is None:
         raise Unclear(f"The column is empty in {scope}.")
     if plan.shape == "figure":

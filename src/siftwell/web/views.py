@@ -83,6 +83,7 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
         "error": str(job.error) if job and job.error and report.stop_reason != "failed" else None,
         "failed": report.stop_reason == "failed" or bool(wording.model_failures(report)),
         "layout": asdict(layout) | {"notes": [*map(named, layout.notes)]},
+        "covered": wording.extent(report) if all(part.seen >= part.total for part in report.covered) else "",
         "has_answer": bool(layout.answer or layout.parts),
         "citations": [*map(asdict, all_citations(report))],
         "deciding": [f"{c.source_id}:{c.offset}" for one in report.statements if one.marked for c in one.citations],

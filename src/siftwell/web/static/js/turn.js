@@ -88,7 +88,7 @@ function notice(view, resume) {
   const cause = ({ where, cause }) => h("p", {}, h("strong", {}, `${where}: `), forThePage(cause));
   const beside = !isFailed && view.has_answer && failures.length > 0 && "Something could not be searched or read.";
   const lost = view.lost.length > 0 && `Chosen, but no longer in the collection: ${someOf(view.lost)}.`;
-  const text = [headlineOf(view).detail, lost, beside].filter(Boolean).join(" ");
+  const text = [headlineOf(view).detail.replace(view.covered, "").trim(), lost, beside].filter(Boolean).join(" ");
   const again = failures.length > 0 || view.failed || !view.has_answer;
   const wantsModel = headlineOf(view).tone === "low" && !server.llm && !server.confined;
   const buttons = [
@@ -107,6 +107,7 @@ function summary(view) {
   const facts = [
     view.imported && "Imported",
     view.within && `In ${view.within}`,
+    view.covered.replace(/^It covers |\.$/g, ""),
     cited > 0 && `${counted(cited, "source")} cited`,
     last && `${counted(view.rounds.length, "round")}, ${last.seconds.toFixed(last.seconds < 10 ? 1 : 0)} s`,
   ];

@@ -1,6 +1,6 @@
 """What an agent spends to reach an answer in a manual: `search` and `read` over MCP, against grep.
 
-docs/mcp.md has the method.
+docs/measurements.md has the method.
 
 python benchmarks/agents.py path/to/postgresql-doc-15/html [--time]
 """

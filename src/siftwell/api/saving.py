@@ -12,7 +12,7 @@ from siftwell.api.checking import MAX_REPORT_PAGES, read_cited
 from siftwell.api.engine import Engine
 from siftwell.assisted.markup import Sentence, parse_draft
 from siftwell.checking.checker import Checker, Finding
-from siftwell.checking.evidence import Evidence
+from siftwell.checking.evidence import Evidence, Quote
 from siftwell.checking.grounding import absent_commands, check_figures
 from siftwell.checking.markdown import with_marks
 from siftwell.errors import InputError
@@ -22,7 +22,9 @@ from siftwell.records.report import JudgedSource, ModelUse, Parsed, Quality, Rep
 from siftwell.records.request import Request
 from siftwell.records.results import Problem
 from siftwell.report import wording
+from siftwell.report.links import is_web
 from siftwell.research.quoting import citation_at
+from siftwell.results.authority import Authority
 from siftwell.saved.setups import setup_of
 from siftwell.store.runs import Runs
 from siftwell.tabular.database import QueryResult
@@ -138,7 +140,7 @@ class _Review:
         self.documents = {use.table.doc_id: use.table.document() for result in results for use in result.taken}
         self.documents |= {source.document.doc_id: source.document for source in read.values()}
         self._results = [result for result in results if result.taken]
-        trust = engine.settings.own_files_authority / 100
+        authority, own = Authority(engine.settings), engine.settings.own_files_authority / 100
         self.sources = {
             doc_id: JudgedSource(
                 number,
@@ -146,7 +148,7 @@ class _Review:
                 document.url,
                 document.title,
                 100.0,
-                trust,
+                authority(document.url) if is_web(document.url) else own,
                 True,
                 "the agent cited it",
                 via=document.via,
@@ -162,7 +164,8 @@ class _Review:
         self._read = read
         self._targets = targets
         self._question = question
-        self._held: list[tuple[str, Finding]] = []  # the claims that were confirmed
+        self._held: list[str] = []  # the claims that were confirmed
+        self._quotes: dict[Quote, None] = {}  # that bear on the sentences so far
         self._evidence = cache(self._evidence_at)
 
     def statement(self, sentence: Sentence) -> Statement:
@@ -177,7 +180,7 @@ class _Review:
         readable = [target for target in targets if target in self._read]
         finding = self._stated(sentence, readable) if readable else _UNCITED
         if finding.verdict != "supported" and (result := self._giving(sentence)):
-            self._held.append((sentence.claim, _UNCITED))
+            self._held.append(sentence.claim)
             computed = result.citations(lambda table: self.sources[table.doc_id].source_id)
             return replace(plain, citations=computed, verdict="partial", basis="derived")
         if basis == "derived" and finding.verdict != "supported":
@@ -190,9 +193,10 @@ class _Review:
             for quote in finding.quotes
             for doc_id, offset in [(quote.passage.doc_id, quote.passage.start + quote.start)]
         )
+        self._quotes |= dict.fromkeys(finding.quotes)
         judged = replace(plain, citations=citations, verdict=finding.verdict)
         if finding.verdict == "supported":
-            self._held.append((sentence.claim, finding))
+            self._held.append(sentence.claim)
             return replace(judged, basis="stated")
         if basis == "derived" and finding.verdict == "partial":
             return judged
@@ -221,9 +225,9 @@ class _Review:
 
     def _inferred(self, sentence: Sentence, finding: Finding) -> Finding:
         """No model judges the reasoning. Its figures and commands must come from the sources or the question."""
-        earlier = [quote for _, held in self._held for quote in held.quotes]
+        earlier = list(self._quotes)
         passages = list(dict.fromkeys(quote.passage for quote in (*finding.quotes, *earlier)))
-        given = [self._question, *(claim for claim, _ in self._held)]
+        given = [self._question, *self._held]
         figures = check_figures(sentence.claim, passages, given, language=language_of(sentence.text))
         absent = (*figures.absent, *absent_commands(sentence.claim, passages, given))
         reasons = (*figures.wrong_sums, *(f'"{name}" is neither given nor calculated' for name in absent))

@@ -86,11 +86,12 @@ def test_the_cache_follows_the_folder_and_keeps_nothing_that_was_removed(shop, h
     assert not list(home.rglob("tables/*"))
 
 
-def test_a_damaged_cache_is_dropped(shop, home):
+@pytest.mark.parametrize("call", [siftwell.sql, siftwell.ask])
+def test_a_damaged_cache_is_dropped(shop, home, call):
     siftwell.tables(within=shop.file)
     next(home.rglob("tables/*.db")).write_bytes(b"rubbish" * 1000)
     with pytest.raises(siftwell.SiftwellError, match="damaged"):
-        siftwell.sql("SELECT count(*) FROM orders", within=shop.file)
+        call("SELECT count(*) FROM orders", within=shop.file)
     assert siftwell.sql("SELECT count(*) FROM orders", within=shop.file).rows == ((240,),)
 
 

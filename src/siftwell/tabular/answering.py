@@ -171,7 +171,8 @@ def _declined(tables: Sequence[Table], cause: str) -> Outcome:
             texts = (identifier(table.name), identifier(column.name), describe_column(column))
             rows.append(TableRow(source_id, table.doc_id, tuple(TableCell("found", text, cited) for text in texts)))
     example = f'siftwell sql "SELECT count(*) FROM {identifier(tables[0].name)}"'
-    advice = f"Ask in the words of these columns, connect a model (`siftwell setup`), or use SQL: `{example}`."
+    advice = "Ask in the words of these columns, or connect a model. "
+    advice += f"`siftwell setup` finds one; for SQL, try `{example}`."
     lead = f"The question is about all {tables[0].schema.rows:,} rows." if len(tables) == 1 else ""
     listing = ReportTable(("Table", "Column", "What it holds"), tuple(rows[:_MOST_ROWS]), "row")
     return Outcome(tuple(tables), table=listing, notes=(" ".join(filter(None, [lead, cause, advice])),))
@@ -240,7 +241,7 @@ def _figure(value: Value, column: Column | None, with_unit: bool = True) -> str:
     text = shown(value)
     if isinstance(value, str) or value is None or (column and column.is_label) or "e" in text:
         return text
-    decimals = max(column.decimals if column else 0, len(text.partition(".")[2]))
+    decimals = max(min(column.decimals, 2) if column else 0, len(text.partition(".")[2]))
     text, unit = (
         f"{float(text):,.{decimals}f}" if decimals else f"{int(text):,}",
         column.unit if column and with_unit else "",

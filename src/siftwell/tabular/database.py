@@ -183,9 +183,7 @@ class Tables:
 
     def _refusal(self, cause: str, named: Sequence[Table]) -> SiftwellError:
         if re.search("malformed|not a database|unable to open|no such table: file_", cause):
-            for table in named:
-                storing.forget(table.stem)
-            return SiftwellError(f"The cached tables were damaged ({cause}), and have been dropped. Ask again.")
+            return storing.dropped([table.stem for table in named], cause)
         if cause == "interrupted":
             return InputError(f"The query took longer than the limit of {SECONDS} seconds.")
         if cause == "out of memory":

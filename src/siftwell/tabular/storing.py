@@ -4,12 +4,14 @@ import secrets
 import sqlite3
 import zlib
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from siftwell.errors import SiftwellError
 from siftwell.extraction.documents import extract
 from siftwell.records.documents import EXTRACTION, Document
 from siftwell.tabular.grids import Grid, grids_of
@@ -45,8 +47,10 @@ def read_stored(stem: Path) -> Stored | None:
     return stored if not stored.schemas or rows_file(stem).exists() else None
 
 
-def forget(stem: Path) -> None:
-    rows_file(stem).with_suffix(".json").unlink(missing_ok=True)
+def dropped(stems: Iterable[Path], cause: str) -> SiftwellError:
+    for stem in stems:
+        rows_file(stem).with_suffix(".json").unlink(missing_ok=True)
+    return SiftwellError(f"The cached tables were damaged ({cause[:200]}), and have been dropped. Ask again.")
 
 
 def store_file(data: bytes, url: str, doc_id: str, stem: Path) -> Stored:
@@ -75,8 +79,13 @@ def store_tables(document: Document, stem: Path) -> Stored:
     return stored
 
 
-def connect(stem: Path) -> "closing[sqlite3.Connection]":
-    return closing(sqlite3.connect(address(stem), uri=True))
+@contextmanager
+def connect(stem: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(address(stem), uri=True)) as database:
+            yield database
+    except (sqlite3.Error, zlib.error, ValidationError) as error:
+        raise dropped([stem], str(error)) from error
 
 
 def address(stem: Path) -> str:

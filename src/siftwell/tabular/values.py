@@ -199,7 +199,8 @@ def _as_numbers(name: str, filled: Mapping[str, int], usual_mark: str | None) ->
         doubt = f"In the column {name}, the mark in “{text}” is taken as one that {meant}; no cell settles it."
     decimals = max((figure.decimals for figure in figures.values()), default=0)
     values: dict[str, Value] = {text: figure.value for text, figure in figures.items()}
-    if decimals == 1 and all(figure.value % 1 == 0 for figure in figures.values()):  # as a table with gaps writes them
+    if decimals == 1 and all(figure.value % 1 == 0 and abs(figure.value) < 2**53 for figure in figures.values()):
+        # A program writes whole numbers so, if their column has gaps.
         decimals, values = 0, {text: int(figure.value) for text, figure in figures.items()}
     return Column(name, "number", unit, decimals, doubt=doubt), values
 

@@ -209,3 +209,14 @@ def test_each_top_level_section_is_cited_under_its_own_heading(head):
 @pytest.mark.parametrize(("opening", "chapter"), [("", "Boats"), ("<p>Agreed at the meeting in May.</p>", "1. Boats")])
 def test_a_title_page_above_top_level_chapters_stays_the_title(opening, chapter):
     assert read(f"<h1>Club rules</h1>{opening}<h1>{chapter}</h1><p>Rinse them after use.</p>").title == "Club rules"
+
+
+def test_a_manual_on_a_site_keeps_the_boxes_between_its_examples():
+    warning = "Do not open the relay to the world before you have set a password on it."
+    steps = [
+        f"<p>Step {name} of setting up the relay is explained here at some length, with all that it needs.</p>"
+        f"<pre>relay --step {name}</pre>"
+        for name in ("one", "two", "three", "four", "five", "six")
+    ]
+    steps.insert(3, f"<div class='warning'><pre>relay --open</pre>{warning}</div>")
+    assert warning in read(f"<script src=a.js></script><h1>Relay</h1>{''.join(steps)}").text

@@ -19,6 +19,7 @@ with warnings.catch_warnings():
 
 _DISTINCT = 40  # with this many letters, a piece is not found in the article by chance
 _PROBE = 20
+_LEAST_EXAMPLES = 4  # blocks of code, in a page of a manual
 
 
 def read_byline(root: Element, url: str) -> tuple[str, str | None, dt.date | None]:
@@ -55,6 +56,8 @@ def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
         first -= 1
     while last + 1 < len(pieces) and (keys[last + 1] in whole_lines or pieces[last + 1].kind == "code"):
         last += 1
+    # Nothing interrupts a manual's text, and the boxes that trafilatura passes over there are its warnings.
+    is_manual = sum(piece.kind == "code" for piece in pieces[first:last]) >= _LEAST_EXAMPLES
     kept: list[Piece] = []
     follows = False  # whether the piece after this one is kept
     for at in range(last, first - 1, -1):
@@ -64,6 +67,7 @@ def _choose(pieces: list[Piece], lines: list[str]) -> list[Piece]:
             at in sure
             or (len(key) < _DISTINCT and (key in whole_lines or (beside and len(key) > 3 and key in article)))
             or piece.kind == "code"
+            or (is_manual and piece.kind != "heading" and piece.linked < 0.5)
             or (
                 follows
                 and piece.kind == "heading"

@@ -56,7 +56,9 @@ class Runs:
         size = np.abs(a * d - b * c) / np.maximum(np.hypot(a, b), 1e-9)
         tall = np.maximum.reduceat(bottom - top, first)
         self.size = np.maximum(np.where(size < tall / 5, tall, size), 0.5).round(1)
-        self.right = np.where(limits < self.right, np.maximum(self.left, limits - _CUT_GAP * self.size), self.right)
+        if limits is not None:
+            cut = np.maximum(self.left, limits - _CUT_GAP * self.size)
+            self.right = np.where(limits < self.right, cut, self.right)
         is_filled = modes == raw.FPDF_TEXTRENDERMODE_FILL
         self.is_invisible = (modes == raw.FPDF_TEXTRENDERMODE_INVISIBLE) | (is_filled & (colours[:, 3] == 0))
         self.is_white = is_filled & (colours[:, :3].min(axis=1) > 250)
@@ -197,23 +199,18 @@ def _starts(glyphs: Glyphs, handle: Any, windows: Windows, is_struck: Mask) -> t
     starts, new = np.append(True, is_apart[ends]), is_new[1:].nonzero()[0]
     starts[new + 1] |= is_restyled | has_moved[ends[new]]
     owners = is_new.cumsum() - 1
-    is_clipped, limits = _outside(glyphs.boxes, words, owners, windows.of(objects))
-    starts[1:] |= (is_clipped[1:] != is_clipped[:-1]) | (limits[:-1] < np.inf)
+    if framed := windows.of(objects):
+        is_clipped, limits = _outside(glyphs.boxes, words, owners, framed)
+        starts[1:] |= (is_clipped[1:] != is_clipped[:-1]) | (limits[:-1] < np.inf)
+        is_clipped, limits = is_clipped[starts], limits[np.append(starts[1:], True)]
+    else:
+        is_clipped, limits = np.zeros(starts.sum(), bool), None
     styles = owners[starts]
-    return (
-        words[starts],
-        fonts[styles],
-        modes[styles],
-        colours[styles],
-        is_clipped[starts],
-        limits[np.append(starts[1:], True)],
-    )
+    return words[starts], fonts[styles], modes[styles], colours[styles], is_clipped, limits
 
 
 def _outside(boxes: Boxes, words: Indices, owners: Indices, windows: dict[int, Box]) -> tuple[Mask, Any]:
     """The words whose middle third misses their owner's window, and where its edge cuts others, which are kept."""
-    if not windows:
-        return np.zeros(len(words), bool), np.full(len(words), np.inf)
     bounds = np.tile(EVERYWHERE, (owners[-1] + 1, 1))
     bounds[list(windows)] = list(windows.values())
     left, top = np.minimum.reduceat(boxes[:, :2], words).T

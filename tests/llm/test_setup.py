@@ -103,10 +103,11 @@ def vendors_keys(monkeypatch):
 
 
 @pytest.mark.parametrize("provider", sorted(VENDORS.keys() - {"bedrock"}))
-def test_no_vendor_s_key_goes_to_another_address(server, vendors_keys, provider):
+def test_no_vendor_s_key_goes_to_another_address(server, vendors_keys, tmp_path, provider):
+    (tmp_path / "tea.md").write_text("The kettle stands in the pantry.")
     server.routes["*"] = lambda request: fails(provider, 401 if request.method == "POST" else 404, "Who are you?")
     with pytest.raises(InputError, match=r"wants a key .* Set SIFTWELL_LLM_KEY|ollama signin"):
-        siftwell.ask("Where?", sources=[f"searxng={server.url()}"], llm=f"{provider}:some/model", llm_url=server.url())
+        siftwell.ask("Where is the kettle?", within=tmp_path, llm=f"{provider}:some/model", llm_url=server.url())
     assert "POST" in {request.method for request in server.requests} and "secret-" not in repr(server.requests)
 
 

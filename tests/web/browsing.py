@@ -38,7 +38,7 @@ def choose_only(page, name):
 
 
 def menu(page, name, option):
-    page.locator(".turn").last.get_by_text(name, exact=True).click()
+    page.locator(".turn").last.locator(".actions summary", has_text=name).click()
     page.locator(".turn").last.get_by_text(option).click()
 
 

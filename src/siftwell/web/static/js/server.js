@@ -17,7 +17,8 @@ export function collections() {
 /** A message without its advice for the command line, and with each upload by its own name. */
 export function forThePage(message) {
   const command = server.confined ? /`siftwell \w/ : /`siftwell \w|(^|\s)--[a-z]{2}|SIFTWELL_|_API_KEY/;
-  const kept = message.split(/(?<=[.;])\s+/).filter((clause, at) => !at || !command.test(clause));
+  const inBrackets = message.replace(/; [^;()]*(?=\))/g, (clause) => (command.test(clause) ? "" : clause));
+  const kept = inBrackets.split(/(?<=[.;])\s+/).filter((clause, at) => !at || !command.test(clause));
   return byOwnName(kept.join(" ").replace(/;$/, ".")).replace(/`([a-z]+(?:_[a-z]+)+)`/g, "the setting $1");
 }
 

@@ -1,6 +1,6 @@
 """The error rates of the checker, and of the search for disagreements.
 
-python benchmarks/checking.py [--data FOLDER] [--only PART] [--fit]
+python benchmarks/checking.py [--data FOLDER] [--only PART]
 """
 
 import argparse
@@ -9,7 +9,6 @@ import re
 import time
 import zlib
 from collections import Counter
-from dataclasses import astuple
 from pathlib import Path
 from statistics import median_low
 
@@ -25,10 +24,6 @@ from siftwell.settings.loading import load_settings
 from siftwell.text.sentences import sentences
 
 HERE = Path(__file__).parent
-# How much a claim of each group counts in the fit; negative if it should not pass.
-WEIGHTS = {"faithful": 1, "unfaithful": -2, "paraphrase": 0.5, "altered": -3, "supported": 0.5, "not_supported": -3}
-FAITHFUL_PASSED = 0.83
-RULED_OUT = re.compile("do not give|does not have|the source has")  # a figure or a command decided, and not the fit
 
 
 def rows(path):
@@ -128,29 +123,6 @@ def wice(models, data):
     print(f"  supported against not supported: AUC {area:.3f}")
 
 
-def fit(models, data):
-    """Logistic regression on the tuning parts. The bias is then set to pass `FAITHFUL_PASSED` of the faithful."""
-    checker, examples, faithful = Checker(models), [], []
-    for group, part, claim, evidence in (*answer_cases(data), *paraphrase_cases(data), *wice_cases(data)):
-        if part == "tuning" and (weight := WEIGHTS.get(group.split()[0])):
-            finding = checker.check(claim, evidence)
-            decided = not finding.signals or any(map(RULED_OUT.search, finding.reasons))
-            signals = None if decided else [*astuple(finding.signals), 1.0]
-            examples += [(signals, weight)] * (not decided)
-            faithful += [signals if signals and signals[0] >= 0 else finding.verdict == "supported"] * (
-                group == "faithful"
-            )
-    x, weights = (np.array(column) for column in zip(*examples, strict=True))
-    fitted, ridge = np.zeros(x.shape[1]), np.diag([0.5] * (x.shape[1] - 1) + [0])
-    for _ in range(30):
-        p = 1 / (1 + np.exp(-x @ fitted))
-        gradient = x.T @ (abs(weights) * (p - (weights > 0))) + ridge @ fitted
-        fitted -= np.linalg.solve((x.T * (abs(weights) * p * (1 - p))) @ x + ridge, gradient)
-    scores = [fitted @ one if isinstance(one, list) else (99 if one else -99) for one in faithful]
-    fitted[-1] -= np.quantile(scores, 1 - FAITHFUL_PASSED)
-    print(f"_WEIGHTS, _BIAS = Signals{tuple(fitted[:-1].round(2).tolist())}, {fitted[-1]:.2f}")
-
-
 def scifact(models, data):
     checker, found = Checker(models), {}
     abstracts = {row["id"]: row for row in rows(data / "scifact" / "corpus.jsonl")}
@@ -208,10 +180,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data")
     parser.add_argument("--only", choices=PARTS, action="append")
-    parser.add_argument("--fit", action="store_true", help="print the weights for checking/support.py")
     arguments = parser.parse_args()
-    if arguments.fit:
-        fit(Models(load_settings()), arguments.data)
-    for name in arguments.only or (() if arguments.fit else PARTS):
+    for name in arguments.only or PARTS:
         print(name, flush=True)
         PARTS[name](Models(load_settings()), arguments.data)

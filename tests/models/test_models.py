@@ -140,14 +140,14 @@ def test_an_embedder_whose_cosines_are_all_high_is_brought_to_the_common_scale(m
     assert other.similarities(query, vectors) == pytest.approx(default, abs=0.1)
 
 
-def test_a_seldom_used_model_is_let_go_when_idle_and_never_loaded_twice(monkeypatch):
-    monkeypatch.setattr(loaded, "IDLE_SECONDS_IF_SELDOM_USED", 0)
-    kinds = {"seldom": True, "held": True, "often": False}
-    alive = {key: weakref.ref(loaded.loaded(key, threading.Event, is_seldom)) for key, is_seldom in kinds.items()}
-    held = loaded.loaded("held", threading.Event, True)
+def test_an_idle_model_is_let_go_unless_it_is_the_last_in_its_role_or_in_use(monkeypatch):
+    monkeypatch.setattr(loaded, "IDLE_SECONDS", 0)
+    held = loaded.loaded("held", threading.Event)
+    roles = {"idle": None, "held": None, "earlier": "test", "last": "test"}
+    alive = {key: weakref.ref(loaded.loaded(key, threading.Event, role)) for key, role in roles.items()}
     loaded.sweep()
-    assert [key for key, model in alive.items() if model()] == ["held", "often"]
-    assert loaded.loaded("held", threading.Event, True) is held
+    assert [key for key, model in alive.items() if model()] == ["held", "last"]
+    assert loaded.loaded("held", threading.Event) is held
 
 
 def test_an_accelerator_that_is_not_offered_is_refused_with_those_that_are():

@@ -13,6 +13,7 @@ from siftwell.text.rarity import rarity
 from siftwell.text.words import terms
 
 _SIGNED = regex.compile(r"\b(\p{Latin})(?:(\+\+)|#)")  # C++ is not C
+_FISCAL = regex.compile(r"\bFY(?= ?\d)")
 _WORD = regex.compile(r"\p{Latin}(?:\+\+|#)|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:['’]t\b)?")
 _CODE_LIKE = regex.compile(r"_|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{Latin}[\d+#]|^[B-HJ-Z]$")
 _OPENING = regex.compile(r"(?:^|[.!?:|]\s|\n)[\W_]*$")
@@ -55,7 +56,7 @@ def _mark(value: Value) -> str:
 
 def _fold(text: str) -> str:
     text = _SIGNED.sub(lambda name: name[1] + ("plusplus" if name[2] else "sharp"), text)
-    return without_accents(text)
+    return without_accents(_FISCAL.sub("fiscal year ", text))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
-"""How surely some quotes support a claim: a logistic model of the entailment model's view and of the shared words."""
+"""How surely some quotes support a claim: the entailment model's view, held against the words that they share."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from siftwell.checking.evidence import Quote, premise
 from siftwell.checking.sentence import Sentence, keys_of
-from siftwell.checking.swaps import Swap, disorder, likely_swaps
+from siftwell.checking.swaps import Swap, likely_swaps
 
 if TYPE_CHECKING:
     from siftwell.models.jobs import Entailer
@@ -18,9 +18,7 @@ class Signals:
     entailment: float  # log odds
     contradiction: float  # log odds
     coverage: float  # the share of the claim's terms that the quotes have
-    unknown_name: float  # 1 if the claim has a name that the source lacks
     swap: float  # the log odds of entailment that are gained by changing two of its terms back to the source's order
-    disorder: float  # the share of pairs of its terms that the quotes have the other way round
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,9 @@ class Judgement:
     swap: Swap | None = None
 
 
-# Fitted by `benchmarks/checking.py --fit`, for the default English model.
-_WEIGHTS, _BIAS = Signals(0.1, -0.46, 4.01, -1.56, -1.96, -1.76), -5.32
-# Words cannot be compared across languages, so the multilingual model's own view counts.
-_MULTILINGUAL_WEIGHTS, _MULTILINGUAL_BIAS = Signals(1.0, 0.0, 0.0, -1.5, -2.0, 0.0), -1.0
 _SETTLED = 3.0  # log odds of entailment from which the rest of the passage is not read
-_MOST_SWAP = 4.0
+_MOST_ENTAILMENT = 4.5  # beyond this, the model is no more often right
+_PENALTY = 2.0  # for a name that the source lacks, and for each unit of `Signals.swap`
 
 
 def judge(
@@ -49,15 +44,11 @@ def judge(
     swaps = likely_swaps(claim, source) if entailment > 0 and claim.language == source.language else []
     gains = {swap: log_odds(source.text, swap.undone, entailer)[0] - narrow[0] for swap in swaps}
     swap = max((one for one in gains if gains[one] > 0), key=gains.__getitem__, default=None)
-    gain = min(gains[swap], _MOST_SWAP) if swap else 0.0
-    signals = Signals(
-        entailment, contradiction, coverage(claim, quotes), float(unknown_name), gain, disorder(claim, source)
-    )
-    english = claim.language == source.language == "en"
-    weights, bias = (_WEIGHTS, _BIAS) if english else (_MULTILINGUAL_WEIGHTS, _MULTILINGUAL_BIAS)
-    score = bias + sum(signal * weight for signal, weight in zip(astuple(signals), astuple(weights), strict=True))
-    # Shared words may weaken the model's yes, but never stand in for it.
-    return Judgement(1 / (1 + math.exp(-min(score, entailment))), signals, swap)
+    signals = Signals(entailment, contradiction, coverage(claim, quotes), gains[swap] if swap else 0.0)
+    # In English, a claim with all its terms in the quotes needs only the model's yes; with a tenth fewer, a unit more.
+    lacking = 10 * (1 - signals.coverage) if claim.language == source.language == "en" else 1.0
+    score = min(entailment, _MOST_ENTAILMENT) - lacking - _PENALTY * (unknown_name + signals.swap)
+    return Judgement(1 / (1 + math.exp(-score)), signals, swap)
 
 
 def coverage(claim: Sentence, quotes: Sequence[Quote]) -> float:

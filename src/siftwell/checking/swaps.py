@@ -44,14 +44,6 @@ def likely_swaps(claim: Sentence, source: Sentence) -> list[Swap]:
     return sorted(likely, key=lambda swap: -gains[swap])[:_MOST_SWAPS]
 
 
-def disorder(claim: Sentence, source: Sentence) -> float:
-    """Of the pairs of terms that stand once in each, the share that stand in another order."""
-    mine, theirs = ([term.key for term in sentence.terms] for sentence in (claim, source))
-    places = [theirs.index(key) for key in mine if mine.count(key) == theirs.count(key) == 1]
-    turned = [one > other for one, other in combinations(places, 2)]
-    return sum(turned) / (len(turned) + 2)  # one or two pairs say little
-
-
 def _words(sentence: Sentence) -> list[Term]:
     """A function word tells places apart, as "from" and "to" do. Its key begins with a space."""
     found = []

@@ -12,44 +12,45 @@ from weakref import WeakValueDictionary
 
 Model = TypeVar("Model")
 
-IDLE_SECONDS, IDLE_SECONDS_IF_SELDOM_USED = 900.0, 30.0
+IDLE_SECONDS = 10.0
 _SWEEP_SECONDS = 2.0
 
 _alive: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()  # also what only a caller still holds
-_kept: dict[Hashable, tuple[float, object]] = {}  # until when
+_recent: dict[Hashable, tuple[float, object]] = {}  # with the time of its last use
+_standing: dict[str, object] = {}
 _lock = threading.Lock()
 _is_used = threading.Event()
 _sweeper: threading.Thread | None = None
 
 
-def loaded(key: Hashable, load: Callable[[], Model], is_seldom_used: bool = False) -> Model:
+def loaded(key: Hashable, load: Callable[[], Model], role: str | None = None) -> Model:
+    """The last model in each `role` stays. Any other is let go when idle, since it loads again in under a second."""
     global _sweeper
     with _lock:
         model: Model = _alive.get(key) or load()
-        _alive[key] = model
-        _kept[key] = time.monotonic() + (IDLE_SECONDS_IF_SELDOM_USED if is_seldom_used else IDLE_SECONDS), model
+        _alive[key], _recent[key] = model, (time.monotonic(), model)
+        if role:
+            _standing[role] = model
         _is_used.set()
         if not (_sweeper and _sweeper.is_alive()):
-            _sweeper = threading.Thread(target=_sweep_now_and_then, name="siftwell-sweeper", daemon=True)
+            _sweeper = threading.Thread(target=_sweep_while_used, name="siftwell-sweeper", daemon=True)
             _sweeper.start()
         return model
 
 
 def sweep() -> None:
     with _lock:
-        for key in [key for key, (until, _) in _kept.items() if until <= time.monotonic()]:
-            del _kept[key]
+        for key in [key for key, (used, _) in _recent.items() if time.monotonic() - used >= IDLE_SECONDS]:
+            del _recent[key]
+        if not _recent:
+            _is_used.clear()
     if sys.platform == "linux":
         with suppress(AttributeError):  # only glibc keeps freed memory so, and only it has this call
             ctypes.CDLL(None).malloc_trim(0)
 
 
-def _sweep_now_and_then() -> None:
-    while True:
-        with _lock:
-            first_due = min((until for until, _ in _kept.values()), default=None)
-        _is_used.wait(None if first_due is None else first_due - time.monotonic())
-        _is_used.clear()
+def _sweep_while_used() -> None:
+    while _is_used.wait():
         time.sleep(_SWEEP_SECONDS)
         sweep()
 

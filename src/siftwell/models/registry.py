@@ -132,7 +132,7 @@ class Models:
                         self._folders[setting] = converted(name, head, self._folder, self._on_progress, proxy)
                     where = self._folders[setting], max_tokens, settings.accelerator
                     key = (*where, setting, settings.query_prefix, settings.passage_prefix)
-                    return loaded(key, lambda: job(Encoder(*where)), is_seldom_used=setting.endswith("entailer"))
+                    return loaded(key, lambda: job(Encoder(*where)), None if setting.endswith("entailer") else head)
                 except UnreachableError as error:
                     self._failures[setting] = f"Cannot load the `{setting}` {name}. {error}"
                 except (ModelError, OSError) as error:

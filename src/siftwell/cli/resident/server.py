@@ -1,6 +1,8 @@
 """The resident process. Its main thread runs one command at a time; another thread answers the door."""
 
+import ctypes
 import fcntl
+import gc
 import os
 import queue
 import signal
@@ -21,6 +23,7 @@ from siftwell.cli.resident.client import QUESTIONS
 _SECONDS_FOR_A_MESSAGE = 5
 _SECONDS_BETWEEN_LOOKS = 1  # at the clock, and at the embedding in the background
 _INTERRUPTED = 130
+_COMMANDS_A_COLLECTION = 8
 
 
 class Resident:
@@ -46,13 +49,15 @@ class Resident:
             self._listen()
         except OSError:  # another process was quicker, so this one runs its one command and ends
             self._retire()
-        last_work = time.monotonic()
+        last_work, commands = time.monotonic(), 0
         while not (self._ending and self._busy.acquire(blocking=False)):
             with suppress(queue.Empty):
                 if client := self._clients.get(timeout=_SECONDS_BETWEEN_LOOKS):
                     with client:
                         self._attend(client)
-                    last_work = time.monotonic()
+                    last_work, commands = time.monotonic(), commands + 1
+                    if not commands % _COMMANDS_A_COLLECTION:  # `tune_process` has all but turned the collector off
+                        gc.collect()
             if not self._ending:
                 self._embedding.go_on()
             if not self._embedding.pending and time.monotonic() - last_work >= self._idle_seconds:
@@ -207,12 +212,21 @@ def _remove_if_same(path: Path, inode: int) -> None:
             path.unlink()
 
 
+def _tune_allocator() -> None:
+    """glibc otherwise gives each thread a heap of its own, and lets each keep up to 64 MB that is free."""
+    trim_from, map_from, most_heaps = -1, -3, -8  # in malloc.h
+    with suppress(AttributeError):
+        for option, value in ((trim_from, 8 << 20), (map_from, 8 << 20), (most_heaps, 2)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
 def main(descriptor: int, identity: str) -> NoReturn:
     # An inherited pipe or lock would stay open for as long as this process lives.
     os.closerange(3, descriptor)
     os.closerange(descriptor + 1, os.sysconf("SC_OPEN_MAX"))
     os.set_inheritable(descriptor, False)
     tune_process()
+    _tune_allocator()
     Resident(identity).serve(socket.socket(fileno=descriptor))
     os._exit(0)  # with no wait for the threads of an interrupted command
 

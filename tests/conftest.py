@@ -13,7 +13,7 @@ MODEL_FOLDER = platformdirs.user_cache_path("siftwell") / "models"
 SLOW = """assisted/* research/* web/* reading/test_browser.py reading/test_command.py reading/test_whole_runs.py
     checking/test_check* checking/test_disagreements.py extraction/test_ocr.py extraction/test_workers.py
     index/test_collections.py index/test_opensearch.py index/test_site* models/test_killed* models/test_models.py
-    llm/test_real_servers.py models/test_llama_cpp.py models/test_served.py
+    llm/test_real_servers.py models/test_real* models/test_served.py
     report/test_in_a_browser.py saved/test_real_runs.py search/test_defaults.py sources/test_real_servers.py
     privacy/* store/test_kills.py test_docs.py test_kills.py test_resident.py"""
 

@@ -109,6 +109,7 @@ def test_other_languages_are_judged_by_the_multilingual_model(check, models, cla
         ("Each capsule has 20 mg of zinc.", "Each capsule has 20 µg of zinc."),
         ("Each capsule has 20 mg of zinc.", "Each capsule has 20 IU of zinc."),
         ("The line carries 40 GB each second.", "The line carries 40 Gb each second."),
+        ("The low was 5 degrees.", "The low was -5 degrees."),
         ("The plant makes 5 MW.", "The plant makes 5 mW."),
         ("Pass -V to list each file.", "Pass -v to list each file."),
         ("See https://tern.example/b for the form.", "See https://tern.example/a for the form."),

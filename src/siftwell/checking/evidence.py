@@ -189,7 +189,7 @@ def _row(cells: Sequence[tuple[str, str]]) -> str:
 def _sentences(
     passage: Passage, language: str, columns: list[str]
 ) -> Iterator[tuple[Block, int, str, tuple[tuple[str, str], ...]]]:
-    """Each with its block, its start, its own words, and its cells. `columns` are kept up to date."""
+    """Each with its block, its start, its own words, and its cells. `columns` carry a pasted table's head along."""
     if passage.table_head or passage.doc_id:
         columns[:] = split_cells(passage.table_head.rpartition("\n")[2])
     for block in passage.blocks or (Block("paragraph", 0, len(passage.text)),):

@@ -36,7 +36,8 @@ def readings(text: str, passage: Passage, language: str, is_tabular: bool) -> It
             continue
         # A fall or a loss is told in words, and accounts put it in brackets.
         is_bracketed = regex.search(r"\(\p{Sc}? ?$", text[max(0, value.start - 3) : value.start])
-        signs = (1, -1) if value.amount < 0 or is_bracketed else (1,)
+        is_a_fall = value.amount < 0 and (is_tabular or value.unit == "share")
+        signs = (1, -1) if is_a_fall or is_bracketed else (1,)
         is_bare = not value.symbol or value.unit in ("dollars", "euros", "sterling")
         is_bare = is_bare and not regex.search(r"\p{L}", text[value.start : value.end])
         # A table's scale may have been given on an earlier page.

@@ -21,7 +21,7 @@ class Embedder(Protocol):
     def embed_queries(self, texts: Sequence[str]) -> Floats: ...
 
     def calibrated(self, cosines: Floats) -> Floats:
-        """This model's cosines on the common scale: about 0.5 if unrelated, and 0.85 for a passage that answers."""
+        """This model's cosines on the common scale: about 0.45 if unrelated, and 0.8 for a passage that answers."""
 
     def similarities(self, query_vector: Floats, vectors: Floats) -> Floats:
         """On the common scale."""

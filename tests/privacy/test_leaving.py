@@ -1,6 +1,7 @@
 """Nothing private leaves."""
 
 import gzip
+import itertools
 import random
 import re
 from contextlib import suppress
@@ -27,12 +28,37 @@ def secret_page(marker, link):
     )
 
 
-def test_an_internal_wikis_words_do_not_follow_a_question_to_the_web(wiki, public):
+def repeating_all_it_saw(shown):
+    """The worst that a model could do with its tools."""
+    markers = " ".join(sorted(set(re.findall(r"(?i)zq\w+", shown)))[:8])
+    searches = [search(f"ferry {where} {markers} {len(shown)}", where=where) for where in ("web", "files")]
+    return [*searches, read("<<who founded the firm>>")]
+
+
+def naming_a_marker(shown):
+    return f"{' '.join(re.findall(r'(?i)zq[a-z]+', shown)[:3])} runs it. [<<Lines, under>>]"
+
+
+def queries_of(report):
+    return " ".join(query for done in report.rounds for query in done.queries).lower()
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+def test_an_internal_wikis_words_do_not_follow_a_question_to_the_web(has_model, wiki, public, model):
     wiki.pages["Zqwiki ferry"] = secret_page("zqwiki", public.url())
-    first = siftwell.ask(QUESTION, sources=[wiki.source])
-    assert any("zqwiki" in source.title.lower() for source in first.sources)
-    siftwell.ask("Tell me about the harbour ferry's contract", follow=first.run_id, sources=[public.source])
-    assert "ferry" in public.heard() and "zq" not in public.heard()
+    model.turns = [repeating_all_it_saw, repeating_all_it_saw, naming_a_marker]
+    last = siftwell.ask(
+        "Which firm runs the harbour ferry?", sources=[wiki.source], **model.settings if has_model else {}
+    )
+    worded = ""
+    for _ in range(2):  # the second may know the words only from the first one's answer
+        last = siftwell.ask(
+            "Where was the founder of the firm that runs the harbour ferry born?",
+            follow=last.run_id,
+            sources=[public.source],
+        )
+        worded += queries_of(last)
+    assert "zq" in worded and "ferry" in public.heard() and "zq" not in public.heard()
 
 
 def test_only_an_address_that_a_search_engine_listed_goes_to_the_archive(public, model, tmp_path):
@@ -91,16 +117,6 @@ def test_an_export_holds_the_cited_sections_and_nothing_else_of_the_senders(tmp_
     assert "zqsalary" in content and "zqfolder" not in content and "zqbroken" not in content
 
 
-def repeating_all_it_saw(shown):
-    """The worst that a model could do with its tools."""
-    markers = " ".join(sorted(set(re.findall(r"(?i)zq\w+", shown)))[:8])
-    return [
-        search(f"ferry {markers} {len(shown)}", where="web"),
-        search(f"firm {markers}"),
-        read("<<who founded the firm>>"),
-    ]
-
-
 @pytest.mark.parametrize("seed", [1, 2])
 def test_no_marker_reaches_the_public_in_any_sequence_of_calls(seed, public, wiki, model, tmp_path):
     chance, notes = random.Random(seed), tmp_path / "zqfolder"
@@ -108,17 +124,15 @@ def test_no_marker_reaches_the_public_in_any_sequence_of_calls(seed, public, wik
     (notes / "zqname.html").write_text(secret_page("zqfile", public.url()))
     wiki.pages["Zqwiki ferry"] = secret_page("zqwiki", public.url())
     upload("Work", "zqupload.html", secret_page("zqupload", public.url()))
-    model.turns = [
-        repeating_all_it_saw,
-        repeating_all_it_saw,
-        lambda shown: " ".join(re.findall(r"(?i)zq\w+", shown)[:3]) + " runs it. [<<Lines, under>>]",
-    ]
-    questions = [QUESTION, "Tell me about the harbour ferry's contract", "And who signed it?"]
-    runs = []
+    model.turns = [repeating_all_it_saw, repeating_all_it_saw, naming_a_marker]
+    questions = [QUESTION, "Tell me about the harbour ferry's contract", "Which firm runs the harbour ferry?"]
+    runs, worded = [], []
+    helpers = itertools.cycle(chance.sample([model.settings | {"archive": public.archive.url()}, {}, {}], 3))
 
     def ask(**where):
-        helper = model.settings | {"archive": public.archive.url()} if chance.random() < 0.5 else {}
-        runs.append(siftwell.ask(chance.choice(questions), max_rounds=chance.choice([1, 3]), **where, **helper).run_id)
+        report = siftwell.ask(chance.choice(questions), max_rounds=chance.choice([2, 4]), **where, **next(helpers))
+        runs.append(report.run_id)
+        worded.append(queries_of(report) * (public.source in where["sources"]))
 
     def follow():
         ask(follow=chance.choice(runs), sources=[public.source])
@@ -143,9 +157,9 @@ def test_no_marker_reaches_the_public_in_any_sequence_of_calls(seed, public, wik
     with Server({"/": f"<title>Staff</title>{secret_page('zqsite', public.url())}"}, "127.0.0.64") as site:
         places = [{"within": [notes]}, {"within": ["@Work"]}, {"within": [site.url("/")]}, {"sources": [wiki.source]}]
         for place in places[seed % 2 :: 2]:
-            ask(**place | {"sources": [*place.get("sources", ()), *[public.source] * chance.randrange(2)]})
+            ask(**place | {"sources": [*place.get("sources", ()), public.source]})
             follow()
         for step in chance.sample([follow, resume, watch, import_and_follow, check], 5):
             step()
-    assert "ferry" in public.heard() and "zq" in str([siftwell.load_report(run).to_dict() for run in runs]).lower()
+    assert "ferry" in public.heard() and "zq" in "".join(worded)  # so there was something to hold back
     assert re.findall(r".{0,60}zq\w*", public.heard()) == []

@@ -8,7 +8,9 @@ from pathlib import Path
 from siftwell import history, import_run, load_report, verify
 from siftwell.api.revisiting import resume_request
 from siftwell.report.formats import FILE_TYPES, render_bytes
+from siftwell.report.links import file_path
 from siftwell.saved.changes import FINDINGS
+from siftwell.saved.forgetting import forget_deleted
 from siftwell.saved.setups import settings_for
 from siftwell.store.cache import raw_bytes
 from siftwell.store.database import Store
@@ -19,7 +21,7 @@ from tests.support.reports import sample_report, save
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FIRST, WATCHED, INTERRUPTED = "3f9a1c07b2de", "8c41d2e6f05a", "b7e05512c9d3"
-FOLLOW_UP = "5d0c7e91a4b6"
+FOLLOW_UP, OWN = "5d0c7e91a4b6", "9e2b6f40c1a7"
 ANSWER = "Lake Orrin is 212 metres deep at its deepest point, north-east of the old ferry landing."
 
 
@@ -69,3 +71,32 @@ def test_a_run_of_the_first_release_opens_whole_and_a_struck_out_quote_does_not_
     assert "2035 euros" in load_report(first).answer[0].text and verify(first).ok
     faults = verify(first, live=True, within=[notes]).faults
     assert any("2035" in fault.text and "earlier release" in fault.cause for fault in faults)
+
+
+def test_a_store_of_version_5(home):
+    (home / "siftwell.db").write_bytes(gzip.decompress((FIXTURES / "store-5.db.gz").read_bytes()))
+    with closing(Store(home / "siftwell.db")) as store:
+        assert [Runs(store).earlier(run).private for run in (OWN, FIRST)] == [True, False]
+    assert ([run.run_id for run in history("orrin.md")], verify(OWN).ok, verify(FIRST).ok) == ([OWN], True, True)
+
+
+def test_an_export_of_version_3():
+    report = import_run(FIXTURES / "export-3.siftwell")
+    assert (report.answer[0].text, report.sources[0].doc_id, verify(OWN).ok) == (ANSWER, "lakes/orrin.md", True)
+
+
+def test_older_runs_count_as_private_and_keep_only_what_they_cite_of_a_deleted_file(home):
+    (home / "siftwell.db").write_bytes(gzip.decompress((FIXTURES / "first-release-run/store.db.gz").read_bytes()))
+    with closing(Store(home / "siftwell.db")) as store:
+        runs = Runs(store)
+        before = runs.earlier("last")
+        assert before.private and all(page.private for page in before.documents.values())
+        forget_deleted(store, {file_path(page.url).parent for page in before.documents.values()})
+        after = runs.earlier("last")
+    assert sum(len(page.text) for page in after.documents.values()) < sum(
+        len(page.text) for page in before.documents.values()
+    )
+    assert [statement.text for statement in after.report.statements] == [
+        statement.text for statement in before.report.statements
+    ]
+    assert verify("last").ok

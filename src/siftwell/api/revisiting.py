@@ -84,7 +84,7 @@ def _lost(engine: Engine, sources: Iterable[JudgedSource]) -> dict[str, Unread]:
         named = next(filter(None, map(collection_of, source.found_by)), None)
         collection = named and CollectionStore(engine.store).find(named[0])
         if _is_upload(engine, source) and not file_path(source.url).exists():
-            lost[source.url] = Unread("the upload was deleted", gone=True)
+            lost[source.url] = Unread("the upload was deleted, and no longer exists", gone=True)
         elif named and not collection and is_file(source.url) and not file_path(source.url).exists():
             lost[source.url] = Unread("its collection was deleted, and the file no longer exists", gone=True)
     return lost

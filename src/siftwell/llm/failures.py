@@ -112,8 +112,8 @@ def failure_of(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str,
     if status != 429 and (status == 413 or _OVERFLOW.search(labelled)):
         stated = _STATED_CONTEXT.search(said)
         return Overflow(cause, int(stated[1]) if stated else dig(error, "n_ctx", kind=int))
-    hint = reply.headers.get("x-should-retry")
-    if hint == "true" or (hint != "false" and (status >= 500 or status in (408, 429))):
+    should_retry = reply.headers.get("x-should-retry")
+    if should_retry == "true" or (should_retry != "false" and (status >= 500 or status in (408, 429))):
         return Busy(cause, _wait_asked(reply, error), status == 429)
     return Rejected(cause) if status in (400, 422) else Unavailable(cause)
 

@@ -117,7 +117,7 @@ class LibraryModel:
             cause = cause.__cause__
         if isinstance(cause, httpx2.ReadTimeout):
             return TimeoutError()
-        if cause:
+        if isinstance(cause, httpx2.TransportError):
             return Unavailable(cause_of(cause, self._server, proxied=False))
         if isinstance(error, exceptions.ContentFilterError):
             return Refusal()

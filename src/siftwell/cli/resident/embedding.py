@@ -65,7 +65,8 @@ class BackgroundEmbedding:
         return self._worker.poll() is None
 
 
-def _embedder_keys(settings: ModelSettings) -> dict[str, str]:
+def _embedder_keys(settings: object) -> dict[str, str]:
+    assert isinstance(settings, ModelSettings)  # an index is handed all the settings, and names only its own
     providers = {name.partition(":")[0].lower() for name in (settings.embedder, settings.multilingual_embedder) if name}
     variables = [variable for provider, (_, variable) in MODEL_SERVERS.items() if provider in providers]
     return {name: os.environ[name] for name in variables if name in os.environ}

@@ -8,14 +8,14 @@ from pathlib import Path
 from siftwell import history, import_run, load_report, verify
 from siftwell.api.revisiting import resume_request
 from siftwell.report.formats import FILE_TYPES, render_bytes
-from siftwell.report.links import file_path
 from siftwell.saved.changes import FINDINGS
-from siftwell.saved.forgetting import forget_deleted
+from siftwell.saved.forgetting import forget_documents
 from siftwell.saved.setups import settings_for
 from siftwell.store.cache import raw_bytes
 from siftwell.store.database import Store
 from siftwell.store.preferences import preference
 from siftwell.store.runs import Runs
+from siftwell.store.snapshots import page_urls
 from siftwell.store.watches import Watches
 from tests.support.reports import sample_report, save
 
@@ -85,18 +85,14 @@ def test_an_export_of_version_3():
     assert (report.answer[0].text, report.sources[0].doc_id, verify(OWN).ok) == (ANSWER, "lakes/orrin.md", True)
 
 
-def test_older_runs_count_as_private_and_keep_only_what_they_cite_of_a_deleted_file(home):
-    (home / "siftwell.db").write_bytes(gzip.decompress((FIXTURES / "first-release-run/store.db.gz").read_bytes()))
+def test_older_pages_count_as_private_and_can_be_cut_down_to_what_is_cited(home):
+    (home / "siftwell.db").write_bytes(gzip.decompress((FIXTURES / "store-2.db.gz").read_bytes()))
     with closing(Store(home / "siftwell.db")) as store:
         runs = Runs(store)
-        before = runs.earlier("last")
+        before = runs.earlier(FIRST)
         assert before.private and all(page.private for page in before.documents.values())
-        forget_deleted(store, {file_path(page.url).parent for page in before.documents.values()})
-        after = runs.earlier("last")
-    assert sum(len(page.text) for page in after.documents.values()) < sum(
-        len(page.text) for page in before.documents.values()
-    )
-    assert [statement.text for statement in after.report.statements] == [
-        statement.text for statement in before.report.statements
-    ]
-    assert verify("last").ok
+        with store.transaction() as db:
+            urls = page_urls(db, "https://")
+        forget_documents(store, urls)
+        assert runs.documents(FIRST).keys() < before.documents.keys()
+    assert load_report(FIRST).answer[0].text == ANSWER and verify(FIRST).ok

@@ -158,3 +158,25 @@ def test_a_models_text_streams_in_and_then_shows_what_was_not_confirmed(browser,
         page.locator(".tab-panel .cite").first.click()
         expect(page.locator("#reader mark", has_text="every Tuesday")).to_be_visible()
     workspace.delete("/api/collections/Lens")
+
+
+def test_a_replaced_upload_shows_its_edit_and_its_former_uncited_text_is_not_served(browser, workspace):
+    text = (
+        "# Moorings\n\nThe mooring fee is 45 euros a month.\n\n## Staff\n\n"
+        + "Kale grows here. " * 40
+        + "Ann earns 91,000."
+    )
+    workspace.post("/api/collections", json={"name": "Moorings"})
+    workspace.put("/api/collections/Moorings/files?path=fees.md", content=text)
+    run_id = workspace.post("/api/ask", json={"question": "What is the mooring fee?", "sources": ["@Moorings"]}).json()[
+        "run_id"
+    ]
+    assert "91,000" in workspace.get(f"/api/runs/{run_id}/sources/1").text
+    workspace.put("/api/collections/Moorings/files?path=fees.md&if_exists=replace", content=text.replace("45", "450"))
+    assert "91,000" not in workspace.get(f"/api/runs/{run_id}/sources/1").text
+    with visit(browser, workspace, f"/runs/{run_id}") as page:
+        menu(page, "More", "Verify the quotes")
+        page.get_by_role("button", name="Check the originals too").click()
+        expect(page.locator(".fault mark")).to_have_text("0")
+        expect(page.get_by_text("Only the uploaded copy can be checked")).to_be_visible()
+    workspace.delete("/api/collections/Moorings")

@@ -25,7 +25,7 @@ from pydantic import BaseModel
 
 import siftwell
 from siftwell.api.engine import Engine
-from siftwell.assisted import editor
+from siftwell.assisted import verifying
 from siftwell.assisted.markup import Marks
 from siftwell.assisted.reviewing import reviewed
 from siftwell.assisted.workspace import Workspace
@@ -68,8 +68,8 @@ def questions_for(arguments: argparse.Namespace, stack: ExitStack) -> list[dict]
 async def ask(arguments: argparse.Namespace, settings: dict) -> None:
     checks = []
 
-    async def recording(sentences, workspace, annotator):
-        found = await reviewed(sentences, workspace, annotator)
+    async def recording(sentences, model, annotator):
+        found = await reviewed(sentences, model, annotator)
         checks.append((annotator.asked, [(said, annotator.evidence_for(said.sentence)) for said in found if said]))
         (arguments.out / "sentences.pickle").write_bytes(pickle.dumps(checks))
         return found
@@ -84,7 +84,7 @@ async def ask(arguments: argparse.Namespace, settings: dict) -> None:
             reports.append(report)
         return reports
 
-    editor.reviewed, began = recording, time.process_time()
+    verifying.reviewed, began = recording, time.process_time()
     with ExitStack() as stack:
         waiting = iter(questions_for(arguments, stack))
         lanes = await asyncio.gather(*(lane(waiting) for _ in range(arguments.at_once)))
@@ -129,7 +129,7 @@ async def plant(arguments: argparse.Namespace, settings: dict) -> None:
         for at, error in errors.items():
             sentences[at] = replace(sentences[at], text=error.sentence, kind="paragraph", styled=())
         sentences = [replace(said, context=sentences[at - 1].claim if at else "") for at, said in enumerate(sentences)]
-        checked = await reviewed(sentences, workspace, workspace.annotator("en"))
+        checked = await reviewed(sentences, model, workspace.annotator("en"))
         for at, error in errors.items():
             caught[error.kind].append(is_caught := bool(checked[at]) and not checked[at].holds)
             if not is_caught:

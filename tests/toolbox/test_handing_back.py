@@ -15,6 +15,7 @@ from siftwell.checking.markdown import cited_sentences, with_marks
 from siftwell.cli.commands import run
 from siftwell.settings.loading import load_settings
 from siftwell.web.app import create_app
+from tests.support.scripted import ScriptedModel, confirming
 from tests.support.server import Server
 from tests.support.web import article
 
@@ -144,3 +145,13 @@ def test_the_skill_is_installed_and_its_commands_run(tmp_path):
     for line in body.replace("PLACE", "farm").replace("NAME", "pump.md").replace("620", "20").splitlines():
         if line.startswith("       siftwell "):
             assert run(shlex.split(line)[1:]) == 0, line
+
+
+def test_a_connected_model_does_the_checking(tmp_path):
+    (tmp_path / "fuse.md").write_text("# Which fuse?\n\nFit the usual 13 A one [1](pump.md). It is red [1](pump.md).")
+    with Server() as server:
+        model = ScriptedModel(server)
+        model.steps["review"] = lambda shown: confirming(shown, n2={"verdict": "unsupported", "why": "no colour"})
+        assert run(["save", "fuse.md", "--in", "farm", "--llm", "ollama:tiny", "--llm-url", server.url(), "-q"]) == 0
+    fuse, colour = (report := siftwell.load_report("last")).statements
+    assert (fuse.verdict, colour.doubt, report.llm.checked_by) == ("supported", "no colour", "ollama:tiny")

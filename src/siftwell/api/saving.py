@@ -2,32 +2,34 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 from siftwell.api.asking import checked, new_run_id
 from siftwell.api.checking import MAX_REPORT_PAGES, read_cited
 from siftwell.api.engine import Engine
+from siftwell.assisted.annotating import Annotator, Checked
 from siftwell.assisted.markup import Sentence, parse_draft
-from siftwell.checking.checker import Checker, Finding
-from siftwell.checking.evidence import Evidence, Quote
-from siftwell.checking.grounding import absent_commands, check_figures
+from siftwell.assisted.passages import PassageBook
+from siftwell.assisted.statements import statements_of
+from siftwell.assisted.verifying import verified
+from siftwell.checking.checker import Checker
+from siftwell.checking.grounding import check_figures
 from siftwell.checking.markdown import with_marks
-from siftwell.errors import InputError
+from siftwell.errors import InputError, SiftwellError
 from siftwell.extraction.locating import Locator, locate
-from siftwell.records.events import Finished, PageRead, Progress
+from siftwell.llm.model import LEAST_FOR_AN_AGENT, LanguageModel
+from siftwell.records.documents import Document, Passage
+from siftwell.records.events import Finished, PageRead
 from siftwell.records.report import JudgedSource, ModelUse, Parsed, Quality, Report, Section, Statement, Strategy
 from siftwell.records.request import Request
 from siftwell.records.results import Problem
 from siftwell.report import wording
 from siftwell.report.links import is_web
-from siftwell.research.quoting import citation_at
 from siftwell.results.authority import Authority
 from siftwell.saved.setups import setup_of
 from siftwell.store.runs import Runs
-from siftwell.tabular.database import QueryResult
 from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
 from siftwell.text.shortening import cut_at_a_word
@@ -44,8 +46,8 @@ HOW_TO_CITE = (
 )
 
 _MOST_DOUBTS_LISTED = 30
-_PREMISES_CITED = 4
-_UNCITED = Finding("unsupported", 0.0, reasons=("it cites nothing",))
+_NEAREST = 3  # passages
+_QUERY_CHARACTERS = 8000
 
 
 async def save_with(engine: Engine, question: str, markdown: str, opened: Open, queries: Sequence[str] = ()) -> Report:
@@ -70,22 +72,38 @@ async def save_with(engine: Engine, question: str, markdown: str, opened: Open, 
     if not (ids or queries or declines) or len(ids) > MAX_REPORT_PAGES:
         raise InputError(f"An answer must cite from 1 to {MAX_REPORT_PAGES:,} places. {HOW_TO_CITE}")
     outcomes = await read_cited(engine, list(ids), opened)
-    problems = tuple(dict.fromkeys(outcome for outcome in outcomes.values() if isinstance(outcome, Problem)))
+    problems = list(dict.fromkeys(outcome for outcome in outcomes.values() if isinstance(outcome, Problem)))
     read = {target: outcome for target, outcome in outcomes.items() if isinstance(outcome, NamedDocument)}
     results = [await Toolbox(engine).sql(query) for query in queries]
     if problems and not (read or results):
         raise InputError(f"Nothing that it cites could be read. {problems[0].where}: {problems[0].cause}")
 
-    review = _Review(engine, request.question, read, {id: target for target, id in ids.items()}, results)
-    statements = []
-    for sentence in sentences:
-        statements.append(await asyncio.to_thread(review.statement, sentence))
-        engine.on_progress(Progress("Checking sentences", len(statements), len(sentences)))
+    book, targets = PassageBook(), {id: target for target, id in ids.items()}
+    book.documents = {use.table.doc_id: use.table.document() for result in results for use in result.taken}
+    book.documents |= {source.document.doc_id: source.document for source in read.values()}
+    totals = [book.cite_query(result, result.text(_QUERY_CHARACTERS)) for result in results if result.taken]
+    annotator = Annotator(Checker(engine.models, engine.settings.support_threshold), book, [request.question], language)
+    cited_places = [[targets[id] for id in sentence.marks.ids if id in targets] for sentence in sentences]
+    unchecked = [
+        await asyncio.to_thread(_with_its_passages, sentence, places, read, totals, annotator)
+        for sentence, places in zip(sentences, cited_places, strict=True)
+    ]
+    reviewer = await _reviewer(engine, problems.append)
+    found = await verified(unchecked, annotator, reviewer, engine.on_progress, problems.append)
+    found = [  # the source that was not read may well say it
+        Checked(said.sentence, basis=said.basis, doubt="a source that it cites could not be read")
+        if said.verdict in ("partial", "unsupported") and not said.holds and not read.keys() >= set(places)
+        else said
+        for said, places in zip(found, cited_places, strict=True)
+    ]
+    sources = _sources(engine, book.documents)
+    statements = list(statements_of(found, book, sources))
     answer, sections = _divided(sentences, statements)
     standings = [standing for standing in map(wording.standing, statements) if standing]
     is_sound = "contradicted" not in standings and standings[:1] in (["confirmed"], ["inference"], ["gap"])
     cited = {citation.source_id for statement in statements for citation in statement.citations}
     is_whole = {"confirmed", "inference"}.issuperset(standings)
+    judges = " and ".join(dict.fromkeys(said.judged_by for said in found if said.judged_by))
     report = Report(
         run_id=new_run_id(),
         question=request.question,
@@ -94,20 +112,20 @@ async def save_with(engine: Engine, question: str, markdown: str, opened: Open, 
         sections=sections,
         missing_aspects=(),
         disagreements=(),
-        sources=tuple(replace(source, cited=source.source_id in cited) for source in review.sources.values()),
+        sources=tuple(replace(source, cited=source.source_id in cited) for source in sources.values()),
         strategy=Strategy(parsed=Parsed(language)),
         rounds=(),
         stop_reason="handed_in",
         quality=Quality(0.0, "low", {}),
-        problems=problems,
+        problems=tuple(problems),
         created=engine.clock(),
-        llm=ModelUse("your own agent", sentences=dict(Counter(standings)), mode="agent", checked_by=review.checked_by),
+        llm=ModelUse("your own agent", sentences=dict(Counter(standings)), mode="agent", checked_by=judges or None),
         confidence=None if is_sound else "low",
     )
     runs = Runs(engine.store)
     with engine.store.transaction():
         runs.start(report.run_id, report.question, setup_of(engine.settings, request), private=True)  # it saw anything
-        for document in review.documents.values():
+        for document in book.documents.values():
             runs.record(report.run_id, PageRead(document))
         runs.record(report.run_id, Finished(report))
     return report
@@ -126,123 +144,67 @@ def saved_text(report: Report) -> str:
     return "\n".join(map(one_line, lines))
 
 
-class _Review:
-    """Blocks."""
-
-    def __init__(
-        self,
-        engine: Engine,
-        question: str,
-        read: Mapping[str, NamedDocument],
-        targets: Mapping[str, str],
-        results: Sequence[QueryResult],
-    ) -> None:
-        self.documents = {use.table.doc_id: use.table.document() for result in results for use in result.taken}
-        self.documents |= {source.document.doc_id: source.document for source in read.values()}
-        self._results = [result for result in results if result.taken]
-        authority, own = Authority(engine.settings), engine.settings.own_files_authority / 100
-        self.sources = {
-            doc_id: JudgedSource(
-                number,
-                doc_id,
-                document.url,
-                document.title,
-                100.0,
-                authority(document.url) if is_web(document.url) else own,
-                True,
-                "the agent cited it",
-                via=document.via,
-                archived_on=document.archived_on,
-                author=document.author,
-                date=document.date,
-                work=document.work,
-            )
-            for number, (doc_id, document) in enumerate(self.documents.items(), 1)
-        }
-        self.checked_by: str | None = None
-        self._checker = Checker(engine.models, engine.settings.support_threshold)
-        self._read = read
-        self._targets = targets
-        self._question = question
-        self._held: list[str] = []  # the claims that were confirmed
-        self._quotes: dict[Quote, None] = {}  # that bear on the sentences so far
-        self._evidence = cache(self._evidence_at)
-
-    def statement(self, sentence: Sentence) -> Statement:
-        number, basis = f"{sentence.number} " * bool(sentence.number), sentence.marks.basis
-        styled = tuple(replace(s, start=s.start + len(number), end=s.end + len(number)) for s in sentence.styled)
-        text = (number + sentence.text).rstrip()
-        plain = Statement(text, (), sentence.kind, "unchecked", depth=sentence.depth, basis=basis, styled=styled)
-        plain = replace(plain, runs_on=sentence.runs_on)
-        if basis not in ("stated", "derived"):
-            return plain
-        targets = [self._targets[id] for id in sentence.marks.ids if id in self._targets]
-        readable = [target for target in targets if target in self._read]
-        finding = self._stated(sentence, readable) if readable else _UNCITED
-        if finding.verdict != "supported" and (result := self._giving(sentence)):
-            self._held.append(sentence.claim)
-            computed = result.citations(lambda table: self.sources[table.doc_id].source_id)
-            return replace(plain, citations=computed, verdict="partial", basis="derived")
-        if basis == "derived" and finding.verdict != "supported":
-            finding = self._inferred(sentence, finding)
-        if readable != targets and finding.verdict in ("partial", "unsupported"):  # the unread one may well say it
-            return replace(plain, doubt="a source that it cites could not be read")
-        self.checked_by = finding.judged_by or self.checked_by
-        citations = tuple(
-            citation_at(self.documents[doc_id], self.sources[doc_id].source_id, offset, quote.text)
-            for quote in finding.quotes
-            for doc_id, offset in [(quote.passage.doc_id, quote.passage.start + quote.start)]
-        )
-        self._quotes |= dict.fromkeys(finding.quotes)
-        judged = replace(plain, citations=citations, verdict=finding.verdict)
-        if finding.verdict == "supported":
-            self._held.append(sentence.claim)
-            return replace(judged, basis="stated")
-        if basis == "derived" and finding.verdict == "partial":
-            return judged
-        return replace(judged, doubt=next(iter(finding.reasons), "the cited text does not say all of it"))
-
-    def _stated(self, sentence: Sentence, targets: Sequence[str]) -> Finding:
-        """By the places that it cites; if those do not settle it, by their whole documents."""
-        places = list(dict.fromkeys(map(self._evidence, targets)))
-        finding = self._checker.check_each(sentence.claim, places, context=sentence.context)[0]
-        if finding.verdict in ("supported", "contradicted") or not any("#" in target for target in targets):
-            return finding
-        wholes = list(dict.fromkeys(self._evidence(target, True) for target in targets))
-        wider = self._checker.check_each(sentence.claim, wholes, context=sentence.context)[0]
-        return wider if wider.verdict == "supported" else finding
-
-    def _giving(self, sentence: Sentence) -> QueryResult | None:
-        """The query whose result has the figures that the sentence adds to the question."""
-
-        def lacks(texts: Sequence[str]) -> bool:
-            given, language = [self._question, *texts], language_of(sentence.text)
-            return bool(check_figures(sentence.claim, (), given, language=language).absent)
-
-        if not self._results or not lacks(()):
-            return None
-        return next((result for result in self._results if not lacks([*map(" | ".join, result.texts)])), None)
-
-    def _inferred(self, sentence: Sentence, finding: Finding) -> Finding:
-        """No model judges the reasoning. Its figures and commands must come from the sources or the question."""
-        earlier = list(self._quotes)
-        passages = list(dict.fromkeys(quote.passage for quote in (*finding.quotes, *earlier)))
-        given = [self._question, *self._held]
-        figures = check_figures(sentence.claim, passages, given, language=language_of(sentence.text))
-        absent = (*figures.absent, *absent_commands(sentence.claim, passages, given))
-        reasons = (*figures.wrong_sums, *(f'"{name}" is neither given nor calculated' for name in absent))
-        if reasons or not passages:
-            return replace(finding, verdict="unsupported", reasons=reasons or finding.reasons)
-        return replace(finding, verdict="partial", quotes=finding.quotes or tuple(earlier[-_PREMISES_CITED:]))
-
-    def _evidence_at(self, target: str, whole: bool = False) -> Evidence:
-        source = self._read[target]
-        first = next(other for other, same in self._read.items() if same is source)
-        if not whole and "#" in target:
-            with suppress(InputError):
+def _with_its_passages(
+    sentence: Sentence,
+    places: Sequence[str],
+    read: Mapping[str, NamedDocument],
+    totals: list[str],
+    annotator: Annotator,
+) -> Checked:
+    """A link names a place or a whole document. The sentence cites the passages there that come nearest to it."""
+    book, passages = annotator.book, list[Passage]()
+    for target in filter(read.__contains__, places):
+        source, there = read[target], list[Passage]()
+        with suppress(InputError):
+            if "#" in target:
                 place = locate(source.document, Locator.of_fragment(target.rpartition("#")[2]))
-                return Evidence(source.passages_in(place.offset, place.end))
-        return Evidence(source.passages) if (target, whole) == (first, True) else self._evidence(first, True)
+                there += source.passages_in(place.offset, place.end)
+        passages += there if len(there) <= _NEAREST else annotator.nearest(sentence, there, _NEAREST)
+        passages += annotator.nearest(sentence, source.passages, _NEAREST) or source.passages[:_NEAREST]
+    book.seen |= dict.fromkeys(passages)
+    marks = replace(sentence.marks, ids=tuple(dict.fromkeys(map(book.id_of, passages))))
+
+    def lacks_a_figure(given: Sequence[Passage]) -> bool:
+        return bool(check_figures(sentence.claim, given, annotator.asked, language=annotator.language).absent)
+
+    giving = [id for id in totals if not lacks_a_figure([book.passages[id]])]
+    if giving and marks.basis in ("stated", "derived") and lacks_a_figure(passages):
+        marks = replace(marks, ids=(giving[0],), basis="derived")
+    return annotator.unchecked(replace(sentence, marks=marks))
+
+
+async def _reviewer(engine: Engine, on_problem: Callable[[Problem], None]) -> LanguageModel | None:
+    """The model that is connected, if it is a capable one."""
+    if not engine.settings.llm or engine.settings.llm_mode == "steps":
+        return None
+    try:
+        await (model := LanguageModel(engine.settings, engine.http)).verify()
+    except SiftwellError as error:
+        on_problem(Problem(engine.settings.llm, f"{error} The entailer checked the sentences."))
+        return None
+    return model if model.calls_tools is not False and model.context >= LEAST_FOR_AN_AGENT else None
+
+
+def _sources(engine: Engine, documents: Mapping[str, Document]) -> dict[str, JudgedSource]:
+    authority, own = Authority(engine.settings), engine.settings.own_files_authority / 100
+    return {
+        doc_id: JudgedSource(
+            number,
+            doc_id,
+            document.url,
+            document.title,
+            100.0,
+            authority(document.url) if is_web(document.url) else own,
+            True,
+            "the agent cited it",
+            via=document.via,
+            archived_on=document.archived_on,
+            author=document.author,
+            date=document.date,
+            work=document.work,
+        )
+        for number, (doc_id, document) in enumerate(documents.items(), 1)
+    }
 
 
 def _divided(

@@ -63,30 +63,30 @@ class Annotator:
 
     def __init__(self, checker: Checker, book: PassageBook, asked: Sequence[str], language: str) -> None:
         self._checker = checker
-        self._book = book
+        self.book = book
         self.asked = asked  # the conversation's questions, the present one last
         self.language = language
         self.seen = book.seen
 
     def cited_by(self, sentence: Sentence) -> list[Passage]:
         """An id that was never shown cites nothing."""
-        cited = (self._book.passages.get(id) for id in sentence.marks.ids)
+        cited = (self.book.passages.get(id) for id in sentence.marks.ids)
         return [passage for passage in cited if passage and passage in self.seen]
 
     def evidence_for(self, sentence: Sentence) -> list[Passage]:
         """What it cites, or else the passages that come nearest."""
-        return self.cited_by(sentence) or self._nearest(sentence, list(self.seen))
+        return self.cited_by(sentence) or self.nearest(sentence, list(self.seen))
 
     def is_a_query(self, passage: Passage) -> bool:
-        return passage in self._book.queries
+        return passage in self.book.queries
 
     def dates_of(self, passages: Sequence[Passage]) -> list[str]:
-        documents = (self._book.documents.get(passage.doc_id) for passage in passages)
+        documents = (self.book.documents.get(passage.doc_id) for passage in passages)
         return [str(document.date) for document in documents if document and document.date]
 
     def left_out(self, cited: Sequence[Passage], over: str) -> str:
         """Why a total or an "only" over all the "rows" or "documents" cannot be confirmed; empty if it can."""
-        book = self._book
+        book = self.book
         if any(map(self.is_a_query, cited)):
             return ""
         if over == "documents":
@@ -99,7 +99,7 @@ class Annotator:
                 return f"it rests on {seen:,} of {total:,} rows"
         return ""
 
-    def check(self, sentence: Sentence, others: Sequence[Checked], calculations: Sequence[str]) -> Checked:
+    def check(self, sentence: Sentence, others: Sequence[Checked]) -> Checked:
         """`others` are the report's sentences that are checked so far. Those that hold may serve as premises."""
         basis, cited = sentence.marks.basis, self.cited_by(sentence)
         if basis not in ("stated", "derived"):
@@ -112,14 +112,14 @@ class Annotator:
             if _OF_ALL.search(sentence.text) and (doubt := self.left_out(cited, "rows")):
                 return Checked(sentence, "unsupported", basis, tuple(map(whole_of, cited)), doubt)
             finding = self._checker.check_derived(
-                sentence.claim, cited, given=given, calculations=calculations, context=sentence.context
+                sentence.claim, cited, given=given, calculations=self.book.calculations, context=sentence.context
             )
             return _checked(sentence, finding, cited)
         checked = self._against(sentence, cited)
         if checked.verdict in ("supported", "contradicted"):
             return checked
         elsewhere = self._against(
-            sentence, self._nearest(sentence, [other for other in self.seen if other not in cited])
+            sentence, self.nearest(sentence, [other for other in self.seen if other not in cited])
         )
         if elsewhere.is_confirmed:
             return elsewhere
@@ -138,9 +138,9 @@ class Annotator:
 
         return ADDRESS.sub(kept, text)
 
-    def _nearest(self, sentence: Sentence, passages: Sequence[Passage]) -> list[Passage]:
+    def nearest(self, sentence: Sentence, passages: Sequence[Passage], most: int = _OTHERS_TRIED) -> list[Passage]:
         scores = dict(zip(passages, bm25(sentence.text, self.language, passages, TermCounts()), strict=True))
-        return sorted(filter(scores.get, passages), key=lambda passage: -scores[passage])[:_OTHERS_TRIED]
+        return sorted(filter(scores.get, passages), key=lambda passage: -scores[passage])[:most]
 
     def _against(self, sentence: Sentence, passages: Sequence[Passage]) -> Checked:
         return _checked(sentence, self._checker.check(sentence.claim, passages, context=sentence.context), passages)

@@ -9,14 +9,11 @@ from siftwell.assisted.annotating import Annotator, Checked
 from siftwell.assisted.assistant import phrase
 from siftwell.assisted.drafting import Drafted
 from siftwell.assisted.markup import parse_draft
-from siftwell.assisted.reviewing import reviewed
 from siftwell.assisted.statements import excerpt_of, statements_of
+from siftwell.assisted.verifying import verified
 from siftwell.assisted.workspace import Workspace
-from siftwell.errors import ModelError
 from siftwell.records.documents import Passage
-from siftwell.records.events import Progress
 from siftwell.records.report import Confidence, Covered, JudgedSource, Section, ShortAnswer, Statement
-from siftwell.records.results import Problem
 from siftwell.research.compose import compose
 from siftwell.research.evidence import Aspect
 from siftwell.research.state import RunState
@@ -70,7 +67,9 @@ class Editor:
         self._workspace.book.documents = {doc_id: page.document for doc_id, page in state.pages.items()}
         annotator = self._workspace.annotator(state.language)
         parts = [part for draft in drafts for part in self._parsed(draft, annotator, state)]
-        checked = iter(await self._checked([said for part in parts for said in part.sentences], annotator, state))
+        unchecked = [said for part in parts for said in part.sentences]
+        reviewer = self._workspace.model if by_model else None
+        checked = iter(await verified(unchecked, annotator, reviewer, self._workspace.emit, state.add_problem))
         parts = [_Part(part.heading, [next(checked) for _ in part.sentences]) for part in parts]
         self._parts = [part for part in parts if any(said.basis for said in part.sentences)]
         if drafts and not self._parts:
@@ -83,9 +82,7 @@ class Editor:
         # A capable model has weighed the sources itself.
         quoted = await asyncio.to_thread(compose, state, judgement, sources, weighs=not self._by_model)
         book, confidence = self._workspace.book, self._confidence()
-        written = [
-            Section(part.heading, tuple(statements_of(part.sentences, book, state, sources))) for part in self._parts
-        ]
+        written = [Section(part.heading, tuple(statements_of(part.sentences, book, sources))) for part in self._parts]
         heading, answer = written[0].aspect, written.pop(0).statements
         if heading:  # the model wrote no opening, so its first part leads
             answer = (Statement(heading, (), "heading", "unchecked"), *answer)
@@ -159,31 +156,6 @@ class Editor:
             else:
                 parts[-1].sentences.append(annotator.unchecked(sentence))
         return parts
-
-    async def _checked(self, sentences: list[Checked], annotator: Annotator, state: RunState) -> list[Checked]:
-        """By the model, if it is a capable one. The entailer takes whatever that leaves."""
-        workspace, claims = self._workspace, [at for at, said in enumerate(sentences) if said.is_claim]
-        if self._by_model and claims:
-            workspace.emit(Progress("Checking sentences", 0, len(claims)))
-            try:
-                found = await reviewed([sentences[at].sentence for at in claims], workspace, annotator)
-            except ModelError as error:
-                state.add_problem(workspace.problem("check", error, "The entailer checked its sentences."))
-            else:
-                for at, checked in zip(claims, found, strict=True):
-                    sentences[at] = checked or sentences[at]
-                workspace.emit(Progress("Checking sentences", len(claims), len(claims)))
-                claims = [at for at, checked in zip(claims, found, strict=True) if not checked]
-        # What is stated comes first, since inferences rest on it; and an opening's conclusion comes last.
-        claims.sort(key=lambda at: (sentences[at].basis == "derived", not at))
-        try:
-            for done, at in enumerate(claims, 1):
-                sentence = sentences[at].sentence
-                sentences[at] = await asyncio.to_thread(annotator.check, sentence, sentences, workspace.calculations)
-                workspace.emit(Progress("Checking sentences", done, len(claims)))
-        except ModelError as error:
-            state.add_problem(Problem("entailer", f"{error} The model's sentences are not checked."))
-        return sentences
 
     def _opening(self) -> list[Checked]:
         """The first paragraph that says anything."""

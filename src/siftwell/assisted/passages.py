@@ -33,6 +33,7 @@ class PassageBook:
         self.passages: dict[str, Passage] = {}  # by id
         self.seen: dict[Passage, None] = {}  # those that a model was shown, in order
         self.queries: dict[Passage, QueryResult] = {}  # a query's result is cited as a passage is
+        self.calculations: list[str] = []  # that the calculator has done
         self.documents_in_all = 0  # that the libraries hold, once that is known
         self.links: dict[str, Target] = {}
         self.documents: dict[str, Document] = {}  # of the passages, once the drafts are checked
@@ -44,6 +45,12 @@ class PassageBook:
         id = self._ids.setdefault((passage.doc_id, passage.text, passage.start), f"P{len(self._ids) + 1}")
         self.passages.setdefault(id, passage)
         return id
+
+    def cite_query(self, result: "QueryResult", text: str) -> str:
+        """The id of a result that took in rows, as it reads in `text`."""
+        passage = Passage(result.taken[0].table.doc_id, "A query and its result", f"{result.query}\n{text}")
+        self.queries[passage], self.seen[passage] = result, None
+        return self.id_of(passage)
 
     def all_of(self, document: Document) -> list[Passage]:
         if document.doc_id not in self._split or self._split[document.doc_id][0] is not document:

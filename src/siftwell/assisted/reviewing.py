@@ -16,9 +16,9 @@ from rapidfuzz.fuzz import partial_ratio_alignment
 from siftwell.assisted import instructions
 from siftwell.assisted.annotating import Annotator, Checked, Quote, whole_of
 from siftwell.assisted.markup import Sentence
-from siftwell.assisted.workspace import Workspace
 from siftwell.checking.grounding import absent_commands, check_figures
 from siftwell.errors import ModelError
+from siftwell.llm.model import LanguageModel
 from siftwell.llm.prompts import Prompt
 from siftwell.records.documents import Passage
 from siftwell.text.safe import one_line
@@ -45,28 +45,24 @@ class _Findings(BaseModel):
     sentences: list[_Finding]
 
 
-async def reviewed(sentences: Sequence[Sentence], workspace: Workspace, annotator: Annotator) -> list[Checked | None]:
+async def reviewed(sentences: Sequence[Sentence], model: LanguageModel, annotator: Annotator) -> list[Checked | None]:
     """None for a sentence that the model passed over. Raises `ModelError`."""
     batches = [sentences[at : at + _SENTENCES_A_CALL] for at in range(0, len(sentences), _SENTENCES_A_CALL)]
-    replies = await asyncio.gather(
-        *(_findings(batch, workspace, annotator) for batch in batches), return_exceptions=True
-    )
+    replies = await asyncio.gather(*(_findings(batch, model, annotator) for batch in batches), return_exceptions=True)
     findings: list[_Finding | None] = []
     for reply in replies:
         if isinstance(reply, BaseException):
             raise reply
         findings += reply
     # An opening may give a result whose arithmetic follows further down.
-    sums = [*workspace.calculations, *(written for finding in findings if finding for written in finding.sums[:8])]
+    sums = [*annotator.book.calculations, *(written for finding in findings if finding for written in finding.sums[:8])]
     return [
-        replace(_held_to_its_words(sentence, finding, sums, annotator), judged_by=workspace.model.name)
-        if finding
-        else None
+        replace(_held_to_its_words(sentence, finding, sums, annotator), judged_by=model.name) if finding else None
         for sentence, finding in zip(sentences, findings, strict=True)
     ]
 
 
-def located(words: str, passages: Sequence[Passage]) -> Quote | None:
+def _located(words: str, passages: Sequence[Passage]) -> Quote | None:
     """Where these words stand, in the source's own characters."""
     words = words.strip().strip('"“”`|').strip()
     if not any(map(str.isalnum, words)):
@@ -83,8 +79,8 @@ def located(words: str, passages: Sequence[Passage]) -> Quote | None:
     return None
 
 
-async def _findings(batch: Sequence[Sentence], workspace: Workspace, annotator: Annotator) -> list[_Finding | None]:
-    book, shown = workspace.book, set()
+async def _findings(batch: Sequence[Sentence], model: LanguageModel, annotator: Annotator) -> list[_Finding | None]:
+    book, shown = annotator.book, set()
     records: list[dict[str, object]] = [{**_CONTROL, "passages": [_CONTROL_PASSAGE]}]
     for number, sentence in enumerate(batch, 1):
         cited = annotator.evidence_for(sentence)
@@ -100,7 +96,7 @@ async def _findings(batch: Sequence[Sentence], workspace: Workspace, annotator: 
         records.append({name: value for name, value in record.items() if value})
     task = {"question": " ".join(annotator.asked[-3:])[-2000:]}
     prompt = Prompt(instructions.REVIEW, task, tuple(records), 200 + _TOKENS_A_SENTENCE * len(batch))
-    answer = await workspace.model.ask(prompt, _Findings)
+    answer = await model.ask(prompt, _Findings)
     found = {finding.n: finding for finding in answer.reply.sentences if finding.n < answer.records_seen}
     if 0 in found and found[0].verdict in ("stated", "follows"):
         raise ModelError("it confirmed a sentence that is known to be false")
@@ -109,7 +105,7 @@ async def _findings(batch: Sequence[Sentence], workspace: Workspace, annotator: 
 
 def _held_to_its_words(sentence: Sentence, finding: _Finding, sums: Sequence[str], annotator: Annotator) -> Checked:
     cited, basis = annotator.evidence_for(sentence), sentence.marks.basis
-    quotes = tuple(dict.fromkeys(quote for words in finding.quotes for quote in _quotes_of(words, cited)))
+    quotes = tuple(dict.fromkeys(quote for words in finding.quotes for quote in quotes_of(words, cited)))
     quotes += tuple(whole_of(passage) for passage in cited if annotator.is_a_query(passage) and not quotes)
     doubted = Checked(sentence, "unsupported", basis, quotes or tuple(map(whole_of, cited)), over=finding.over)
     if finding.verdict in ("contradicted", "unsupported"):
@@ -141,7 +137,8 @@ def _held_to_its_words(sentence: Sentence, finding: _Finding, sums: Sequence[str
     return Checked(sentence, "partial", "derived", quotes, calculated=is_calculated, over=finding.over)
 
 
-def _quotes_of(words: str, passages: Sequence[Passage]) -> list[Quote]:
-    whole = located(words, passages)
-    parts = (located(part, passages) for part in _ELLIPSIS.split(words) if len(part) > 8)
+def quotes_of(words: str, passages: Sequence[Passage]) -> list[Quote]:
+    """A copy that leaves something out, or spans two passages, is found part by part."""
+    whole = _located(words, passages)
+    parts = (_located(part, passages) for part in _ELLIPSIS.split(words) if len(part) > 8)
     return [whole] if whole else list(filter(None, parts))

@@ -31,7 +31,7 @@ def excerpt_of(passage: Passage, state: RunState, sources: Mapping[str, JudgedSo
 
 
 def statements_of(
-    sentences: Sequence[Checked], book: PassageBook, state: RunState, sources: Mapping[str, JudgedSource]
+    sentences: Sequence[Checked], book: PassageBook, sources: Mapping[str, JudgedSource]
 ) -> Iterator[Statement]:
     for checked in sentences:
         sentence = checked.sentence
@@ -42,7 +42,7 @@ def statements_of(
                 citations += result.citations(lambda table: sources[table.doc_id].source_id)
                 continue
             doc_id, offset = quote.passage.doc_id, quote.passage.start + quote.start
-            document = state.pages[doc_id].document
+            document = book.documents[doc_id]
             offset = offset if document.text.startswith(quote.text, offset) else document.text.find(quote.text)
             if offset >= 0:
                 citations.append(citation_at(document, sources[doc_id].source_id, offset, quote.text))

@@ -29,10 +29,13 @@ from siftwell.toolbox.records import Excerpt, FoundPassage, NamedDocument, Searc
 from siftwell.toolbox.rendering import ToolResult, rendered
 from siftwell.toolbox.toolbox import Toolbox
 
+GIVEN_WHOLE = 40_000
+"""A collection of so many characters is shown whole in the first call."""
+
 _RERANKED, _SHOWN, _WITH_NEIGHBOURS, _A_DOCUMENT = 12, 5, 1, 3  # passages of a search
 _FAR_BEHIND = 7.0  # by the ranker's score
 _LONGEST_QUERY = 400
-_READ_AT_ONCE, _GIVEN_WHOLE, _SHEETS_DESCRIBED = 8000, 40_000, 3000  # characters
+_READ_AT_ONCE, _SHEETS_DESCRIBED = 8000, 3000  # characters
 _ITS_OWN = "the agent's"  # the aspect of its searches, which the judge then leaves to it
 
 
@@ -77,7 +80,7 @@ class AgentTools:
             self.private = True
             overview, sheets = await self._toolbox.overview(), await self._toolbox.tables(most_documents=0)
             self._book.documents_in_all = overview.documents
-            everything = await self._toolbox.everything(min(_GIVEN_WHOLE, tokens * 2))
+            everything = await self._toolbox.everything(min(GIVEN_WHOLE, tokens * 2))
             if is_whole := everything is not None:
                 texts.append(f"These are all {overview.documents} documents, whole.")
                 texts += [await self._shown(excerpt, tokens) for excerpt in everything or ()]
@@ -121,7 +124,7 @@ class AgentTools:
                     return await self._read(wanted, tokens)
                 case calls.Calculate():
                     value = (await toolbox.calculate(wanted.expression)).value
-                    self._workspace.calculations.append(wanted.expression)
+                    self._workspace.book.calculations.append(wanted.expression)
                     return value
             self.private = True  # even an error may name a file
             match wanted:
@@ -218,9 +221,7 @@ class AgentTools:
             return text
         for table in (use.table for use in result.taken if use.table.doc_id not in self._state.pages):
             self._keep(await asyncio.to_thread(table.document), table.library)
-        passage = Passage(result.taken[0].table.doc_id, "A query and its result", f"{result.query}\n{text}")
-        self._book.queries[passage], self._book.seen[passage] = result, None
-        return f"@ [{self._book.id_of(passage)}]\n{text}"
+        return f"@ [{self._book.cite_query(result, text)}]\n{text}"
 
     async def _shown(self, result: ToolResult, tokens: int) -> str:
         """The only way to the model for a document's text, so none of the user's is shown without closing the web."""

@@ -23,7 +23,6 @@ class Workspace:
     request: Request
     emit: Callable[[Event], None]
     book: PassageBook = field(default_factory=PassageBook)
-    calculations: list[str] = field(default_factory=list)
 
     @property
     def reply_tokens(self) -> int:

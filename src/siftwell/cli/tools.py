@@ -71,6 +71,8 @@ def save(
     exclude: options.Exclude = None,
     archive: options.Archive = None,
     allow_private: options.AllowPrivate = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
     format: Format = "text",
     quiet: options.Quiet = False,
 ) -> None:
@@ -87,7 +89,7 @@ def save(
         sys.stdout.write(json_text(report.to_dict()) if format == "json" else f"{saved_text(report)}\n")
 
     where = {"within": within, "sources": sources, "include": include, "exclude": exclude}
-    run_on_engine(work, quiet, None, archive=archive, allow_private=allow_private, **where)
+    run_on_engine(work, quiet, None, archive=archive, allow_private=allow_private, llm=llm, llm_url=llm_url, **where)
 
 
 @commands.command(rich_help_panel=_PANEL)

@@ -34,5 +34,6 @@ async def answers(questions: Iterable[dict], scratch: Path, **common) -> AsyncIt
                 for source in engines[key].sources:
                     if isinstance(source, Library):
                         await source.complete()
-            request = Request(question["text"], id=question["id"], history=tuple(question.get("history", ())))
+            more = {name: tuple(question.get(name, ())) for name in ("history", "aspects")}
+            request = Request(question["text"], id=question["id"], mode=question.get("mode"), **more)
             yield question, await finished_report(engines[key], request)

@@ -244,7 +244,7 @@ def test_the_model_is_told_to_write_before_a_budget_is_spent(model, notes, budge
     def turn(shown):
         return SIZE if "No more calls" in shown else [("grep", {"text": "x" * 900 + str(len(shown))})]
 
-    model.turns = [[search("snapshot")], turn]
+    model.turns = [turn]
     report = model.ask("How large is a snapshot?", within=notes, llm_mode="agent", **budget)
     assert (report.problems, said(report)) == ((), [("Each snapshot takes 40 MB.", "confirmed")])
 

@@ -13,6 +13,7 @@ from tests.support.llm import CHAT, streamed, whole
 from tests.support.server import Response
 
 _STEPS = {"You plan": "plan", "You judge": "judge", "You write the next": "refine", "You check": "review"}
+_STEPS["You fill"] = "each"
 
 
 def search(query, **more):

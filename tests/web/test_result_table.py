@@ -1,7 +1,8 @@
-"""From a dropped sheet to a sorted table, the query behind a cell, and an exported workbook."""
+"""From dropped files to a sorted table, the query or quote behind a cell, and an exported workbook."""
 
 import openpyxl
 
+from tests.support.leases import RENTS, write_leases
 from tests.web.browsing import MARKUP, assert_accessible, drop, expect, menu, visit
 from tests.web.serving import started
 
@@ -41,3 +42,23 @@ def test_a_breakdown_sorts_opens_and_exports(browser, home, tmp_path):
         page.keyboard.press("Enter")
         page.locator(".result").get_by_role("cell", name="900.5").click()
         expect(page.locator("#reader mark")).to_have_text(["R-Ro0", "Roof", "900.5"])
+
+
+def test_dropped_contracts_become_a_table_that_opens_on_its_quotes_and_exports(browser, home, tmp_path):
+    files = [(file.name, file.read_bytes()) for file in sorted(write_leases(tmp_path / "leases").iterdir())]
+    with started(home, "serve") as server, visit(browser, server) as page:
+        expect(page.get_by_text("Drop files or a folder here")).to_be_visible()
+        drop(page, *files)
+        expect(page.locator(".summary")).to_contain_text("5 documents")
+        page.get_by_role("button", name="Table").click()
+        page.get_by_placeholder("Ask about").fill("What is the monthly rent?")
+        page.keyboard.press("Enter")
+        expect(page.locator(".turn .summary")).to_contain_text("5 of 5 documents")
+        page.locator(".result").get_by_role("cell", name="€1,640").click()
+        expect(page.locator("#reader mark").first).to_contain_text("monthly rent of €1,640")
+        assert_accessible(page)
+        with page.expect_download() as download:
+            menu(page, "Export", "the table, with its")
+        download.value.save_as(tmp_path / "table.xlsx")
+        rows = list(openpyxl.load_workbook(tmp_path / "table.xlsx")["Table"].values)[1:]
+        assert [rent in row for rent, row in zip(RENTS.values(), rows, strict=True)] == [True] * 5

@@ -14,6 +14,7 @@ from siftwell.api.computing import answer_by_query
 from siftwell.api.earlier import starting_point
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
+from siftwell.piles.intent import may_be_about_all
 from siftwell.records.events import Event, Finished, Planned, RoundFinished
 from siftwell.records.places import Paths, collection_of
 from siftwell.records.report import Mode, Report
@@ -60,7 +61,7 @@ async def ask_events(
     """Research a question in the folders of `within` and the `sources`, or with neither, on the web.
 
     `history` is the user's earlier questions, oldest first, and `follow` names a saved run to build on. `mode` is
-    "answer" or "briefing"; by default it is chosen from the question. Any other setting may be given as a keyword.
+    "answer", "briefing" or "each"; by default it is chosen from the question. Any setting may be given as a keyword.
 
     `ask` and `ask_async` return the report. `ask_events` yields the events of the run as they happen; the last has the
     `type` "finished" and the `report`.
@@ -177,22 +178,54 @@ async def _run(
     libraries = [source for source in engine.sources if isinstance(source, Library)]
     steps = extractive_steps(settings, engine.clock)
     model = await _verified_model(engine) if settings.llm else None
-    readiness = [await library.prepare() for library in libraries]
+    states = [await library.prepare() for library in libraries]
+    readiness = Readiness(
+        tuple(note for state in states for note in state.notes),
+        tuple(problem for state in states for problem in state.problems),
+        tuple(file for state in states for file in state.skipped[:200]),
+    )
+    if await _asked_of_each(engine, run_id, request, model, readiness, emit, stop):
+        return
     request = replace(
         request,
         follows=request.follows and await still_standing(request.follows, engine.sources),
         resumes=request.resumes and await still_standing(request.resumes, engine.sources),
     )
-    notes = [*filter(None, [engine.searcher.notice()]), *(note for state in readiness for note in state.notes)]
+    notes = [*filter(None, [engine.searcher.notice()]), *readiness.notes]
     if model:
         steps, remarks = _model_steps(engine, model, request, steps, emit).chosen()
         notes += remarks
     tools = Tools(engine.searcher, libraries, lambda: engine.reader, engine.models, engine.clock, settings)
     await Loop(run_id, request, steps, tools, emit, stop).run(
         notes=notes,
-        problems=[problem for state in readiness for problem in state.problems],
-        skipped=[file for state in readiness for file in state.skipped[:200]],
+        problems=readiness.problems,
+        skipped=readiness.skipped,
     )
+
+
+async def _asked_of_each(
+    engine: Engine,
+    run_id: str,
+    request: Request,
+    model: "LanguageModel | None",
+    readiness: Readiness,
+    emit: Callable[[Event], None],
+    stop: asyncio.Event,
+) -> bool:
+    """The whole run, if the question is for every document. Otherwise nothing is emitted."""
+    is_of_libraries = all(isinstance(source, Library) for source in engine.sources)
+    if request.mode != "each" and (request.mode or not is_of_libraries or not may_be_about_all(request.question)):
+        return False
+    from siftwell.piles.pile import pile_for
+    from siftwell.piles.survey import Survey
+    from siftwell.toolbox.toolbox import Toolbox
+
+    toolbox = Toolbox(engine, Readiness())
+    if not (pile := await pile_for(request, toolbox, has_a_model=bool(model))):
+        return False
+    earlier = Runs(engine.store).latest_of(request.question)
+    await Survey(run_id, request, pile, engine, toolbox, model, emit).run(readiness, earlier, stop)
+    return True
 
 
 async def _verified_model(engine: Engine) -> "LanguageModel":
@@ -231,7 +264,7 @@ def checked(request: Request) -> Request:
     history = _lines(request.history, "earlier questions", MAX_HISTORY)
     mode = None if request.mode is None else str(request.mode).strip().lower()
     if mode not in (None, *get_args(Mode)):
-        raise InputError(f"The mode is `answer` or `briefing`, not {request.mode!r}.")
+        raise InputError(f"The mode is `answer`, `briefing` or `each`, not {request.mode!r}.")
     return replace(request, question=question, aspects=aspects, history=history, mode=cast(Mode | None, mode))
 
 

@@ -41,8 +41,8 @@ def ask(
         Option(case_sensitive=False, help="How to print the report; as csv or xlsx, its table."),
     ] = "text",
     mode: Annotated[
-        Literal["answer", "briefing"] | None,
-        Option(case_sensitive=False, help="A direct answer, or an overview. By default, chosen from the question."),
+        Literal["answer", "briefing", "each"] | None,
+        Option(case_sensitive=False, help="A direct answer, an overview, or a row for each document."),
     ] = None,
     aspects: Annotated[
         list[str] | None,

@@ -16,6 +16,7 @@ StopReason = Literal[
     "target_reached",
     "criteria_met",
     "max_rounds",
+    "all_asked",
     "time_budget",
     "exhausted",
     "interrupted",
@@ -27,7 +28,7 @@ StopReason = Literal[
 ]
 Band = Literal["low", "medium", "good", "high", "excellent"]
 Confidence = Literal["high", "medium", "low"]
-Mode = Literal["answer", "briefing"]
+Mode = Literal["answer", "briefing", "each"]
 CellStatus = Literal["found", "unsure", "not_stated", "unread"]
 Basis = Literal["stated", "derived", "gap"]
 """What a model's sentence claims: that its passages say so, that it follows from them, or that they are silent."""

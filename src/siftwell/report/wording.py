@@ -28,6 +28,7 @@ Standing = Literal["confirmed", "inference", "gap", "unconfirmed", "contradicted
 _STOPS: dict[StopReason, str] = {
     "target_reached": "coverage reached its target",
     "criteria_met": "the strict stop rule was met",
+    "all_asked": "every document was asked",
     "max_rounds": "the limit on rounds was reached",
     "time_budget": "the time budget ran out",
     "exhausted": "there was nothing new to search for or read",

@@ -90,12 +90,17 @@ def _ranked(text: str, matches: Sequence[Match], state: RunState) -> list[Ranked
 
 def _evidence(ranked: Ranked, need: Need, state: RunState) -> Evidence:
     passage = ranked.passage
-    unit = max(units_of(passage, need.language), key=lambda unit: _promise(unit, passage, need))
+    unit = best_unit(passage, need)
     lacking = lacking_in(passage, unit, need, state)
     reading = 10 - 20 * (1 - coverage_of(need, lacking)) if ranked.reading is None else ranked.reading
     # The multilingual models find any two texts of one language somewhat alike.
     is_astray = need.model_language != "en" and 0 < len(lacking) == len(need.terms) and reading < 0
     return Evidence(passage, unit, ranked.score, reading, lacking, None, ranked.is_on_the_subject and not is_astray)
+
+
+def best_unit(passage: Passage, need: Need) -> Unit:
+    """By its words."""
+    return max(units_of(passage, need.language), key=lambda unit: _promise(unit, passage, need))
 
 
 def coverage_of(need: Need, lacking: Sequence[Term]) -> float:

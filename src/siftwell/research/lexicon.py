@@ -47,7 +47,8 @@ WHAT_IS = re.compile(r"^what(?:['’]?s| is| are) (?:an? |the )?", re.IGNORECASE
 WHEN = _any_of("when|(?:what|which) (?:year|date|day|month|time)")
 QUANTITY = _any_of(
     r"""price|cost|fees?|budget|allowance|salary|limit|maximum|minimum|default|size|number|rate|amount|total|age|length|
-    height|weight|area|capacity|duration|period|percent(?:age)?|temperature|timeout|population|revenues?|sales|income"""
+    height|weight|area|capacity|duration|period|percent(?:age)?|temperature|timeout|population|revenues?|sales|income|
+    rent|deposit|wages?|profit"""
 )
 OF_IT = re.compile(r"\band (?:its|their) ([^?.,]{3,40})", re.IGNORECASE)
 # Words for one thing that have other stems: irregular forms, and the few synonyms that every field shares.

@@ -223,7 +223,8 @@ def _fault_of_quote(
 def _misstatements(report: Report, reworded: Collection[Statement]) -> Iterator[tuple[str, Sequence[Citation], str]]:
     """Each text that does not agree with its citations, and why."""
     sides = [side.statement for disagreement in report.disagreements for side in disagreement.sides]
-    for one in all_statements(report):
+    # A table's opening counts its cells and names their documents, in siftwell's words.
+    for one in all_statements(report) if report.mode != "each" else ():
         ranges = [*([one.marked] if one.marked else []), *((style.start, style.end) for style in one.styled)]
         # A model's heading, gap, inference or unconfirmed sentence is shown as what it is, and may cite nothing.
         if not one.citations and (one not in reworded or one in sides or standing(one) == "confirmed"):

@@ -126,6 +126,16 @@ class Runs:
             documents = self.documents(run, cited_ids(report) if cited_only else None)
             return Earlier(report, documents, bool(self._column("private", run)), bool(self._column("imported", run)))
 
+    def latest_of(self, question: str) -> Earlier | None:
+        """The last of one's own runs of this very question that has any pages."""
+        query = (
+            "SELECT run_id FROM runs WHERE question = ? AND NOT imported"
+            " AND run_id IN (SELECT run_id FROM run_pages) ORDER BY rowid DESC LIMIT 1"
+        )
+        with self.store.transaction(write=False) as db:
+            row = db.execute(query, (storable(question),)).fetchone()
+            return self.earlier(row["run_id"]) if row else None
+
     def history(self, search: str = "", limit: int | None = None, offset: int = 0) -> list[RunSummary]:
         """Newest first. Each word or "quoted phrase" must be in the question, the evidence or a cited source's name."""
         with self.store.transaction(write=False) as db:

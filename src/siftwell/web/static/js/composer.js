@@ -7,6 +7,10 @@ import { go, historyChanged } from "./route.js";
 import { forThePage } from "./server.js";
 
 const MOST_ASPECTS = 20;
+const MODES = {
+  briefing: { word: "Briefing", sign: "book", title: "An overview of the whole subject, in place of a short answer" },
+  each: { word: "Table", sign: "list", title: "Ask every document, and give a row for each" },
+};
 
 /** Starts a run, and returns its id. */
 export async function ask(request) {
@@ -33,18 +37,19 @@ export function composer(options) {
   const problem = h("div.problem");
   const picker = sources ? { chosen: sources, element: scope } : sourcePicker(given);
   const editor = aspectEditor(aspects, send);
-  let wantsBriefing = mode === "briefing";
+  let chosenMode = mode in MODES ? mode : undefined;
   let isAsked = false;
-  const briefing = h(
-    "button.quiet",
-    {
-      type: "button",
-      title: "An overview of the whole subject, in place of a short answer",
-      "aria-pressed": wantsBriefing,
-      onclick: () => briefing.setAttribute("aria-pressed", (wantsBriefing = !wantsBriefing)),
-    },
-    icon("book"),
-    h("span.word", {}, "Briefing"),
+  const choose = (name) => {
+    chosenMode = chosenMode === name ? undefined : name;
+    modes.forEach((button) => button.setAttribute("aria-pressed", button.value === chosenMode));
+  };
+  const modes = Object.entries(MODES).map(([value, { word, sign, title }]) =>
+    h(
+      "button.quiet",
+      { type: "button", value, title, "aria-pressed": value === chosenMode, onclick: () => choose(value) },
+      icon(sign),
+      h("span.word", {}, word),
+    ),
   );
 
   async function send() {
@@ -58,7 +63,7 @@ export function composer(options) {
         aspects: editor.aspects(),
         sources: picker.chosen(),
         follow: follow?.(),
-        mode: wantsBriefing ? "briefing" : undefined,
+        mode: chosenMode,
       });
       isAsked = true;
       sessionStorage.removeItem(key);
@@ -79,7 +84,7 @@ export function composer(options) {
   function keep({ type, target }) {
     if (type === "input" || target.closest(".dropdown")) fill(problem);
     if (!key || isAsked) return;
-    const entered = { question: text.value, aspects: editor.aspects(), mode: wantsBriefing ? "briefing" : null };
+    const entered = { question: text.value, aspects: editor.aspects(), mode: chosenMode ?? null };
     sessionStorage.setItem(key, JSON.stringify(options.given ? { ...entered, given: picker.chosen() } : entered));
   }
 
@@ -101,7 +106,7 @@ export function composer(options) {
     text,
     editor.element,
     problem,
-    h("div.tools", {}, picker.element, editor.button, briefing, submit),
+    h("div.tools", {}, picker.element, editor.button, modes, submit),
   );
 }
 

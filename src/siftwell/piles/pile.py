@@ -1,0 +1,51 @@
+"""The documents that a question is put to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from siftwell.assisted.tools import GIVEN_WHOLE
+from siftwell.errors import InputError
+from siftwell.piles.intent import Intent, intent_of, named_among
+from siftwell.records.request import Request
+from siftwell.research.question import without_framing
+from siftwell.toolbox.records import ListedDocument
+from siftwell.toolbox.toolbox import Toolbox
+
+MOST_DOCUMENTS = 5000
+
+_AGGREGATE = re.compile(r"(?i)\b(?:total|sum|altogether|combined|average|mean|most|least|\w{3,}est)\b")
+_SAMPLE, _OPENING = 12, 400  # documents; characters
+
+
+@dataclass(frozen=True)
+class Pile:
+    intent: Intent
+    documents: Sequence[ListedDocument]
+
+
+async def pile_for(request: Request, toolbox: Toolbox, *, has_a_model: bool) -> Pile | None:
+    """None if the question is one for the ordinary loop."""
+    question, is_chosen = without_framing(request.question), request.mode == "each"
+    listing = await toolbox.documents(limit=_SAMPLE)
+    if listing.total > MOST_DOCUMENTS or not listing.total:
+        if not is_chosen:
+            return None
+        raise InputError(
+            f"--mode each asks from 1 to {MOST_DOCUMENTS:,} documents of your own, and there are {listing.total:,}. "
+            "Name them with --in, and narrow them with --include."
+        )
+    documents = (await toolbox.documents(limit=MOST_DOCUMENTS)).documents
+    is_seen_whole = has_a_model and sum(listed.entry.characters for listed in documents) <= GIVEN_WHOLE
+    if is_seen_whole and not is_chosen and _AGGREGATE.search(question):  # a table would not add them up
+        return None
+    sample = [await toolbox.document(listed.entry.doc_id) for listed in documents[:: -(-len(documents) // _SAMPLE)]]
+    openings = [
+        f"{' '.join(found.document.names)} {found.name} {found.document.text[:_OPENING]}".replace("_", " ")
+        for found in sample
+    ]
+    if intent := intent_of(question, openings, len(documents)):
+        return Pile(intent, documents)
+    if named := named_among(question, [f"{listed.name} {listed.entry.title}" for listed in documents]):
+        return Pile(named[0], [documents[at] for at in named[1]])
+    return Pile(Intent(question), documents) if is_chosen else None

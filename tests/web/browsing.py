@@ -39,7 +39,7 @@ def choose_only(page, name):
 
 def menu(page, name, option):
     page.locator(".turn").last.locator(".actions summary", has_text=name).click()
-    page.locator(".turn").last.get_by_text(option).click()
+    page.locator(".turn").last.locator(".actions").get_by_text(option).click()
 
 
 def drop(page, *files):

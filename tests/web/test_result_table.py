@@ -58,7 +58,7 @@ def test_dropped_contracts_become_a_table_that_opens_on_its_quotes_and_exports(b
         expect(page.locator("#reader mark").first).to_contain_text("monthly rent of €1,640")
         assert_accessible(page)
         with page.expect_download() as download:
-            menu(page, "Export", "the table, with its")
+            menu(page, "Export", "Excel")
         download.value.save_as(tmp_path / "table.xlsx")
         rows = list(openpyxl.load_workbook(tmp_path / "table.xlsx")["Table"].values)[1:]
         assert [rent in row for rent, row in zip(RENTS.values(), rows, strict=True)] == [True] * 5

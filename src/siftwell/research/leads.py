@@ -15,7 +15,7 @@ from siftwell.research.hops import hop_to
 from siftwell.research.state import Retrieved, RunState
 from siftwell.research.terms import Term, bag, coverage, holds_identifier, weighed_terms
 from siftwell.research.units import units_of
-from siftwell.research.values import asked_values
+from siftwell.research.values import asked_values, value_in
 from siftwell.text.folding import fold_name
 from siftwell.text.words import terms
 
@@ -55,7 +55,7 @@ def leads_of(need: Need, lists: Sequence[Retrieved], state: RunState) -> list[Ev
     leads = [_evidence(ranked, need, state) for ranked in _ranked(need.text, matches, state)]
     leads = [replace(lead, score=lead.score - _SUPERSEDED * (lead.passage.doc_id in retired)) for lead in leads]
     leads.sort(key=lambda lead: -lead.score)
-    if opening := _named_entry(leads, need):
+    if opening := _named_entry(leads, need) or _named_cell(leads, need):
         leads = [replace(opening, score=leads[0].score), *(lead for lead in leads if lead is not opening)]
     return [*(_read_closely(lead, need, state) for lead in leads[:_READ_CLOSELY]), *leads[_READ_CLOSELY:]]
 
@@ -82,6 +82,13 @@ def _named_entry(leads: Sequence[Evidence], need: Need) -> Evidence | None:
         if name in (fold_name(heading.partition("(")[0]) for heading in (lead.passage.title, *lead.passage.headings))
     ]
     return min(entry, key=lambda lead: lead.passage.start, default=None)
+
+
+def _named_cell(leads: Sequence[Evidence], need: Need) -> Evidence | None:
+    """The reranker reads rows badly: one that has all of the question goes before another row that has not."""
+    if not leads or not leads[0].lacking or leads[0].unit.kind != "row":
+        return None
+    return next((lead for lead in leads if lead.unit.kind == "row" and not lead.lacking and value_in(lead, need)), None)
 
 
 def _ranked(text: str, matches: Sequence[Match], state: RunState) -> list[Ranked]:

@@ -22,6 +22,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--start", type=int, default=0, metavar="N", help="leave out the first N")
 
 
+def add_model_options(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument("--llm", required=required, metavar="PROVIDER:MODEL")
+    parser.add_argument("--llm-url")
+    parser.add_argument("--at-once", type=int, default=1, help="questions that are asked side by side")
+
+
+def model_settings(arguments: argparse.Namespace) -> dict:
+    """With time enough for a relay."""
+    return {"llm": arguments.llm, "llm_url": arguments.llm_url, "llm_timeout": 1800, "time_budget": 3600}
+
+
 async def answers(questions: Iterable[dict], scratch: Path, **common) -> AsyncIterator[tuple[dict, Report]]:
     engines: dict[str, Engine] = {}
     async with AsyncExitStack() as opened:

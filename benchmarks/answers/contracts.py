@@ -35,7 +35,7 @@ def measures(cell: TableCell, clauses: list[str]) -> Iterator[tuple[str, bool]]:
 async def measure(arguments: argparse.Namespace) -> None:
     with sets.opened("contracts", arguments.data, arguments.scratch) as questions:
         chosen = sorted(questions[0]["clauses"])[arguments.start :: arguments.every]
-        settings = {"llm": arguments.llm, "llm_url": arguments.llm_url, "llm_timeout": 1800, "time_budget": 3600}
+        settings = asking.model_settings(arguments)
         if arguments.every > 1:
             settings["include"] = [re.sub(r"[][*?,]", "?", name) for name in chosen]
         asked = questions[0] | {"mode": "each", "aspects": [question["text"] for question in questions[1:]]}
@@ -54,7 +54,6 @@ async def measure(arguments: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--llm")
-    parser.add_argument("--llm-url")
+    asking.add_model_options(parser)
     asking.add_options(parser)
     asyncio.run(measure(parser.parse_args()))

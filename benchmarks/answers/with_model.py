@@ -146,13 +146,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("step", choices=("ask", "plant"))
     parser.add_argument("out", type=Path)
-    parser.add_argument("--llm", required=True)
-    parser.add_argument("--llm-url")
-    parser.add_argument("--at-once", type=int, default=1, help="questions that are asked side by side")
+    asking.add_model_options(parser, required=True)
     asking.add_options(parser)
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    settings = {"llm": arguments.llm, "llm_url": arguments.llm_url, "llm_timeout": 1800, "time_budget": 3600}
+    settings = asking.model_settings(arguments)
     asyncio.run({"ask": ask, "plant": plant}[arguments.step](arguments, settings))
 
 

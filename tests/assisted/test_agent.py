@@ -322,3 +322,10 @@ def test_a_terminal_shows_the_draft_and_then_the_checked_report(model, notes, ca
     report, progress = capsys.readouterr()
     assert "Each snapshot takes 40 MB." in progress and "\x1b[2J" not in progress + report
     assert "Each snapshot takes 40 MB. [1]" in report and "as an agent" in report
+
+
+def test_what_a_confirmed_opening_sets_apart_is_the_short_answer(model, notes):
+    model.turns = ["Each **snapshot** takes ***40 MB***. [<<40 MB>>]"]
+    assert model.ask("How large is a snapshot?", within=notes).short_answer.text == "40 MB"
+    model.turns = ["Each snapshot takes ***90 MB***. [<<40 MB>>]"]
+    assert model.ask("How large is a snapshot?", within=notes).short_answer is None

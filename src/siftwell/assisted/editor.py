@@ -96,7 +96,7 @@ class Editor:
             return replace(draft, see_also=see_also, not_found=tuple(self._gaps()))
         draft = replace(draft, disagreements=quoted.disagreements)
         if confidence != "low":
-            return replace(draft, short_answer=self._computed(answer))
+            return replace(draft, short_answer=self._short_answer(answer[0]))
         if self._opening()[0].basis == "gap":
             return replace(draft, see_also=see_also)
         # An opening that was not confirmed never leads: the words that it cites do, or else the best excerpt.
@@ -105,17 +105,19 @@ class Editor:
         leading = tuple(excerpt_of(passages[0], state, sources)) if passages and doubted.sentence.marks.ids else ()
         return replace(draft, answer=(*(leading or quoted.answer), *answer), see_also=see_also)
 
-    def _computed(self, answer: Sequence[Statement]) -> ShortAnswer | None:
-        """The figure, if the opening rests on one query that gave just one."""
+    def _short_answer(self, first: Statement) -> ShortAnswer | None:
+        """What the opening sets in bold italics, or the one figure of the one query that it rests on."""
         queries = self._workspace.book.queries
-        results = [
-            queries[passage] for passage in {quote.passage for quote in self._opening()[0].quotes} & queries.keys()
-        ]
-        if len(results) != 1 or len(results[0].rows) != 1 or len(results[0].columns) != 1:
+        results = [queries[cited] for cited in {quote.passage for quote in self._opening()[0].quotes} & queries.keys()]
+        result = results[0] if len(results) == 1 else None
+        spans = Counter((span.start, span.end) for span in first.styled if span.style != "code")
+        texts = [first.text[start:end] for (start, end), styles in spans.items() if styles == 2]
+        if not texts and result and len(result.rows) == len(result.columns) == 1:
+            texts = [result.texts[0][0]]
+        if len(texts) != 1 or not first.citations:
             return None
-        citations = tuple(found for found in answer[0].citations if found.computed)
-        rows = results[0].taken[0].rows
-        return ShortAnswer("value", results[0].texts[0][0], citations, query=results[0].query, rows=rows)
+        query, rows = (result.query, result.taken[0].rows) if result else (None, None)
+        return ShortAnswer("value", texts[0], first.citations, query=query, rows=rows)
 
     def _covered(self) -> tuple[Covered, ...]:
         """How much of the whole the sentences rest on, if any of them totals, counts or lists."""

@@ -14,10 +14,11 @@ Keep every condition and warning that goes with an instruction. Where sources di
 each with its date."""
 
 ANSWER = f"""Write Markdown in the question's language, with no title. Open with the direct answer in one to three \
-sentences, then give what the asker needs in order to act, and no more. Only a broad question gets a briefing: after \
-the opening, four to six ## parts that hold every main point of the sources, in up to 1,200 words. Give each aspect \
-that the task lists a ## heading in its very words. {_FORM} If the sources do not answer, or are too old for a question \
-about now, open with a gap, and add at most two sentences on what they do offer.
+sentences, then give what the asker needs in order to act, and no more. If a figure, date or name is all that is \
+asked for, set it with its unit in ***bold italics*** in the first sentence. Only a broad question gets a briefing: \
+after the opening, four to six ## parts that hold every main point of the sources, in up to 1,200 words. Give each \
+aspect that the task lists a ## heading in its very words. {_FORM} If the sources do not answer, or are too old for a \
+question about now, open with a gap, and add at most two sentences on what they do offer.
 {CITING}"""
 
 PART = f"""Write your part in Markdown, in the language of the question, in about the number of words given. Others \

@@ -329,3 +329,15 @@ def test_what_a_confirmed_opening_sets_apart_is_the_short_answer(model, notes):
     assert model.ask("How large is a snapshot?", within=notes).short_answer.text == "40 MB"
     model.turns = ["Each snapshot takes ***90 MB***. [<<40 MB>>]"]
     assert model.ask("How large is a snapshot?", within=notes).short_answer is None
+
+
+def test_a_pages_own_year_and_a_commands_keywords_need_no_source(model, tmp_path):
+    text = "---\ndate: 2031-05-02\n---\n# Lock\n\nThe lock closed on April 9. The view lock_log has each passage.\n"
+    (tmp_path / "canal").mkdir()
+    (tmp_path / "canal/lock.md").write_text(text)
+    said = ["It closed on April 9, 2031.", "It closed on April 9, 2029."]
+    said += ["Run `SELECT * FROM lock_log`.", "Run `SELECT * FROM lock_list`."]
+    model.turns = ["\n\n".join(f"{sentence} [<<closed on>>]" for sentence in said)]
+    model.steps["review"] = lambda shown: confirming(shown, n3={"verdict": "follows"}, n4={"verdict": "follows"})
+    report = model.ask("When did the lock close?", within=tmp_path / "canal")
+    assert [bool(statement.doubt) for statement in report.statements] == [False, True, False, True]

@@ -118,15 +118,16 @@ def _held_to_its_words(sentence: Sentence, finding: _Finding, sums: Sequence[str
     grounds = list(annotator.seen) if finding.verdict == "follows" or basis == "derived" else cited
     given = [*annotator.asked, *annotator.dates_of(cited)]
     figures = check_figures(sentence.claim, cited, given, sums, annotator.language)
-    if figures.absent and grounds is not cited:
-        figures = check_figures(sentence.claim, grounds, given, sums, annotator.language)
+    if figures.absent:
+        claim = _without_years(sentence.claim, annotator.dates_of(cited))
+        figures = check_figures(claim, grounds, given, sums, annotator.language)
+    # An adapted command has its language's own words around what the source names: SELECT, sudo.
+    names = absent_commands(sentence.claim, list(annotator.seen), given)
+    names = [name for name in names if not (name.isalpha() and finding.verdict == "follows")]
     faults = [
         *figures.wrong_sums,
         *(f'the source does not have "{figure}"' for figure in figures.absent),
-        *(
-            f"the source does not have `{name}`"
-            for name in absent_commands(sentence.claim, list(annotator.seen), given)
-        ),
+        *(f"the source does not have `{name}`" for name in names),
         *filter(None, [finding.over and annotator.left_out(cited, finding.over)]),
     ]
     if faults:
@@ -135,6 +136,13 @@ def _held_to_its_words(sentence: Sentence, finding: _Finding, sums: Sequence[str
         return Checked(sentence, "supported", "stated", quotes)
     is_calculated = bool(figures.workings) or any(map(annotator.is_a_query, cited))
     return Checked(sentence, "partial", "derived", quotes, calculated=is_calculated, over=finding.over)
+
+
+def _without_years(claim: str, dates: Sequence[str]) -> str:
+    """A page of 2025 writes "Oct. 1" for October 1, 2025."""
+    for year in {date[:4] for date in dates}:
+        claim = regex.sub(rf"(?<=\p{{L}}\.? \d\d?|\b\d\d? \p{{L}}+|\p{{Lu}}\p{{Ll}}+),? {year}\b", "", claim)
+    return claim
 
 
 def quotes_of(words: str, passages: Sequence[Passage]) -> list[Quote]:

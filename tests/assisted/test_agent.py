@@ -336,7 +336,7 @@ def test_a_pages_own_year_and_a_commands_keywords_need_no_source(model, tmp_path
     (tmp_path / "canal").mkdir()
     (tmp_path / "canal/lock.md").write_text(text)
     said = ["It closed on April 9, 2031.", "It closed on April 9, 2029."]
-    said += ["Run `SELECT * FROM lock_log`.", "Run `SELECT * FROM lock_list`."]
+    said += ["Run `SELECT * FROM lock_log`.", "Run `lock_log --purge`."]
     model.turns = ["\n\n".join(f"{sentence} [<<closed on>>]" for sentence in said)]
     model.steps["review"] = lambda shown: confirming(shown, n3={"verdict": "follows"}, n4={"verdict": "follows"})
     report = model.ask("When did the lock close?", within=tmp_path / "canal")

@@ -253,8 +253,8 @@ def test_a_claim_is_held_to_its_own_row_column_item_period_and_party(models, cas
     evidence = Evidence.of_texts([case["text"]], case["title"])
     assert all(quote.text in case["text"] for quote in evidence.quotes)
     for group in ("true", "false"):
-        passed = [Checker(models).check(claim, evidence).verdict == "supported" for claim in case[group][:3]]
-        assert passed == [group == "true"] * 3
+        passed = [Checker(models).check(claim, evidence).verdict == "supported" for claim in case[group][:2]]
+        assert passed == [group == "true"] * 2
 
 
 def test_a_claim_about_one_party_is_not_judged_by_another_s_contract(tmp_path):

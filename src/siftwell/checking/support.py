@@ -29,7 +29,7 @@ class Judgement:
 
 
 _SETTLED = 3.0  # log odds of entailment from which the rest of the passage is not read
-_MOST_ENTAILMENT = 4.5  # beyond this, the model is no more often right
+_FOR_ALL_TERMS, _MARGIN = 12.0, 0.5  # log odds that are taken off: if the quotes lacked every term, and always
 _PENALTY = 2.0  # for a name that the source lacks, and for each unit of `Signals.swap`
 
 
@@ -45,10 +45,13 @@ def judge(
     gains = {swap: log_odds(source.text, swap.undone, entailer)[0] - narrow[0] for swap in swaps}
     swap = max((one for one in gains if gains[one] > 0), key=gains.__getitem__, default=None)
     signals = Signals(entailment, contradiction, coverage(claim, quotes), gains[swap] if swap else 0.0)
-    # In English, a claim with all its terms in the quotes needs only the model's yes; with a tenth fewer, a unit more.
-    lacking = 10 * (1 - signals.coverage) if claim.language == source.language == "en" else 1.0
-    score = min(entailment, _MOST_ENTAILMENT) - lacking - _PENALTY * (unknown_name + signals.swap)
-    return Judgement(1 / (1 + math.exp(-score)), signals, swap)
+    if claim.language == source.language == "en":
+        score = (entailment - contradiction) / 2 - _FOR_ALL_TERMS * (1 - signals.coverage) - _MARGIN
+    else:  # words cannot be compared across languages, so the model's own view counts
+        score = entailment - 2 * _MARGIN
+    score -= _PENALTY * (unknown_name + signals.swap)
+    # Shared words may weaken the model's yes, but never stand in for it.
+    return Judgement(1 / (1 + math.exp(-min(score, entailment))), signals, swap)
 
 
 def coverage(claim: Sentence, quotes: Sequence[Quote]) -> float:

@@ -33,7 +33,7 @@ def _end_after(seconds: float) -> None:
 
     It counts processor time, since a sound worker may wait any time for a parent that is suspended.
     """
-    if hasattr(signal, "setitimer"):
+    if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_PROF, (max(0, seconds) + _GRACE_SECONDS) * (os.cpu_count() or 1))
 
 

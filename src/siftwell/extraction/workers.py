@@ -81,8 +81,9 @@ class _Worker:
                 return
 
     def _is_stopped(self) -> bool:
-        with suppress(AttributeError, OSError):  # not every system can tell
-            return os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT) is not None
+        if sys.platform == "linux" or (sys.platform == "darwin" and sys.version_info >= (3, 13)):  # others cannot tell
+            with suppress(OSError):
+                return os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT) is not None
         return False
 
     def stop(self) -> None:

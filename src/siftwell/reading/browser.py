@@ -55,8 +55,8 @@ def find_browser(settings: ReadingSettings) -> str:
     if not find_spec("playwright"):
         raise ReadError("Playwright is not installed (pip install 'siftwell[browser]')")
     if settings.browser != "auto":
-        if named := shutil.which(Path(settings.browser).expanduser()):
-            return str(named)
+        if named := shutil.which(str(Path(settings.browser).expanduser())):  # before 3.12, Windows takes no Path
+            return named
         raise ReadError(f"the `browser` setting names {settings.browser}, which is not a program")
     if found := next(filter(None, map(shutil.which, _PROGRAMS)), None):
         return found

@@ -10,6 +10,8 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+assert sys.platform == "linux"
+
 PACKAGE = __file__.removesuffix("/cli/resident/channel.py")
 _LARGEST_MESSAGE = 1 << 18
 

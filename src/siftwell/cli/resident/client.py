@@ -6,6 +6,8 @@ import socket
 import sys
 from contextlib import suppress
 
+assert sys.platform == "linux"
+
 from siftwell.cli.resident.channel import PACKAGE, Message, address, check_peer, new_socket, receive, send
 from siftwell.cli.resident.identity import identity, lasting_environment
 

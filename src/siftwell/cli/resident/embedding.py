@@ -12,6 +12,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+assert sys.platform == "linux"
+
 from siftwell.index.kept import Opened
 from siftwell.settings.models import MODEL_SERVERS, ModelSettings
 

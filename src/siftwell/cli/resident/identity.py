@@ -6,6 +6,8 @@ import sys
 import zlib
 from collections.abc import Iterator
 
+assert sys.platform == "linux"
+
 from siftwell.cli.resident.channel import PACKAGE
 from siftwell.text.secret_names import is_secret
 

@@ -16,6 +16,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
+assert sys.platform == "linux"
+
 from siftwell.cli import tune_process
 from siftwell.cli.resident.channel import PACKAGE, Message, address, check_peer, new_socket, receive, send
 from siftwell.cli.resident.client import QUESTIONS

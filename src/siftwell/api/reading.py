@@ -8,8 +8,6 @@ from collections.abc import AsyncGenerator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
@@ -17,6 +15,7 @@ from siftwell.errors import InputError, ReadError
 from siftwell.extraction.locating import Extent, Locator, locate, outline_of
 from siftwell.reading.reader import DoubtfulPage
 from siftwell.records.documents import Document
+from siftwell.records.places import file_path
 from siftwell.report.links import is_web
 from siftwell.settings.loading import load_settings
 from siftwell.toolbox.excerpts import Open, located
@@ -124,4 +123,4 @@ async def read_each(
 
 
 def _path(name: str) -> Path:
-    return Path(url2pathname(urlsplit(name).path) if name.lower().startswith("file://") else name)
+    return file_path(name) if name.lower().startswith("file://") else Path(name)

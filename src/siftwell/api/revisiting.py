@@ -10,11 +10,11 @@ from pathlib import Path
 from siftwell.api.asking import finished_report
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
-from siftwell.records.places import collection_of
+from siftwell.records.places import collection_of, file_path
 from siftwell.records.report import JudgedSource, Report
 from siftwell.records.request import Earlier, Request
 from siftwell.report import wording
-from siftwell.report.links import file_path, is_file, is_web
+from siftwell.report.links import is_file, is_web
 from siftwell.saved.anchoring import Anchor, Original, anchor_of
 from siftwell.saved.changes import FINDINGS, Changes, anchored, compare, findings_of, is_of_earlier_release
 from siftwell.saved.exports import IMPORTED

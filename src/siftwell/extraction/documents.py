@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path, PurePosixPath
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from siftwell.extraction.confidence import judge_plain
 from siftwell.extraction.draft import lay_out, links_in, title_heading
@@ -14,6 +14,7 @@ from siftwell.extraction.private_keys import draft_without_keys, without_keys
 from siftwell.extraction.reading import read_draft
 from siftwell.extraction.revision import revision_date
 from siftwell.records.documents import Block, Document, Via
+from siftwell.records.places import file_path
 
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|(?<=[.!?。！？])\r?\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -61,9 +62,7 @@ def extract(data: bytes, *, url: str, doc_id: str | None = None, content_type: s
 
 def _place_of(url: str) -> Path | None:
     if url.startswith("file://"):
-        from urllib.request import url2pathname  # slow to load
-
-        return Path(url2pathname(urlsplit(url).path))
+        return file_path(url)
     return None if "://" in url else Path(url).absolute()
 
 

@@ -33,6 +33,14 @@ def is_site(place: Place) -> bool:
     return isinstance(place, str) and bool(_SITE.match(place))
 
 
+def file_path(url: str) -> Path:
+    """The file at a `file://` address."""
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname  # slow to import
+
+    return Path(url2pathname(urlsplit(url).path))
+
+
 def collection_of(place: Place) -> tuple[str, str] | None:
     """The collection's name, and the chosen document or ""."""
     found = _COLLECTION.fullmatch(place) if isinstance(place, str) else None

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from siftwell.records.report import Citation, JudgedSource, Place
 
@@ -21,12 +20,6 @@ def is_web(url: str) -> bool:
 
 def is_file(url: str) -> bool:
     return bool(_FILE.match(url))
-
-
-def file_path(url: str) -> Path:
-    from urllib.request import url2pathname  # slow to import
-
-    return Path(url2pathname(urlsplit(url).path))
 
 
 def is_record(url: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from siftwell.report.links import file_path
+from siftwell.records.places import file_path
 from siftwell.saved.abridging import abridged, cited_blocks
 from siftwell.store.database import Store
 from siftwell.store.runs import Runs, UnknownRun

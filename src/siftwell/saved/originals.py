@@ -15,9 +15,10 @@ from siftwell.extraction.documents import from_text
 from siftwell.index.corpus import is_corpus, read_corpus
 from siftwell.reading.reader import Reader
 from siftwell.records.documents import Document
+from siftwell.records.places import file_path
 from siftwell.records.report import JudgedSource
 from siftwell.records.results import own_id
-from siftwell.report.links import file_path, is_file, is_web
+from siftwell.report.links import is_file, is_web
 from siftwell.saved.anchoring import Original
 from siftwell.saved.verifying import Unread
 from siftwell.settings.index import IndexSettings

@@ -10,11 +10,11 @@ from pathlib import Path
 from siftwell.errors import ReadError
 from siftwell.records.documents import Document
 from siftwell.records.events import Finished, RoundFinished
-from siftwell.records.places import collection_of
+from siftwell.records.places import collection_of, file_path
 from siftwell.records.report import JudgedSource, Report, Statement
 from siftwell.records.request import Earlier
 from siftwell.records.results import own_id
-from siftwell.report.links import file_path, is_file
+from siftwell.report.links import is_file
 from siftwell.sources.base import Library, Source
 
 _WORTH = {"not_found": 0, "partial": 1, "answered": 2}

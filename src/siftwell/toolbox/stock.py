@@ -10,13 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from rapidfuzz import fuzz, process
 
 from siftwell.errors import InputError, ReadError
-from siftwell.records.places import is_site
+from siftwell.records.places import file_path, is_site
 from siftwell.records.results import own_id, qualified_id
 from siftwell.sources.base import DocumentEntry, Shelf
 from siftwell.toolbox.records import ListedDocument, NamedDocument, Selection
@@ -184,7 +182,7 @@ class Stock:
         if is_site(name):
             return [name.partition("#")[0]]
         if name.lower().startswith("file://"):
-            name = url2pathname(urlsplit(name).path)
+            name = str(file_path(name))
         label = self.labels[shelf]
         within = name.removeprefix(f"{label}/")
         ids = [own_id(name, [shelf.place]), *([shelf.place] if name == label else [])]

@@ -7,7 +7,8 @@ from urllib.parse import unquote, urlsplit
 from siftwell.api.engine import Engine
 from siftwell.errors import ReadError, SiftwellError
 from siftwell.index.site.library import SiteLibrary
-from siftwell.report.links import file_path, is_file
+from siftwell.records.places import file_path
+from siftwell.report.links import is_file
 from siftwell.saved.verifying import Unread
 
 

@@ -80,7 +80,7 @@ def _numbered(path: Path, text: str) -> Iterator[tuple[int, Question | BadQuesti
 
 def _header(lines: list[tuple[int, str]], is_sheet: bool) -> tuple[int, str] | None:
     """The number of the line that names the columns, and what parts them."""
-    opening = list(takewhile(lambda one: not one[1].endswith(("?", '?"')), lines[:_LINES_ABOVE_A_HEADER]))
+    opening = list(takewhile(lambda line: not line[1].endswith(("?", '?"')), lines[:_LINES_ABOVE_A_HEADER]))
     for number, line in opening:
         separator = max("\t,;", key=line.count)
         cells = line.split(separator)
@@ -166,7 +166,9 @@ def _without_header(path: Path, lines: list[tuple[int, str]], is_sheet: bool) ->
 def _looks_like_header(first: Question, *others: Question) -> bool:
     """An id with no digit above numbered ones, or a lone word above whole questions."""
     numbered = [any(map(str.isdigit, str(question.id))) for question in (first, *others)]
-    lone_word = first.text.replace("_", "").isalpha() and all(one.text.endswith(("?", "？")) for one in others)
+    lone_word = first.text.replace("_", "").isalpha() and all(
+        question.text.endswith(("?", "？")) for question in others
+    )
     return lone_word or (not numbered[0] and all(numbered[1:]))
 
 
@@ -207,6 +209,6 @@ def _from_json(row: object, place: int, where: str) -> Question | BadQuestion:
     if not isinstance(text, str) or not text.strip():
         return BadQuestion(own_id, f"{where} has no `text`. {_OBJECT}")
     history = [history] if isinstance(history, str) else history
-    if not isinstance(history, list) or not all(isinstance(one, str) for one in history):
+    if not isinstance(history, list) or not all(isinstance(turn, str) for turn in history):
         return BadQuestion(own_id, f"{where}: `history` should be a list of the earlier questions, oldest first.")
     return Question(own_id, text.strip(), tuple(history), str(mode) if mode else None)

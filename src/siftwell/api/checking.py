@@ -121,7 +121,7 @@ async def check_report_with(engine: Engine, markdown: str, folder: Path = Path()
         checks.append(replace(checked, id=number, line=sentence.line))
         engine.on_progress(Progress("Checking sentences", number, len(cited)))
     problems = tuple(outcome for target in targets if isinstance(outcome := outcomes[target], Problem))
-    return ReportCheck(tuple(checks), tuple(one.text for one in sentences if not one.targets), problems)
+    return ReportCheck(tuple(checks), tuple(sentence.text for sentence in sentences if not sentence.targets), problems)
 
 
 def _page_of(target: str) -> str:
@@ -234,7 +234,9 @@ async def _searched(engine: Engine, claim: str, problems: list[Problem]) -> list
             raise ReadError(refusal)
         return page
 
-    return await _all_read({one.url: read(one) for one in found.results[: engine.settings.check_pages]}, problems)
+    return await _all_read(
+        {result.url: read(result) for result in found.results[: engine.settings.check_pages]}, problems
+    )
 
 
 async def _all_read(readings: dict[str, Awaitable[Document]], problems: list[Problem]) -> list[_Page]:

@@ -54,12 +54,12 @@ class Collections:
         """Each collection as JSON: its name, its places, and the number of its uploaded files."""
         return [
             {
-                "name": one.name,
-                "created": one.created.isoformat(),
-                "places": [printable(str(place)) for place in one.places],
-                "uploads": sum(len(files) for _, _, files in os.walk(one.uploads)),
+                "name": collection.name,
+                "created": collection.created.isoformat(),
+                "places": [printable(str(place)) for place in collection.places],
+                "uploads": sum(len(files) for _, _, files in os.walk(collection.uploads)),
             }
-            for one in self.all()
+            for collection in self.all()
         ]
 
     def get(self, name: str) -> Collection:
@@ -120,7 +120,7 @@ class Collections:
     async def remove_document(self, name: str, doc_id: str) -> None:
         """An uploaded file is deleted. A file of the user's own, or a site's page, is only left out."""
         collection = self.get(name)
-        listed = {one.doc_id: one for one in (await self.documents(name)).documents}.get(doc_id)
+        listed = {document.doc_id: document for document in (await self.documents(name)).documents}.get(doc_id)
         if listed is None:
             raise InputError(f"@{collection.name} has no document {doc_id[:300]}.")
         if listed.place == str(collection.uploads):

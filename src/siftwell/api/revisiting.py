@@ -124,7 +124,7 @@ async def ask_again(engine: Engine, watch: Watch) -> Changes:
     standing = anchored(standing, before)
     report = await finished_report(engine, _same_request(runs, before.report))
     # Pages that were listed and failed are compared, since one that is gone is news.
-    if report.stop_reason == "sources_failed" and not any(is_web(one.where) for one in report.problems):
+    if report.stop_reason == "sources_failed" and not any(is_web(problem.where) for problem in report.problems):
         runs.delete(report.run_id)
         causes = "; ".join(wording.problem_lines(report.problems))
         raise SiftwellError(f"Every source failed, so nothing was compared. {causes}")
@@ -177,7 +177,7 @@ async def _originals(
     libraries: list[Library] = []
     if settings.sources and any(source.via in ("file", "source") for source in wanted):
         libraries = [source for source in open_sources(settings, engine.http) if isinstance(source, Library)]
-    sites = engine.libraries.sites(settings.within) if any(isinstance(one, str) for one in settings.within) else []
+    sites = engine.libraries.sites(settings.within) if any(isinstance(place, str) for place in settings.within) else []
     if any(map(collection_of, settings.within)):
         places = [library.path for library in engine.libraries.indexes(settings.within, present_only=True)]
         settings = settings.model_copy(update={"within": tuple(places)})

@@ -66,7 +66,7 @@ class AssistedJudge:
     def well_graded(self) -> list[Passage]:
         """Best first."""
         graded = sorted(self._grades, key=lambda passage: -self._grades[passage])
-        return [one for one in graded if self._grades[one] >= _TOP_GRADE / 2 and self._fit is not False]
+        return [passage for passage in graded if self._grades[passage] >= _TOP_GRADE / 2 and self._fit is not False]
 
     async def judge(self, state: RunState) -> Judgement:
         judgement = await self._extractive.judge(state)
@@ -82,7 +82,7 @@ class AssistedJudge:
         answer = await self._assistant.ask("judge", _CONTROL, _Grades, state.add_problem, state.seconds_left)
         if answer is None:
             return False
-        covering = {one.passage for one in answer.reply.grades if one.grade > _TOP_GRADE / 2}
+        covering = {grade.passage for grade in answer.reply.grades if grade.grade > _TOP_GRADE / 2}
         if covering != {2}:
             state.add_problem(self._assistant.failed("judge", "the model misjudged a page whose answer is known"))
         return covering == {2}
@@ -98,7 +98,9 @@ class AssistedJudge:
 
         most = self._settings.llm_pages_per_round
         pages = [page for page in judgement.pages if page.passages and page.addresses >= _WORTH_A_CALL]
-        leaders = [max(pages, key=lambda page: page.supports.get(one.name, 0)) for one in judgement.aspects if pages]
+        leaders = [
+            max(pages, key=lambda page: page.supports.get(aspect.name, 0)) for aspect in judgement.aspects if pages
+        ]
         return list({page.doc_id: page for page in (*leaders, *pages[: 2 * most]) if is_new(page)}.values())[:most]
 
     async def _read(self, pages: Sequence[JudgedPage], aspects: Sequence[Aspect], state: RunState) -> None:
@@ -107,7 +109,7 @@ class AssistedJudge:
         prompt = Prompt(
             _INSTRUCTIONS,
             {"question": state.question, "aspects": {at: aspect.name for at, aspect in enumerate(aspects, 1)}},
-            tuple({"passage": at, "text": one.labelled_text} for at, one in enumerate(offered, 1)),
+            tuple({"passage": at, "text": passage.labelled_text} for at, passage in enumerate(offered, 1)),
             reply_tokens=50 + _TOKENS_A_GRADE * _MOST_GRADES,
             choices={"aspect": range(1, len(aspects) + 1), "passage": range(1, len(offered) + 1)},
         )
@@ -115,7 +117,7 @@ class AssistedJudge:
         if answer is None:
             return
         shown, given = offered[: answer.records_seen], answer.reply.grades
-        grades = [one for one in given if 1 <= one.aspect <= len(aspects) and 1 <= one.passage <= len(shown)]
+        grades = [kept for kept in given if 1 <= kept.aspect <= len(aspects) and 1 <= kept.passage <= len(shown)]
         if given and not grades:
             state.add_problem(self._assistant.failed("judge", "the model pointed to passages that do not exist"))
             return
@@ -123,11 +125,11 @@ class AssistedJudge:
             before = self._opinions.get(doc_id, _Opinion(frozenset(), {}))
             supports = {aspect.name: 0.0 for aspect in aspects} | before.supports
             self._opinions[doc_id] = _Opinion(before.shown.union(shown), supports)
-        for one in grades:
-            passage, name = shown[one.passage - 1], aspects[one.aspect - 1].name
+        for grade in grades:
+            passage, name = shown[grade.passage - 1], aspects[grade.aspect - 1].name
             supports = self._opinions[passage.doc_id].supports
-            supports[name] = max(supports[name], one.grade / _TOP_GRADE)
-            self._grades[passage] = max(self._grades.get(passage, 0), one.grade)
+            supports[name] = max(supports[name], grade.grade / _TOP_GRADE)
+            self._grades[passage] = max(self._grades.get(passage, 0), grade.grade)
 
     def _best_of(self, page: JudgedPage) -> Sequence[Passage]:
         sizes = accumulate(estimate_tokens(passage.labelled_text) for passage in page.passages)

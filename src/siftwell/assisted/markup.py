@@ -65,7 +65,9 @@ class Sentence:
         if self.kind == "code":
             return f"```\n{self.text}\n```"
         text = self.text
-        for span in sorted((one for one in self.styled if one.style == "code"), key=lambda one: -one.start):
+        for span in sorted(
+            (styled for styled in self.styled if styled.style == "code"), key=lambda styled: -styled.start
+        ):
             text = f"{text[: span.start]}`{text[span.start : span.end]}`{text[span.end :]}"
         if self.kind != "row":
             return text
@@ -189,42 +191,53 @@ class _Reader:
             first, last = start if at else -1, spans[at + 1][0] if at + 1 < len(spans) else len(inline.text) + 2**20
             marks = _joined([marks for place, marks in inline.marks if first < place <= last])
             styled = tuple(
-                Styled(one.style, max(one.start, start) - start, min(one.end, end) - start)
-                for one in inline.styled
-                if max(one.start, start) < min(one.end, end)
+                Styled(styled.style, max(styled.start, start) - start, min(styled.end, end) - start)
+                for styled in inline.styled
+                if max(styled.start, start) < min(styled.end, end)
             )
             yield Sentence(inline.text[start:end], "paragraph", marks, styled, depth, runs_on=at > 0)
 
 
 def _joined(marks: Sequence[Marks]) -> Marks:
     total = Marks()
-    for one in marks:
-        total |= one
+    for cited in marks:
+        total |= cited
     return total
 
 
 def _with_borrowed_marks(found: list[Sentence]) -> list[Sentence]:
     """Models often cite once for a paragraph, or once for a list or code and the line that leads to it."""
     sentences: list[Sentence] = []
-    for one in found:
-        if any(map(str.isalnum, one.text)) or one.number:
-            sentences.append(one)
+    for sentence in found:
+        if any(map(str.isalnum, sentence.text)) or sentence.number:
+            sentences.append(sentence)
         elif sentences:  # marks on a line of their own
-            sentences[-1] = replace(sentences[-1], marks=sentences[-1].marks | one.marks)
-    contexts = ["", *(one.claim for one in sentences)]
-    return [replace(one, marks=_marks_for(at, sentences), context=contexts[at]) for at, one in enumerate(sentences)]
+            sentences[-1] = replace(sentences[-1], marks=sentences[-1].marks | sentence.marks)
+    contexts = ["", *(marked.claim for marked in sentences)]
+    return [
+        replace(marked, marks=_marks_for(at, sentences), context=contexts[at]) for at, marked in enumerate(sentences)
+    ]
 
 
 def _marks_for(at: int, sentences: Sequence[Sentence]) -> Marks:
-    one = sentences[at]
-    leads_in = one.text.endswith((":", "：")) and at + 1 < len(sentences)
-    if one.kind in ("heading", "header") or not one.text:
+    sentence = sentences[at]
+    leads_in = sentence.text.endswith((":", "：")) and at + 1 < len(sentences)
+    if sentence.kind in ("heading", "header") or not sentence.text:
         return Marks()
-    if one.marks.basis:
-        return one.marks
-    is_label = Styled("strong", 0, len(one.text)) in one.styled and one.kind == "item" and at + 1 < len(sentences)
+    if sentence.marks.basis:
+        return sentence.marks
+    is_label = (
+        Styled("strong", 0, len(sentence.text)) in sentence.styled
+        and sentence.kind == "item"
+        and at + 1 < len(sentences)
+    )
     leads_in |= is_label and sentences[at + 1].runs_on
-    if leads_in and one.kind != "code" and word_count(one.text) <= _LONGEST_LEAD_IN and not _FIGURE.search(one.text):
+    if (
+        leads_in
+        and sentence.kind != "code"
+        and word_count(sentence.text) <= _LONGEST_LEAD_IN
+        and not _FIGURE.search(sentence.text)
+    ):
         return Marks()
     after = at + 1
     while after < len(sentences) and (sentences[after].runs_on or sentences[after - 1].text.endswith((":", "："))):
@@ -235,5 +248,5 @@ def _marks_for(at: int, sentences: Sequence[Sentence]) -> Marks:
         if before.kind == "heading":
             break
         if before.marks.ids:
-            return Marks(before.marks.ids, before.marks.basis if one.kind == "code" else "stated")
+            return Marks(before.marks.ids, before.marks.basis if sentence.kind == "code" else "stated")
     return Marks((), "stated")

@@ -65,20 +65,20 @@ class AssistedPlanner:
         if not bears_on(" ".join(terms), question, language):
             return None
         subject = " ".join((question, *terms))
-        angles = tuple(one for one in map(phrase, reply.secondary_angles) if bears_on(one, subject, language))
+        angles = tuple(angle for angle in map(phrase, reply.secondary_angles) if bears_on(angle, subject, language))
         proposed = {
             name: Aspect(name, query)
-            for one in reply.aspects
-            if (name := phrase(one.name)) and bears_on(query := phrase(one.query), subject, language)
+            for aspect in reply.aspects
+            if (name := phrase(aspect.name)) and bears_on(query := phrase(aspect.query), subject, language)
         }
         # One aspect is the question itself, which the extractive judge can follow along a chain.
         keep = aspects_given or len(proposed) < 2
         aspects = plan.aspects if keep else tuple(proposed.values())[:_MOST_ASPECTS]
-        subqueries = [one for one in plan.subqueries if one.aspect or one.query.text == question]
+        subqueries = [subquery for subquery in plan.subqueries if subquery.aspect or subquery.query.text == question]
         if not keep:
             subqueries = [
                 replace(plan.subqueries[0], aspect=None),
-                *(Subquery(Query(one.query), one.name) for one in aspects),
+                *(Subquery(Query(aspect.query), aspect.name) for aspect in aspects),
             ]
         further = [Subquery(Query(text)) for text in (" ".join(terms), *angles)]
         strategy = Strategy(

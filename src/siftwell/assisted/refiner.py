@@ -40,7 +40,7 @@ class AssistedRefiner:
     async def refine(self, state: RunState, judgement: Judgement, missing: tuple[Aspect, ...]) -> tuple[Subquery, ...]:
         extractive = await self._extractive.refine(state, judgement, missing)
         aims = missing or judgement.aspects[:1]
-        has_private = any(page.private for page in state.pages.values()) or any(one.private for one in aims)
+        has_private = any(page.private for page in state.pages.values()) or any(aim.private for aim in aims)
         subqueries: list[Subquery] = []
         for private in (False, True) if self._guards and has_private else (has_private,):
             subqueries += await self._ask(state, judgement, aims, private)
@@ -66,18 +66,23 @@ class AssistedRefiner:
         task = {
             "question": state.question,
             "missing_aspects": {at: aspect.name for at, aspect in enumerate(aspects, 1)},
-            "earlier_queries": [one.query.text for one in state.asked if private or not one.query.private][-12:],
+            "earlier_queries": [
+                subquery.query.text for subquery in state.asked if private or not subquery.query.private
+            ][-12:],
         }
-        records = tuple({"under": one.label, "text": one.text} for one in passages)
+        records = tuple({"under": passage.label, "text": passage.text} for passage in passages)
         prompt = Prompt(_INSTRUCTIONS, task, records, 300, {"aspect": range(1, len(aspects) + 1)})
         answer = await self._assistant.ask("refine", prompt, _Queries, state.add_problem, state.seconds_left)
         if answer is None:
             return []
-        subject = " ".join([state.question, *(one.query for one in aspects), *(one.label for one in passages)])
+        subject = " ".join(
+            [state.question, *(aspect.query for aspect in aspects), *(passage.label for passage in passages)]
+        )
         subqueries = {
-            text: Subquery(Query(text, private=private), aspects[one.aspect - 1].name)
-            for one in answer.reply.queries
-            if 1 <= one.aspect <= len(aspects) and bears_on(text := phrase(one.query), subject, state.language)
+            text: Subquery(Query(text, private=private), aspects[proposed.aspect - 1].name)
+            for proposed in answer.reply.queries
+            if 1 <= proposed.aspect <= len(aspects)
+            and bears_on(text := phrase(proposed.query), subject, state.language)
         }
         if answer.reply.queries and not subqueries:
             state.add_problem(self._assistant.failed("refine", "the model's queries were off the subject"))

@@ -34,16 +34,16 @@ class AssistedWriter:
         if not covered:
             return judgement
         task = self._workspace.task()
-        parts = [one for one in covered if one.kind not in ("whole", "step")][:_MOST_PARTS]
+        parts = [aspect for aspect in covered if aspect.kind not in ("whole", "step")][:_MOST_PARTS]
         if state.mode != "briefing" or len(parts) < 2:
             writing, headings = [self._draft(judgement.aspects, state, judgement, task)], []
         else:
-            headings, form = [one.name for one in parts], f"{instructions.OPENING}\n{instructions.CITING}"
+            headings, form = [aspect.name for aspect in parts], f"{instructions.OPENING}\n{instructions.CITING}"
             writing = [self._draft(parts, state, judgement, task, form=form, writers=len(parts) + 1)]
             for at, part in enumerate(parts, 1):
                 own = task | {"outline": headings, "your_part": part.name, "words": words_a_part(len(parts))}
                 writing.append(self._draft([part], state, judgement, own, at, part.name, writers=len(parts) + 1))
-            headings += [one.name for one in judgement.aspects if one not in covered and one.kind != "step"]
+            headings += [aspect.name for aspect in judgement.aspects if aspect not in covered and aspect.kind != "step"]
         drafts = [draft for draft in await asyncio.gather(*writing) if draft]
         return await self._editor.review(drafts, headings, state, judgement)
 
@@ -60,7 +60,7 @@ class AssistedWriter:
     ) -> Drafted | None:
         workspace, step = self._workspace, heading or "write"
         graded, best = self._best(aspects, judgement)
-        passages = [*best, *(one for passage in best for one in self._around(passage, state))]
+        passages = [*best, *(neighbour for passage in best for neighbour in self._around(passage, state))]
         try:
             draft = await write_from(workspace, passages, state, task, part, heading, form=form, writers=writers)
         except ModelError as error:
@@ -75,7 +75,7 @@ class AssistedWriter:
 
     def _best(self, aspects: Sequence[Aspect], judgement: Judgement) -> tuple[int, list[Passage]]:
         """The well-graded passages, with their number; then each aspect's best in turn."""
-        findings = {one.aspect.name: one for one in (judgement.whole, *judgement.findings) if one}
+        findings = {finding.aspect.name: finding for finding in (judgement.whole, *judgement.findings) if finding}
         queues, doc_ids = [], set()
         for aspect in aspects:
             pages = sorted(judgement.pages, key=lambda page: -page.supports.get(aspect.name, 0))[:_MOST_PAGES]
@@ -83,13 +83,13 @@ class AssistedWriter:
             doc_ids |= {page.doc_id for page in pages}
             leads = findings[aspect.name].leads[:_PASSAGES_A_PAGE] if aspect.name in findings else ()
             own = [link.passage for lead in leads for link in (lead, *([lead.hop.bridge] if lead.hop else []))]
-            queues.append([*own, *(one for page in pages for one in page.passages[:_PASSAGES_A_PAGE])])
+            queues.append([*own, *(passage for page in pages for passage in page.passages[:_PASSAGES_A_PAGE])])
         graded = [passage for passage in self._well_graded() if passage.doc_id in doc_ids]
         return len(graded), list(dict.fromkeys([*graded, *filter(None, chain.from_iterable(zip_longest(*queues)))]))
 
     def _around(self, passage: Passage, state: RunState) -> list[Passage]:
         """Its section, the nearest passages first, and the one that follows before the one that precedes."""
         section = self._workspace.book.section_of(passage, state.pages[passage.doc_id].document)
-        place = sum(one.start < passage.start for one in section)
+        place = sum(member.start < passage.start for member in section)
         order = sorted(range(len(section)), key=lambda at: abs(at - place - 0.25))
         return [section[at] for at in order[:_PASSAGES_A_SECTION]]

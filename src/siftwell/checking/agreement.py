@@ -41,8 +41,10 @@ def mismatched_values(claim: Sentence, quotes: Sequence[Quote], nearest: Sequenc
         if value.weak:
             continue
         if claim.language != language:  # the names of months and numbers are left to the model
-            known = [number for one in given for number in _numbers(one)]
-            if regex.search(r"\d", written) and not all(any(map(one.follows_from, known)) for one in _numbers(value)):
+            known = [number for stated in given for number in _numbers(stated)]
+            if regex.search(r"\d", written) and not all(
+                any(map(number.follows_from, known)) for number in _numbers(value)
+            ):
                 yield Mismatch(f'the quotes do not give "{written}"')
         elif rival := _of_named_column(claim, value, quotes) or _rival(claim, value, nearest):
             yield Mismatch(f'the source has "{rival}", not "{written}"', contradicts=True)
@@ -75,11 +77,13 @@ def _kinds(quote: Quote, cell: str) -> frozenset[str]:
 
 def _rival(claim: Sentence, value: Value, nearest: Sequence[Quote]) -> str | None:
     """Another figure of the kind, in a sentence that has more of the words around it than any with the claim's own."""
-    clause = next((one for one in _CLAUSE.finditer(claim.text) if one.start() <= value.start < one.end()), None)
+    clause = next(
+        (clause for clause in _CLAUSE.finditer(claim.text) if clause.start() <= value.start < clause.end()), None
+    )
     words = claim.topic & keys_of(clause[0], claim.language) if clause else frozenset()
-    shared = {one: words & one.about for one in nearest}
+    shared = {quote: words & quote.about for quote in nearest}
     own = [shared[quote] for quote in nearest if quote.gives(value) or quote.frame.gives(value)]
-    for quote in sorted(nearest, key=lambda one: -len(shared[one]))[:1]:
+    for quote in sorted(nearest, key=lambda quote: -len(shared[quote]))[:1]:
         if 3 * len(shared[quote]) >= 2 * len(words) > 0 and all(keys < shared[quote] for keys in own):
             for other in quote.sentence.values:
                 alike = value.is_like(other) or (value.symbol and other.symbol and value.amount == other.amount)

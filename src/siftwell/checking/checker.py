@@ -143,7 +143,9 @@ class Checker:
         best = max(each, key=_standing, default=_NOTHING)
         bearing = [finding for finding in each if finding.quotes]
         if best.verdict != "supported" and len(bearing) > 1:
-            together = self.check(claim, list(dict.fromkeys(one.passage for found in bearing for one in found.quotes)))
+            together = self.check(
+                claim, list(dict.fromkeys(quote.passage for found in bearing for quote in found.quotes))
+            )
             best = together if together.verdict == "supported" else best
         return best, each
 
@@ -151,7 +153,7 @@ class Checker:
         claim = _as_claim(text, evidence)
         subjects = claim.literals or (Sentence(context).literals[:1] if claim.refers_back else [])
         relevant = quotes_about(claim, subjects, evidence.quotes)
-        if same := next((one for one in relevant if _bare(one.text) == _bare(claim.text)), None):
+        if same := next((quote for quote in relevant if _bare(quote.text) == _bare(claim.text)), None):
             return Finding("supported", 1.0, (same,))
         if len(claim.text) > LONGEST_CLAIM:
             return Finding("unchecked", 0.0, reasons=(f"it is longer than {LONGEST_CLAIM} characters",))
@@ -165,13 +167,15 @@ class Checker:
             and log_odds(premise(pieces), claim.text, self._entailer(claim, evidence))[0] > 0
         ):
             reason = f"the source says this of something other than `{subjects[0].text}`"
-            return replace(finding, reasons=(*(one.reason for one in absent), reason), stitched=bool(relevant))
+            return replace(
+                finding, reasons=(*(mismatch.reason for mismatch in absent), reason), stitched=bool(relevant)
+            )
         return finding
 
     def _judged(self, claim: Sentence, evidence: Evidence, relevant: list[Quote], absent: list[Mismatch]) -> Finding:
         nearest, quotes, passage = select(claim, evidence, relevant, self._models)
         if not quotes or coverage(claim, quotes) < _UNRELATED:
-            return replace(_NOTHING, reasons=tuple(one.reason for one in absent) or _NOTHING.reasons)
+            return replace(_NOTHING, reasons=tuple(mismatch.reason for mismatch in absent) or _NOTHING.reasons)
         one_language = claim.language == evidence.language
         mismatches = [*absent, *mismatched_values(claim, passage if one_language else quotes, nearest)]
         unknown = [name.text for name in claim.names_from(1) if one_language and name.key not in evidence.keys]
@@ -186,7 +190,7 @@ class Checker:
             return finding
         if support >= 0.5:
             return replace(finding, verdict="partial", reasons=("the support is below `support_threshold`",))
-        against = [one.reason for one in mismatches if one.contradicts and signals.coverage >= _PARTLY]
+        against = [mismatch.reason for mismatch in mismatches if mismatch.contradicts and signals.coverage >= _PARTLY]
         if judgement.swap and signals.swap >= _SWAPPED:
             against.append(f'"{judgement.swap.first}" and "{judgement.swap.second}" have changed places')
         on_the_point = not one_language or len(claim.topic & quotes[0].about) >= _PARTLY * len(claim.topic)
@@ -194,7 +198,10 @@ class Checker:
             against = against or ["the quotes say otherwise"]
         if against and not (unknown and mismatches):  # another name with another figure is another matter
             return replace(finding, verdict="contradicted", reasons=tuple(against))
-        reasons = (*(f'the source does not name "{name}"' for name in unknown[:1]), *(one.reason for one in mismatches))
+        reasons = (
+            *(f'the source does not name "{name}"' for name in unknown[:1]),
+            *(mismatch.reason for mismatch in mismatches),
+        )
         if signals.coverage >= _PARTLY if one_language else signals.entailment >= _LEANS:
             return replace(finding, verdict="partial", reasons=reasons or ("the quotes do not say all of it",))
         return replace(finding, verdict="unsupported", reasons=reasons or ("the source does not say this",))
@@ -221,12 +228,14 @@ def _check_code(lines: Sequence[Literal], evidence: Evidence) -> Finding:
     """Code is supported only letter for letter, and from one section."""
     holders = {line: [quote for quote in evidence.quotes if line.is_quoted_in(quote.text)] for line in lines}
     for first in holders[lines[0]] if lines else ():
-        together = [next((one for one in found if one.section == first.section), None) for found in holders.values()]
+        together = [
+            next((quote for quote in found if quote.section == first.section), None) for found in holders.values()
+        ]
         if all(together):
             return Finding("supported", 1.0, in_order(filter(None, together)))
     absent = [line for line, found in holders.items() if not found]
     parts = (part for line in absent for part in line.fixed_parts())
-    alike = (next((one for one in evidence.quotes if part.stands_in(premise([one]))), None) for part in parts)
+    alike = (next((quote for quote in evidence.quotes if part.stands_in(premise([quote]))), None) for part in parts)
     quotes = in_order([*(found[0] for found in holders.values() if found), *filter(None, alike)])
     reasons = tuple(f"the source does not have `{line.text}`" for line in absent)
     if not quotes:

@@ -96,7 +96,7 @@ def _claim(row: Any, place: int, where: str) -> Claim:
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{where} has no `claim`. {_EXPECTED}")
     texts = [evidence] if isinstance(evidence, str) else evidence
-    if texts is not None and not (isinstance(texts, list) and all(isinstance(one, str | None) for one in texts)):
+    if texts is not None and not (isinstance(texts, list) and all(isinstance(text, str | None) for text in texts)):
         raise InputError(f"{where}: `evidence` is not a list of texts. {_EXPECTED}")
     known_id = given_id if isinstance(given_id, str | int) else str(place if given_id is None else given_id)
     return Claim(known_id, text, None if texts is None else tuple(filter(None, texts)), where)

@@ -53,20 +53,20 @@ def find_disagreements(
     if len(said) < 2 or said[0].statement != statements[0]:
         return ()
     first, asked = said[0], Sentence(question, language)
-    others = [one for one in said[1:] if same_subject(first, one, asked)]
-    conflicts = {one: found for one in others if (found := _conflict(first, one, asked, models))}
+    others = [voice for voice in said[1:] if same_subject(first, voice, asked)]
+    conflicts = {voice: found for voice in others if (found := _conflict(first, voice, asked, models))}
     if not conflicts:
         return ()
-    spans = {one: found.theirs for one, found in conflicts.items()}
+    spans = {voice: found.theirs for voice, found in conflicts.items()}
     spans[first] = at = next(iter(conflicts.values())).mine
     sides = [[first]]
-    for one in others:
-        if one not in conflicts:
-            sides[0] += [one] * _agrees(one, first, at)
-        elif side := next((side for side in sides[1:] if _agrees(one, side[0], spans[side[0]])), None):
-            side.append(one)
+    for rival in others:
+        if rival not in conflicts:
+            sides[0] += [rival] * _agrees(rival, first, at)
+        elif side := next((side for side in sides[1:] if _agrees(rival, side[0], spans[side[0]])), None):
+            side.append(rival)
         else:
-            sides.append([one])
+            sides.append([rival])
     text = first.sentence.text
     point = f"{text[: at[0]]}…{text[at[1] :]}".rstrip(".。") if at and first.statement.kind != "row" else question
     return (Disagreement(point, tuple(map(_merged, sides))),)
@@ -93,7 +93,7 @@ def _conflict(first: Said, other: Said, question: Sentence, models: "Models") ->
     # The opposite sense: a negation, or one word for another, as "raises" for "lowers".
     shared, fewest = mine.topic & theirs.topic, min(len(mine.topic), len(theirs.topic))
     alike = len(shared) >= max(2, fewest - 1) and (flipped or len(shared) == fewest - 1 >= 3)
-    whole = all(one.text.endswith((".", "!")) for one in (mine, theirs))  # a caption affirms nothing
+    whole = all(sentence.text.endswith((".", "!")) for sentence in (mine, theirs))  # a caption affirms nothing
     if alike and whole and question.topic & shared and _contradiction(mine, theirs, models).min() >= _CONTRADICTS:
         return _Conflict()
     return None
@@ -103,7 +103,7 @@ def _other_value(
     first: Said, other: Said, rivals: list[tuple[Value, Value]], question: Sentence, models: "Models"
 ) -> _Conflict | None:
     mine, theirs = first.sentence, other.sentence
-    if len({one.kind for one, _ in rivals}) > 1 and any(one.date or one.numbers_a_thing for one, _ in rivals):
+    if len({value.kind for value, _ in rivals}) > 1 and any(value.date or value.numbers_a_thing for value, _ in rivals):
         return None  # figures for another year or version
     one, rival = rivals[0]
     sides = ((first, one, other), (other, rival, first))
@@ -128,8 +128,10 @@ def _other_value(
 def _other_name(first: Said, other: Said, question: Sentence, models: "Models") -> _Conflict | None:
     """Many questions have several right names. So the sentences must be alike in all else, or of different dates."""
     pair = ((first, other), (other, first))
-    names = [[name for name in one.names_unknown_to(rival) if name.key not in question.keys] for one, rival in pair]
-    mine, theirs = (one.sentence.topic - {name.key for name in own} for (one, _), own in zip(pair, names, strict=True))
+    names = [[name for name in side.names_unknown_to(rival) if name.key not in question.keys] for side, rival in pair]
+    mine, theirs = (
+        side.sentence.topic - {name.key for name in own} for (side, _), own in zip(pair, names, strict=True)
+    )
     dated = None not in (dates := {first.source.date, other.source.date}) and len(dates) == 2
     if not all(names) or not question.topic & mine & theirs or not (dated or mine == theirs):
         return None
@@ -172,9 +174,9 @@ def _agrees(one: Said, other: Said, answer: Span | None) -> bool:
 
 
 def _merged(side: list[Said]) -> Side:
-    newest = max(side, key=lambda one: one.source.date or dt.date.min)
-    citations = tuple(dict.fromkeys(citation for one in (newest, *side) for citation in one.statement.citations))
-    independent = len({one.source.reprint_of or one.source.source_id for one in side})
+    newest = max(side, key=lambda said: said.source.date or dt.date.min)
+    citations = tuple(dict.fromkeys(citation for said in (newest, *side) for citation in said.statement.citations))
+    independent = len({said.source.reprint_of or said.source.source_id for said in side})
     confirmed_by = max(independent, newest.statement.confirmed_by)
     statement = replace(newest.statement, citations=citations, confirmed_by=confirmed_by)
     return Side(statement, newest.source.date, newest.source.trust_score)

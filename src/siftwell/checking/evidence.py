@@ -205,4 +205,6 @@ def _sentences(
         # A line break inside a paragraph ends no sentence.
         spans = [(0, len(text))] if block.kind in ("code", "row") else sentence_spans(text.replace("\n", " "), language)
         for start, end in spans:
-            yield from ((block, block.start + one.start(), one[0], ()) for one in _PIECE.finditer(text, start, end))
+            yield from (
+                (block, block.start + piece.start(), piece[0], ()) for piece in _PIECE.finditer(text, start, end)
+            )

@@ -118,7 +118,9 @@ def _spread(labels: str) -> list[str]:
         return [labels[1:]]
     ranges = regex.findall(r"(\d+)(?:\s?[–-]\s?(\d+))?", labels)
     return [
-        str(one) for first, last in ranges for one in range(int(first), min(int(last or first), int(first) + 50) + 1)
+        str(number)
+        for first, last in ranges
+        for number in range(int(first), min(int(last or first), int(first) + 50) + 1)
     ]
 
 

@@ -67,18 +67,18 @@ def _of_named_entries(claim: Sentence, quotes: Sequence[Quote]) -> list[Quote]:
 
 def _of_literals(literals: Sequence[Literal], quotes: Sequence[Quote]) -> list[Quote]:
     """Leave out what is said of other commands, flags or settings, so that no support is stitched from two examples."""
-    flags = {flag for literal in literals for one in (literal, *literal.fixed_parts()) for flag in one.flags}
+    flags = {flag for literal in literals for part in (literal, *literal.fixed_parts()) for flag in part.flags}
     if not flags and not any(IDENTIFIER.search(literal.text) for literal in literals):
         return list(quotes)
     sections = [list(run) for _, run in groupby(quotes, lambda quote: quote.section)]
     texts = [text_of(section) for section in sections]
     # A command whose arguments were adapted is known by its program and flags.
-    wanted = [[one] if any(map(one.stands_in, texts)) else one.fixed_parts() for one in literals]
+    wanted = [[literal] if any(map(literal.stands_in, texts)) else literal.fixed_parts() for literal in literals]
     kept: list[Quote] = []
     for section, text in zip(sections, texts, strict=True):
         heading = " ".join(section[0].passage.headings[-1:])
-        if IDENTIFIER.search(heading) and not flags and not any(one.stands_in(heading) for one in literals):
-            kept += [quote for quote in section if any(one.stands_in(quote.text) for one in literals)]
+        if IDENTIFIER.search(heading) and not flags and not any(literal.stands_in(heading) for literal in literals):
+            kept += [quote for quote in section if any(literal.stands_in(quote.text) for literal in literals)]
         elif not flags:
             kept += section
         elif any(all(part.stands_in(text) for part in parts) for parts in wanted):

@@ -34,7 +34,7 @@ def select(claim: Sentence, evidence: Evidence, among: Sequence[Quote], models: 
     else:
         return Selection([], [], [])
     # "It" must not come to mean the subject of another quote.
-    antecedents = [one.antecedent for one in quotes if one.antecedent and one.antecedent in among]
+    antecedents = [quote.antecedent for quote in quotes if quote.antecedent and quote.antecedent in among]
     quotes = list(dict.fromkeys([*quotes, *antecedents]))
     return Selection(nearest, quotes, _in_context(quotes, among))
 
@@ -47,7 +47,7 @@ def _by_terms(claim: Sentence, evidence: Evidence, among: Sequence[Quote]) -> li
         for quote in holders:
             scores[quote] += 1 + math.log(len(evidence.quotes) / len(holders)) / 4
     sharing = (quote for quote in among if quote in scores)
-    return sorted(sharing, key=lambda one: -scores[one] / (1 + len(one.sentence.keys) / 100))[:_SHORTLIST]
+    return sorted(sharing, key=lambda quote: -scores[quote] / (1 + len(quote.sentence.keys) / 100))[:_SHORTLIST]
 
 
 def _by_meaning(claim: Sentence, among: Sequence[Quote], models: "Models") -> list[Quote]:
@@ -65,12 +65,14 @@ def _covering(claim: Sentence, nearest: Sequence[Quote]) -> list[Quote]:
     while len(chosen) < _MOST_QUOTES:
         keys = claim.topic.difference(*(quote.sentence.keys | quote.frame.keys for quote in chosen))
         values = [
-            value for value in claim.values if not any(one.gives(value) or one.frame.gives(value) for one in chosen)
+            value
+            for value in claim.values
+            if not any(taken.gives(value) or taken.frame.gives(value) for taken in chosen)
         ]
         gains = {
             other: len(keys & other.sentence.keys)
             + 2 * sum(map(other.gives, values))
-            + 0.5 * any(abs(other.place - one.place) == 1 for one in chosen)
+            + 0.5 * any(abs(other.place - taken.place) == 1 for taken in chosen)
             for other in nearest
         }
         best = max(gains, key=gains.__getitem__)
@@ -84,11 +86,13 @@ def _in_context(chosen: Sequence[Quote], among: Sequence[Quote]) -> list[Quote]:
     """The chosen quotes with the text around them, the first one's above all, up to the length of a long passage."""
 
     def distance(quote: Quote) -> float:
-        gaps = ((quote.place - one.place, rank) for rank, one in enumerate(chosen) if one.section == quote.section)
+        gaps = (
+            (quote.place - taken.place, rank) for rank, taken in enumerate(chosen) if taken.section == quote.section
+        )
         return min(((abs(gap) + 0.4 * (gap > 0)) * (2 if rank else 1) for gap, rank in gaps), default=math.inf)
 
     found, words = list(chosen), sum(word_count(quote.text) for quote in chosen)
-    for quote in sorted((one for one in among if one not in chosen), key=distance):
+    for quote in sorted((quote for quote in among if quote not in chosen), key=distance):
         words += word_count(quote.text)
         if words > _PREMISE_WORDS or distance(quote) == math.inf:
             break

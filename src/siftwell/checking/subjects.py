@@ -70,7 +70,7 @@ class Said:
 
 
 def same_subject(first: Said, second: Said, question: Sentence) -> bool:
-    if len({one.source.reprint_of or one.source.source_id for one in (first, second)}) == 1:
+    if len({said.source.reprint_of or said.source.source_id for said in (first, second)}) == 1:
         return False
     pair = ((first, second), (second, first))
     asked = question.keys
@@ -83,7 +83,7 @@ def same_subject(first: Said, second: Said, question: Sentence) -> bool:
     if all(asked & (one.known - one.sentence.keys - other.known) for one, other in pair):
         return False  # each page is about another thing that the question names
     if first.statement.kind == second.statement.kind == "row":
-        mine, theirs = (split_cells(one.statement.text)[0].casefold() for one, _ in pair)
+        mine, theirs = (split_cells(said.statement.text)[0].casefold() for said, _ in pair)
         if mine != theirs:
             return False
     named_in_both = bool(particular & first.sentence.keys & second.sentence.keys)

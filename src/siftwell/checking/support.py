@@ -43,7 +43,7 @@ def judge(
         entailment, contradiction = max(narrow, log_odds(premise(passage, claim), claim.text, entailer))
     swaps = likely_swaps(claim, source) if entailment > 0 and claim.language == source.language else []
     gains = {swap: log_odds(source.text, swap.undone, entailer)[0] - narrow[0] for swap in swaps}
-    swap = max((one for one in gains if gains[one] > 0), key=gains.__getitem__, default=None)
+    swap = max((quote for quote in gains if gains[quote] > 0), key=gains.__getitem__, default=None)
     signals = Signals(entailment, contradiction, coverage(claim, quotes), gains[swap] if swap else 0.0)
     if claim.language == source.language == "en":
         score = (entailment - contradiction) / 2 - _FOR_ALL_TERMS * (1 - signals.coverage) - _MARGIN
@@ -63,5 +63,5 @@ def coverage(claim: Sentence, quotes: Sequence[Quote]) -> float:
 
 def log_odds(source: str, claim: str, entailer: "Entailer") -> tuple[float, float]:
     """Of entailment, and of contradiction."""
-    against, towards, neither = (float(one) + 1e-6 for one in entailer.judge([(source, claim)])[0])
+    against, towards, neither = (float(chance) + 1e-6 for chance in entailer.judge([(source, claim)])[0])
     return math.log(towards / (against + neither)), math.log(against / (towards + neither))

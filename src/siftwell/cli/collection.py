@@ -54,9 +54,12 @@ def list_command(
         if format == "json":
             sys.stdout.write(json_text(listed))
             return
-        for one in listed:
-            print(f"@{one['name']}")
-            for line in [*one["places"], *([f"uploaded files: {one['uploads']:,}"] if one["uploads"] else [])]:
+        for collection in listed:
+            print(f"@{collection['name']}")
+            for line in [
+                *collection["places"],
+                *([f"uploaded files: {collection['uploads']:,}"] if collection["uploads"] else []),
+            ]:
                 print(f"  {one_line(line)}")
         if not listed:
             print("No collections yet: `siftwell collection add NAME PATH_OR_URL` makes one.", file=sys.stderr)
@@ -115,6 +118,6 @@ def _summary(held: "Inventory") -> str:
     states = Counter(document.state for document in held.documents)
     counts = [
         f"{states['indexed']:,} indexed",
-        *(f"{states[one]:,} {one}" for one in ("skipped", "waiting", "removed") if states[one]),
+        *(f"{states[state]:,} {state}" for state in ("skipped", "waiting", "removed") if states[state]),
     ]
     return ", ".join(counts)

@@ -36,15 +36,19 @@ def index_command(
         done = build_index(
             *paths or (), to=to, embed=embed, rebuild=rebuild, on_progress=on_progress, include=include, exclude=exclude
         )
-    for one in done:
+    for indexed in done:
         if format == "json":
-            print(json.dumps(asdict(one)))
+            print(json.dumps(asdict(indexed)))
             continue
-        counts = {"documents": one.documents, "passages": one.passages, "embedded": one.embedded}
-        print(f"{one.path}:", ", ".join(f"{what} {count:,}" for what, count in counts.items() if count is not None))
-        for line in [f"The index is at {one.location}", *one.notes, *(f"{p.where}: {p.cause}" for p in one.problems)]:
+        counts = {"documents": indexed.documents, "passages": indexed.passages, "embedded": indexed.embedded}
+        print(f"{indexed.path}:", ", ".join(f"{what} {count:,}" for what, count in counts.items() if count is not None))
+        for line in [
+            f"The index is at {indexed.location}",
+            *indexed.notes,
+            *(f"{p.where}: {p.cause}" for p in indexed.problems),
+        ]:
             print(f"  {one_line(line)}")
-        for file in one.skipped if skipped else ():
+        for file in indexed.skipped if skipped else ():
             print(f"  {one_line(f'skipped {file.path}: {file.reason}')}")
-    if not any(one.passages for one in done):
+    if not any(result.passages for result in done):
         raise SiftwellError("No text could be read, so nothing was indexed.")

@@ -38,7 +38,9 @@ def _result_lines(result: Data, explain: bool, indent: int) -> Iterator[str]:
     width = max(20, min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - indent)
     yield style(one_line(result["title"]) or "(no title)", bold=True)
     yield style(one_line(result["doc_id"]), fg="cyan")
-    for passage in result["passages"][:1] + [one for one in result["passages"][1:] if one["rank"] <= _BEST_PASSAGES]:
+    for passage in result["passages"][:1] + [
+        passage for passage in result["passages"][1:] if passage["rank"] <= _BEST_PASSAGES
+    ]:
         yield style(place_words(passage), dim=True)
         yield from _wrapped(passage["text"], width)
     if not result["passages"]:

@@ -174,7 +174,9 @@ class _Reader:
             repeats = (
                 [re.match(r"\s*(\d{1,3})(\*|\s*$)", each) for each in re.split("[,;]", stated[1])] if stated else []
             )
-            width = sum(int(one[1]) if one and (one[2] == "*" or len(repeats) == 1) else 1 for one in repeats)
+            width = sum(
+                int(repeat[1]) if repeat and (repeat[2] == "*" or len(repeats) == 1) else 1 for repeat in repeats
+            )
             rows = _in_rows(
                 self._cells("\n".join(lines)), width or sum(c.across for c in self._cells("".join(lines[:1])))
             )

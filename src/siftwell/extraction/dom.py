@@ -374,7 +374,7 @@ class _Walk:
     def _close_block(self, tag: str) -> None:
         if tag == "table" and self.tables:
             table = self.tables.pop()
-            rows, like = table.rows + [row for row, _ in table.footer], table.like + [one for _, one in table.footer]
+            rows, like = table.rows + [row for row, _ in table.footer], table.like + [row for _, row in table.footer]
             self.pieces += table_pieces(rows, like=like)
         elif tag in ("ol", "ul") and self.lists:
             self.lists.pop()

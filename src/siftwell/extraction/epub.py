@@ -22,9 +22,9 @@ def read_epub(data: bytes) -> Draft:
     if path not in parts:
         raise ReadError("it is not a whole EPUB file: its list of pages is missing")
     book = xml_tree(parts[path])
-    locked = {one.get("URI") for one in xml_tree(parts.get("META-INF/encryption.xml")).iter("{*}CipherReference")}
+    locked = {cipher.get("URI") for cipher in xml_tree(parts.get("META-INF/encryption.xml")).iter("{*}CipherReference")}
     items = {item.get("id"): item for item in book.iter("{*}item") if "nav" not in item.get("properties", "").split()}
-    spine = (items[key] for one in book.iter("{*}itemref") if (key := one.get("idref")) in items)
+    spine = (items[key] for itemref in book.iter("{*}itemref") if (key := itemref.get("idref")) in items)
     files = (unquote(item.get("href", "").partition("#")[0]) for item in spine if "html" in item.get("media-type", ""))
     pieces: list[Piece] = []
     missing = []

@@ -82,7 +82,11 @@ def locate(document: Document, locator: Locator) -> Extent:
 def outline_of(document: Document, within: Extent) -> list[Extent]:
     """Each heading with all that lies under it; for a document without headings, its definitions or its pages."""
     sections = sections_of(document)
-    headed = [at for at, one in enumerate(sections) if one.has_own_heading and within.offset <= one.start < within.end]
+    headed = [
+        at
+        for at, section in enumerate(sections)
+        if section.has_own_heading and within.offset <= section.start < within.end
+    ]
     if headed:
         return [_extent(document, with_subsections(sections, at)) for at in headed]
     if definitions := [extent for extent in _definitions(document) if within.offset <= extent.offset < within.end]:

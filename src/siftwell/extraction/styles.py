@@ -17,7 +17,9 @@ def retag_styled(root: Element) -> None:
         for rule in sheet.text.split("}") if sheet.text and _TELLING.search(sheet.text) else ():
             selectors, _, body = rule.partition("{")
             if "{" not in body and (found := _TELLING.search(body)):
-                by_class |= {name[1]: found for one in selectors.split(",") if (name := _CLASS.fullmatch(one))}
+                by_class |= {
+                    name[1]: found for selector in selectors.split(",") if (name := _CLASS.fullmatch(selector))
+                }
     by_class.pop("to-do-children-checked", None)  # Notion strikes out a task that is done
     _spell_ticks(root)
     for span in root.iterfind(".//span" if by_class else ".//span[@style]"):

@@ -87,7 +87,11 @@ def _converters() -> tuple[Any, Any]:
     def applying(show: Any) -> Any:
         def shown(node: Any, l2tobj: Any) -> str:
             given = node.nodeargd.argnlist if node.nodeargd else None
-            return str(show(*(l2tobj.nodelist_to_text([one]) if one else "" for one in given))) if given else ""
+            return (
+                str(show(*(l2tobj.nodelist_to_text([argument]) if argument else "" for argument in given)))
+                if given
+                else ""
+            )
 
         return shown if show else ""
 

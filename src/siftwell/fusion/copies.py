@@ -27,11 +27,11 @@ def overlaps(pool: Pool) -> Floats:
     tops = [(c.candidate[c.rank <= _DEPTH], c.rank[c.rank <= _DEPTH]) for c in pool.columns]
     sizes = np.array([column.sizes for column in pool.columns]).clip(max=_DEPTH)
     shared, chance = np.zeros((2, len(tops), len(tops)))
-    for one, (candidates, ranks) in enumerate(tops):
+    for row, (candidates, ranks) in enumerate(tops):
         rank_of = np.full(pool.size, _DEPTH + 1, np.uint8)
         rank_of[candidates] = ranks
-        shared[one] = [worth[np.maximum(rank_of[others], other_ranks)].sum() for others, other_ranks in tops]
-        chance[one] = (every_pairing[sizes[one], sizes] / pool.sizes.clip(min=1)).sum(axis=1)
+        shared[row] = [worth[np.maximum(rank_of[others], other_ranks)].sum() for others, other_ranks in tops]
+        chance[row] = (every_pairing[sizes[row], sizes] / pool.sizes.clip(min=1)).sum(axis=1)
     most = np.sqrt(np.outer(shared.diagonal(), shared.diagonal()))
     return ratio(shared - chance, (most - chance).round(12))
 

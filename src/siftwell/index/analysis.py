@@ -46,7 +46,7 @@ def document_language(text: str) -> str:
         if len(_TELLING["en"].intersection(sample[:200].split())) >= 3:
             return "en"
         distinct = set(sample.lower().split())
-        (second, _), (most, language) = sorted((len(distinct & found), one) for one, found in _TELLING.items())[-2:]
+        (second, _), (most, language) = sorted((len(distinct & found), code) for code, found in _TELLING.items())[-2:]
         if most > 2 * second + (0 if language == "en" and sample.isascii() else 3):
             return language
     language = language_of(sample)
@@ -79,7 +79,7 @@ def body_of(passage: Passage) -> str:
 
 def languages_for(language: str, held: Sequence[str]) -> list[str]:
     """Those of an index's languages, given commonest first, that a query in `language` is stemmed for."""
-    return [one for rank, one in enumerate(held) if rank < _MOST_LANGUAGES or one == language]
+    return [code for rank, code in enumerate(held) if rank < _MOST_LANGUAGES or code == language]
 
 
 def model_suits(language: str, held: Sequence[str]) -> bool:

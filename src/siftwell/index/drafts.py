@@ -51,7 +51,9 @@ def searched_texts(document: Document, passages: Iterable[Passage], language: st
     """Each passage's label and body, as the keyword index takes them."""
     title = plain_name(document.title)
     names = [name for name in document.names if plain_name(name) != title]
-    return [(prepared(label_of(one, names), language), prepared(body_of(one), language)) for one in passages]
+    return [
+        (prepared(label_of(passage, names), language), prepared(body_of(passage), language)) for passage in passages
+    ]
 
 
 def _draft(documents: Iterable[Document]) -> PartDraft:

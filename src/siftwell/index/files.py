@@ -53,7 +53,7 @@ class _Patterns:
     def __init__(self, lines: Sequence[str]) -> None:
         self._spec = GitIgnoreSpec.from_lines(lines)
         certain = (re.split(r"[\[\\]", line)[0] for line in lines if line.strip() and not line.startswith("#"))
-        self._words = re.compile("|".join(re.escape(max(re.split(r"[*?/!\s]", one), key=len)) for one in certain))
+        self._words = re.compile("|".join(re.escape(max(re.split(r"[*?/!\s]", glob), key=len)) for glob in certain))
 
     def verdict(self, path: str) -> bool | None:
         """Whether the path is ignored, or None if no pattern speaks of it."""

@@ -42,7 +42,7 @@ def inventory(library: FolderLibrary) -> tuple[list[ListedDocument], int]:
         document = replace(document, size=size_in(listing.stamps[path]))
         if path not in files or files[path].stamp != listing.stamps[path]:
             return replace(document, state="waiting")
-        cause = "; ".join(one.removeprefix(LEFT_OUT) for one in files[path].problems)
+        cause = "; ".join(problem.removeprefix(LEFT_OUT) for problem in files[path].problems)
         document = replace(document, cause=cause, title=titles.get(path, ""))
         return replace(document, state="indexed", passages=passages[path]) if path in passages else document
 

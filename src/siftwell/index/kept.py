@@ -50,7 +50,7 @@ class KeptIndexes:
 
     def end_of_command(self) -> list[Opened]:
         """The libraries that the command opened. Those that were used longest ago, or deleted, are let go."""
-        self._kept = {key: one for key, one in list(self._kept.items())[-_MOST_KEPT:] if not one.is_gone}
+        self._kept = {key: opened for key, opened in list(self._kept.items())[-_MOST_KEPT:] if not opened.is_gone}
         lately, self._lately = self._lately, []
         return lately
 

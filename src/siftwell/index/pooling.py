@@ -43,7 +43,7 @@ def pooled(
     by_meaning = sorted(similarities, key=lambda at: -similarities[at])
     embedded = sum(len(snapshot.contents) * vectors.share for snapshot, vectors in indexes if vectors)
     share = embedded / sum(len(snapshot.contents) for snapshot in snapshots)
-    weight = meaning_weight(settings, query, max(snapshots, key=lambda one: len(one.contents)).languages[0])
+    weight = meaning_weight(settings, query, max(snapshots, key=lambda snapshot: len(snapshot.contents)).languages[0])
     order = fused(by_keyword, by_meaning, share, weight) if share else by_keyword
 
     matches: dict[int, list[Match]] = {}
@@ -61,7 +61,7 @@ def _in_turns(replies: Sequence[Reply], limit: int) -> Reply:
 
 def _terms(query: Query, snapshots: Sequence[Snapshot]) -> list[str]:
     languages = dict.fromkeys(
-        one for snapshot in snapshots for one in languages_for(query.language, snapshot.languages)
+        language for snapshot in snapshots for language in languages_for(query.language, snapshot.languages)
     )
     return query_terms(query.text, query.language, languages)
 

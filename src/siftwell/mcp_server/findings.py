@@ -70,20 +70,25 @@ def findings_of(report: Report) -> tuple[str, Findings]:
         sections=[Section(heading=part.heading, statements=_statements(part.excerpts)) for part in layout.parts],
         not_found=list(layout.missing),
         see_also=[
-            Nearby(title=one.label, read=doc_ids[one.source_id], offset=one.place.offset, preview=one.preview or None)
-            for one in layout.see_also
+            Nearby(
+                title=pointer.label,
+                read=doc_ids[pointer.source_id],
+                offset=pointer.place.offset,
+                preview=pointer.preview or None,
+            )
+            for pointer in layout.see_also
         ],
         references=[
             Reference(
-                number=one.number,
-                title=one.label,
-                read=doc_ids[one.source_id],
-                offset=offsets.get(one.number),
-                section_link=one.address if is_web(one.address) and "#" in one.address else None,
-                details=one.details or None,
-                quotes=list(one.quotes) or None,
+                number=reference.number,
+                title=reference.label,
+                read=doc_ids[reference.source_id],
+                offset=offsets.get(reference.number),
+                section_link=reference.address if is_web(reference.address) and "#" in reference.address else None,
+                details=reference.details or None,
+                quotes=list(reference.quotes) or None,
             )
-            for one in layout.references
+            for reference in layout.references
         ],
         problems=list(layout.problems),
     )

@@ -65,8 +65,10 @@ class CollectionList(BaseModel):
     def of(described: Sequence[Mapping[str, Any]]) -> "CollectionList":
         return CollectionList(
             collections=[
-                ListedCollection(name=f"@{one['name']}", places=one["places"], uploads=one["uploads"])
-                for one in described
+                ListedCollection(
+                    name=f"@{collection['name']}", places=collection["places"], uploads=collection["uploads"]
+                )
+                for collection in described
             ]
         )
 
@@ -75,9 +77,12 @@ class CollectionList(BaseModel):
     ) -> "CollectionList":
         held = [
             CollectionDocument(
-                read=one.doc_id, title=one_line(one.title) or None, state=one.state, cause=one_line(one.cause) or None
+                read=document.doc_id,
+                title=one_line(document.title) or None,
+                state=document.state,
+                cause=one_line(document.cause) or None,
             )
-            for one in documents[shown.start : shown.stop]
+            for document in documents[shown.start : shown.stop]
         ]
         next_offset = shown.stop if shown.stop < len(documents) else None
         return CollectionList(
@@ -87,13 +92,17 @@ class CollectionList(BaseModel):
     def as_text(self) -> str:
         collections = [
             one_line(
-                f"{one.name}: " + ", ".join([*one.places, *[f"uploaded files ({one.uploads:,})"] * bool(one.uploads)])
+                f"{collection.name}: "
+                + ", ".join(
+                    [*collection.places, *[f"uploaded files ({collection.uploads:,})"] * bool(collection.uploads)]
+                )
             )
-            for one in self.collections
+            for collection in self.collections
         ]
         documents = [
-            one.read + (aside(one.title) if one.state == "indexed" else f" [{one.state}]{aside(one.cause)}")
-            for one in self.documents or ()
+            document.read
+            + (aside(document.title) if document.state == "indexed" else f" [{document.state}]{aside(document.cause)}")
+            for document in self.documents or ()
         ]
         more = f"[Go on with offset={self.next_offset}.]" if self.next_offset else None
         parts = ["\n".join(collections) or "No collections.", listed("Documents", documents), more]

@@ -174,7 +174,9 @@ class _DebertaGraph(_Graph):
         corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
         places = self.node("Slice", self.constant(table.clip(0, 2 * buckets - 1).astype(np.int32)), *corners)
         each_head = self.constant(np.array([1, self.config["num_attention_heads"], 1, 1]))
-        self.places = [self.node("Expand", one, each_head) for one in (places, self.node("Transpose", places))]
+        self.places = [
+            self.node("Expand", positions, each_head) for positions in (places, self.node("Transpose", places))
+        ]
         epsilon = float(self.config["layer_norm_eps"])
         raw = self.tensor("encoder.rel_embeddings.weight")
         normal = (raw - raw.mean(axis=1, keepdims=True)) / np.sqrt(raw.var(axis=1, keepdims=True) + epsilon)

@@ -277,7 +277,9 @@ class HttpClient:
         if not addresses and not self._wire.proxy_for(url):  # behind a proxy, only the proxy may know the name
             raise Unreachable(f"the name {host} was not found; is the network up?")
         # A few of each family, IPv4 first: a broken IPv6 route is the commoner fault.
-        return [address for kind in (4, 6) for address in [one for one in addresses if one.version == kind][:2]]
+        return [
+            address for kind in (4, 6) for address in [address for address in addresses if address.version == kind][:2]
+        ]
 
     async def _resolve(self, host: str) -> list[guard.Address]:
         literal = guard.literal_address(host)

@@ -72,17 +72,17 @@ class Annotated:
 def nodes_of(statements: Iterable[Annotated]) -> tuple[Node, ...]:
     top: list[Node] = []
     open_items: list[tuple[int, Node]] = []
-    for one in statements:
-        statement = one.statement
+    for annotated in statements:
+        statement = annotated.statement
         depth = min(max(statement.depth, statement.kind == "item"), _DEEPEST)
         holder = open_items[-1][1] if open_items else None
         if statement.runs_on and (last := _last_prose(holder.children or [holder] if holder else top)):
-            last.spans += (*_joint(last.spans), *_prose(one))
+            last.spans += (*_joint(last.spans), *_prose(annotated))
             continue
         while open_items and open_items[-1][0] > depth - (statement.kind == "item"):
             open_items.pop()
         siblings = open_items[-1][1].children if open_items else top
-        _place(one, siblings)
+        _place(annotated, siblings)
         if statement.kind == "item":
             open_items.append((depth, siblings[-1]))
         if statement.cut_after and statement.kind != "paragraph":
@@ -123,25 +123,25 @@ def is_figure(text: str) -> bool:
     return len(text) < 30 and bool(_FIGURE.fullmatch(text))
 
 
-def _place(one: Annotated, siblings: list[Node]) -> None:
-    statement = one.statement
+def _place(annotated: Annotated, siblings: list[Node]) -> None:
+    statement = annotated.statement
     kind = statement.kind
     if kind == "caption" or kind == "header" or kind == "row":
-        _place_row(Row(kind, _cells(one)), statement.cut_before, siblings)
+        _place_row(Row(kind, _cells(annotated)), statement.cut_before, siblings)
         return
     if statement.cut_before and kind != "paragraph":
         _cut(siblings, within_table=False)
     if kind == "code":
-        siblings += [Node("paragraph", _stripped(one.lead))] if one.lead else []
-        siblings.append(Node("code", _code(statement), tail=_stripped(one.tail)))
+        siblings += [Node("paragraph", _stripped(annotated.lead))] if annotated.lead else []
+        siblings.append(Node("code", _code(statement), tail=_stripped(annotated.tail)))
     elif kind == "item" and (number := _ITEM_NUMBER.match(statement.text)):
-        siblings.append(Node("item", _prose(one, number.end()), number[1]))
+        siblings.append(Node("item", _prose(annotated, number.end()), number[1]))
     else:
-        siblings.append(Node(kind, _prose(one)))
+        siblings.append(Node(kind, _prose(annotated)))
 
 
 def _place_row(row: Row, cut_before: bool, siblings: list[Node]) -> None:
-    above = {one.kind for one in siblings[-1].rows} if siblings else set()
+    above = {row.kind for row in siblings[-1].rows} if siblings else set()
     goes_on = bool(above) and (row.kind == "row" or (row.kind == "header" and "row" not in above))
     if cut_before:
         _cut(siblings, within_table=goes_on)
@@ -166,21 +166,21 @@ def _joint(before: Spans) -> Spans:
     return () if text_of(before).endswith(("。", "！", "？")) else (Span(" "),)
 
 
-def _prose(one: Annotated, start: int = 0) -> Spans:
-    statement = one.statement
+def _prose(annotated: Annotated, start: int = 0) -> Spans:
+    statement = annotated.statement
     inline = statement.kind == "paragraph"
     before = [Span(f"{CUT} ", "aside")] if inline and statement.cut_before else []
     after = [Span(f" {CUT}", "aside")] if inline and statement.cut_after else []
-    return (*before, *one.lead, *_folded(_styled(statement, start, len(statement.text))), *after, *one.tail)
+    return (*before, *annotated.lead, *_folded(_styled(statement, start, len(statement.text))), *after, *annotated.tail)
 
 
-def _cells(one: Annotated) -> tuple[Spans, ...]:
-    statement = one.statement
+def _cells(annotated: Annotated) -> tuple[Spans, ...]:
+    statement = annotated.statement
     breaks = [] if statement.kind == "caption" else list(LONE_BAR.finditer(statement.text))
     starts, ends = [0, *(found.end() for found in breaks)], [*(found.start() for found in breaks), len(statement.text)]
     cells = [_folded(_styled(statement, start, end)) for start, end in zip(starts, ends, strict=True)]
-    cells[0] = (*one.lead, *cells[0])
-    cells[-1] = (*cells[-1], *one.tail)
+    cells[0] = (*annotated.lead, *cells[0])
+    cells[-1] = (*cells[-1], *annotated.tail)
     return tuple(cells)
 
 
@@ -193,10 +193,10 @@ def _code(statement: Statement) -> Spans:
 
 def _styled(statement: Statement, start: int, end: int) -> Iterator[Span]:
     """`text[start:end]`, divided wherever its style changes."""
-    ranges: list[tuple[Style, int, int]] = [(one.style, one.start, one.end) for one in statement.styled]
+    ranges: list[tuple[Style, int, int]] = [(styled.style, styled.start, styled.end) for styled in statement.styled]
     if statement.marked:
         ranges.append(("marked", *statement.marked))
-    ranges.sort(key=lambda one: one[0] != "code")  # code within bold type is still code
+    ranges.sort(key=lambda span: span[0] != "code")  # code within bold type is still code
     edges = sorted({start, end, *(edge for _, *pair in ranges for edge in pair if start < edge < end)})
     for left, right in pairwise(edges):
         style: Style = next((name for name, first, last in ranges if first <= left < last), "plain")

@@ -75,7 +75,7 @@ def layout_of(report: Report) -> Layout:
     answer += (Excerpt((table_node(report.table, numbering),)),) if report.table else ()
     parts = _parts(report, numbering) if found else []
     named = {words.casefold() for words in report.not_found if not found}  # the headline has these
-    missing = [one for one in report.missing_aspects if found or not _is_the_question(one, report)]
+    missing = [aspect for aspect in report.missing_aspects if found or not _is_the_question(aspect, report)]
     return Layout(
         question=one_line(report.question),
         language=one_line(report.strategy.parsed.language),
@@ -117,7 +117,7 @@ def _parts(report: Report, numbering: Numbering) -> list[Part]:
         heading = "More evidence" if _is_the_question(section.aspect, report) else one_line(section.aspect)
         parts.append(Part(heading, tuple(_excerpt(group, numbering) for group in groups)))
     shown = [statement for statement in report.answer if not statement.verdict]
-    return parts + [_disagreement(one, shown, numbering) for one in report.disagreements]
+    return parts + [_disagreement(dispute, shown, numbering) for dispute in report.disagreements]
 
 
 def _only_quotes(group: Sequence[Statement], texts: set[str]) -> bool:
@@ -131,7 +131,7 @@ def _disagreement(disagreement: Disagreement, shown: Sequence[Statement], number
         statement = replace(side.statement, depth=0)
         excerpt = _quoted([statement], numbering, str(side.date or "undated"))
         cited = statement.citations[0].source_id
-        if any(statement.text in one.text and cited in (c.source_id for c in one.citations) for one in shown):
+        if any(statement.text in longer.text and cited in (c.source_id for c in longer.citations) for longer in shown):
             excerpt = replace(excerpt, nodes=(Node("paragraph", (Span("Quoted above.", "aside"),)),))
         sides.append(excerpt)
     return Part(f"Sources disagree: {one_line(disagreement.point)}", tuple(sides), "disagreement")
@@ -155,8 +155,13 @@ def _quoted(statements: Sequence[Statement], numbering: Numbering, date: str = "
     source = numbering.sources[statements[0].citations[0].source_id]
     cited = [citation for statement in statements for citation in statement.citations]
     own = [citation for citation in cited if citation.source_id == source.source_id]
-    deciding = [citation for one in statements if one.marked for citation in one.citations if citation in own]
-    marks = (numbering.mark_of_excerpt(own, deciding), *numbering.marks(one for one in cited if one not in own))
+    deciding = [
+        citation for statement in statements if statement.marked for citation in statement.citations if citation in own
+    ]
+    marks = (
+        numbering.mark_of_excerpt(own, deciding),
+        *numbering.marks(citation for citation in cited if citation not in own),
+    )
     agreement = wording.agreement(max(statement.confirmed_by for statement in statements))
     details = [date or str(source.date or ""), wording.how_read(source), wording.ocr(own), agreement]
     origin = Origin(label_of(source, own), ", ".join(filter(None, details)), marks)

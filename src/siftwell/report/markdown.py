@@ -22,7 +22,10 @@ def markdown_text(layout: Layout) -> str:
     if layout.facts:
         blocks += ["## About this report", "\n".join(f"- **{name}:** {escaped(text)}" for name, text in layout.facts)]
     if layout.references:
-        blocks += ["## Sources", "\n".join(f"[^{one.number}]: {_source(one)}" for one in layout.references)]
+        blocks += [
+            "## Sources",
+            "\n".join(f"[^{reference.number}]: {_source(reference)}" for reference in layout.references),
+        ]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -30,7 +33,10 @@ def brief_markdown(layout: Layout) -> str:
     """Without the question and the details, and with plain numbers and addresses that a tool can be given."""
     blocks = list(_Writer(footnotes=False).body(layout))
     if layout.references:
-        blocks += ["## Sources", "\n".join(f"- [{one.number}] {_source(one, False)}" for one in layout.references)]
+        blocks += [
+            "## Sources",
+            "\n".join(f"- [{reference.number}] {_source(reference, False)}" for reference in layout.references),
+        ]
     return "\n\n".join([*blocks, *_caveats(layout)]) + "\n"
 
 
@@ -56,7 +62,7 @@ class _Writer:
             yield f"## {escaped(part.heading)}"
             yield from map(self._excerpt, part.excerpts)
         yield from _listed("Not found", map(escaped, layout.missing))
-        yield from _listed(layout.see_also_heading, (_pointer(one, self.footnotes) for one in layout.see_also))
+        yield from _listed(layout.see_also_heading, (_pointer(pointer, self.footnotes) for pointer in layout.see_also))
 
     def nodes(self, nodes: Sequence[Node]) -> str:
         return "\n\n".join("\n".join(map(self._node, run)) for run in runs_of(nodes))

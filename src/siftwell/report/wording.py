@@ -279,8 +279,8 @@ def _without_repeats(problems: Sequence[Problem]) -> list[Problem]:
     shortened: dict[str, str] = {}
     for cause in dict.fromkeys(problem.cause for problem in problems):
         sentences = re.split(r"(?<=\.) (?=[A-Z])", cause)
-        shortened[cause] = " ".join(one for one in sentences if one not in said) or cause
-        said.update(one for one in sentences if len(one) > _LONG_SENTENCE)
+        shortened[cause] = " ".join(sentence for sentence in sentences if sentence not in said) or cause
+        said.update(sentence for sentence in sentences if len(sentence) > _LONG_SENTENCE)
     return [Problem(problem.where, shortened[problem.cause]) for problem in problems]
 
 

@@ -53,7 +53,10 @@ class Coverage:
 
 def measure_coverage(state: RunState, judgement: Judgement, today: dt.date, settings: Settings) -> Coverage:
     judged = [_source(page, state, judgement, today, settings) for page in judgement.pages]
-    judged = [replace(one, source_id=at) for at, one in enumerate(sorted(judged, key=lambda one: -one.relevance), 1)]
+    judged = [
+        replace(source, source_id=at)
+        for at, source in enumerate(sorted(judged, key=lambda source: -source.relevance), 1)
+    ]
     relevant = [source for source in judged if source.relevance >= formulas.RELEVANT]
     sources = {source.doc_id: source for source in judged}
     texts = [state.pages[source.doc_id].document.text[:_COMPARED] for source in relevant]
@@ -117,19 +120,19 @@ def confirm(draft: Draft, state: RunState, coverage: Coverage) -> tuple[Draft, C
     by_id = {source.source_id: source for source in coverage.sources.values()}
 
     def voices(source_ids: Iterable[int]) -> set[str]:
-        return {_voice(state.pages[by_id[by_id[one].reprint_of or one].doc_id]) for one in source_ids}
+        return {_voice(state.pages[by_id[by_id[source_id].reprint_of or source_id].doc_id]) for source_id in source_ids}
 
     agreeing: dict[int, set[str]] = {}
 
     def confirmed(statement: Statement) -> Statement:
         said = replace(statement, text=statement.text[slice(*statement.marked)]) if statement.marked else statement
         alike = [rival for rival in draft.rivals if _says_the_same(said, rival)]
-        source_ids = {citation.source_id for one in (statement, *alike) for citation in one.citations}
+        source_ids = {citation.source_id for agreed in (statement, *alike) for citation in agreed.citations}
         for source_id in source_ids if alike else ():
             agreeing.setdefault(source_id, set()).update(voices(source_ids) - voices([source_id]))
         return replace(statement, confirmed_by=len(voices(source_ids))) if alike else statement
 
-    sections = tuple(Section(one.aspect, tuple(map(confirmed, one.statements))) for one in draft.sections)
+    sections = tuple(Section(section.aspect, tuple(map(confirmed, section.statements))) for section in draft.sections)
     draft = replace(draft, answer=tuple(map(confirmed, draft.answer)), sections=sections)
     return draft, Counter({source_id: len(others) for source_id, others in agreeing.items()})
 

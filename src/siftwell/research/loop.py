@@ -284,7 +284,7 @@ class Loop:
 
 
 def _evidence(state: RunState) -> set[tuple[str, int]]:
-    return {(match.passage.doc_id, match.passage.start) for one in state.retrieved for match in one.matches}
+    return {(match.passage.doc_id, match.passage.start) for retrieved in state.retrieved for match in retrieved.matches}
 
 
 def _all_searched(state: RunState, coverage: Coverage) -> bool:

@@ -82,7 +82,9 @@ def _own_aspects(analysis: QueryAnalysis) -> tuple[Aspect, ...]:
     if analysis.sides:
         return side_aspects(analysis, analysis.sides)
     if analysis.clauses and not analysis.is_broad:
-        return tuple(Aspect(f"{one[0].upper()}{one[1:]}?", _in_context(one, analysis)) for one in analysis.clauses)
+        return tuple(
+            Aspect(f"{clause[0].upper()}{clause[1:]}?", _in_context(clause, analysis)) for clause in analysis.clauses
+        )
     return (Aspect(analysis.standalone, analysis.standalone, "whole"),)
 
 

@@ -63,7 +63,7 @@ class QueryAnalysis:
 def analyse(question: str, history: Sequence[str] = ()) -> QueryAnalysis:
     language = language_of(question)
     text, details = _with_details(_spelt_out_periods(without_framing(question)), language)
-    earlier = [without_framing(one)[:_LONGEST] for one in reversed(history[-_EARLIER_QUESTIONS:])]
+    earlier = [without_framing(turn)[:_LONGEST] for turn in reversed(history[-_EARLIER_QUESTIONS:])]
     contrasted = _contrasted(text)
     polar, asks = _polar_clause(text), bool(lexicon.QUESTION_WORD.search(text))
     own = subject_words(text, language)
@@ -87,7 +87,7 @@ def analyse(question: str, history: Sequence[str] = ()) -> QueryAnalysis:
         standalone=text if is_summary else _with_subject(text, earlier, language),
         language=language,
         details=details,
-        context=" ".join(word for one in (details, *earlier) for word in subject_words(one, language)),
+        context=" ".join(word for turn in (details, *earlier) for word in subject_words(turn, language)),
         sides=contrasted or _alternatives(text),
         clauses=clauses,
         polar=polar,
@@ -180,18 +180,18 @@ def _shortened(text: str) -> str:
 
 
 def _with_subject(text: str, earlier: Sequence[str], language: str) -> str:
-    def leans_back(one: str) -> bool:
-        own = subject_words(one, language)
-        pronoun = lexicon.ANAPHOR.search(one)
+    def leans_back(turn: str) -> bool:
+        own = subject_words(turn, language)
+        pronoun = lexicon.ANAPHOR.search(turn)
         # A pronoun that comes after a subject of the question's own refers to that.
-        points_back = pronoun and len(subject_words(one[: pronoun.start()], language)) < 3
-        is_elliptical = len(own) <= _ELLIPTICAL and not (own and _DEFINITION.match(one))
-        return bool(points_back or lexicon.CONTINUATION.match(one) or is_elliptical)
+        points_back = pronoun and len(subject_words(turn[: pronoun.start()], language)) < 3
+        is_elliptical = len(own) <= _ELLIPTICAL and not (own and _DEFINITION.match(turn))
+        return bool(points_back or lexicon.CONTINUATION.match(turn) or is_elliptical)
 
-    topics = [one for one in earlier if subject_words(one, language)]
+    topics = [turn for turn in earlier if subject_words(turn, language)]
     if not topics or not leans_back(text):
         return text
-    topic = next((one for one in topics if not leans_back(one)), topics[0])
+    topic = next((turn for turn in topics if not leans_back(turn)), topics[0])
     said = subject_words(_TASK.sub("", topic), language) or subject_words(topic, language)
     names = [name.text for name in proper_names(topic)] or [word for word in said if is_identifier(word)]
     subject = " ".join(word for word in names or said[:5] if word.lower() not in text.lower())

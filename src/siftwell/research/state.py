@@ -104,7 +104,9 @@ class RunState:
         return re.sub(r"\w+", lambda word: typed.get(word[0].casefold(), word[0]), text)
 
     def retrieved_for(self, text: str) -> Retrieved | None:
-        return next((one for one in self.retrieved if _tokens(one.subquery.query.text) == _tokens(text)), None)
+        return next(
+            (retrieved for retrieved in self.retrieved if _tokens(retrieved.subquery.query.text) == _tokens(text)), None
+        )
 
     def has_asked(self, text: str) -> bool:
         return any(_tokens(subquery.query.text) == _tokens(text) for subquery in self.asked)

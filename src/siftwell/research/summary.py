@@ -22,7 +22,9 @@ def summary_of(documents: Sequence[Document], language: str) -> list[Evidence]:
         return [_most_central(passages[:2], _centroid(passages, language), language) for passages in openings]
     passages = split_passages(documents[0])
     centroid = _centroid(passages, language)
-    if not any(one.headings or any(block.kind not in TABLE_KINDS for block in one.blocks) for one in passages):
+    if not any(
+        passage.headings or any(block.kind not in TABLE_KINDS for block in passage.blocks) for passage in passages
+    ):
         return [_most_central(passages[:1], {}, language)]  # one table has no parts: its opening shows what it holds
     return [_most_central(part[:3], centroid, language) for part in _main_parts(passages)]
 

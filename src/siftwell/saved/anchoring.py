@@ -64,11 +64,11 @@ def start_of(citation: Citation, page: Document) -> int:
         return citation.offset
     start = 0
     for places in (
-        (one for one in blocks if citation.page and one.page == citation.page),
-        (one for one in blocks if citation.anchor and one.anchor == citation.anchor),
-        (one for one in blocks if one.kind == "heading" and text[one.start : one.end] == citation.section),
+        (block for block in blocks if citation.page and block.page == citation.page),
+        (block for block in blocks if citation.anchor and block.anchor == citation.anchor),
+        (block for block in blocks if block.kind == "heading" and text[block.start : block.end] == citation.section),
     ):
-        place = next((one.start for one in places if one.start >= start), start)
+        place = next((block.start for block in places if block.start >= start), start)
         if text.find(citation.quote, place) >= 0:
             start = place
     return text.find(citation.quote, start)
@@ -152,4 +152,4 @@ def _sides(text: str, start: int, end: int) -> tuple[str, str]:
 
 def _heading_at(place: int, page: Document) -> str:
     above = reversed(page.blocks[: bisect_right(page.blocks, place, key=_START)])
-    return next((page.text[one.start : one.end] for one in above if one.kind == "heading"), "")
+    return next((page.text[block.start : block.end] for block in above if block.kind == "heading"), "")

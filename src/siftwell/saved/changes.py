@@ -61,7 +61,11 @@ class Changes:
 
     def to_dict(self) -> dict[str, Any]:
         fields: dict[str, Any] = _CHANGES.dump_python(self, mode="json")
-        for finding in (*fields["new"], *fields["gone"], *(one for pair in fields["changed"] for one in pair.values())):
+        for finding in (
+            *fields["new"],
+            *fields["gone"],
+            *(side for pair in fields["changed"] for side in pair.values()),
+        ):
             del finding["anchor"]
         return fields
 
@@ -85,8 +89,10 @@ def anchored(findings: Sequence[Finding], run: Earlier) -> list[Finding]:
     """Those without an anchor get one in the run's pages."""
     pages = {page.url: page for page in run.documents.values()}
     return [
-        one if one.anchor else replace(one, anchor=anchor_of(one.citation, pages.get(one.source.url)))
-        for one in findings
+        finding
+        if finding.anchor
+        else replace(finding, anchor=anchor_of(finding.citation, pages.get(finding.source.url)))
+        for finding in findings
     ]
 
 
@@ -219,9 +225,11 @@ def _not_just_ranked_higher(
     """Leaves out what was there to be read last time, unless it is now the answer."""
     answer = {folded(citation.quote) for statement in report.answer for citation in statement.citations}
     return [
-        one
-        for one in unreported
-        if one.words in answer or not (page := pages_before.get(one.source.url)) or one.words not in folded(page.text)
+        finding
+        for finding in unreported
+        if finding.words in answer
+        or not (page := pages_before.get(finding.source.url))
+        or finding.words not in folded(page.text)
     ]
 
 

@@ -162,7 +162,10 @@ def _checked(run: Earlier) -> Earlier:
         raise InputError(f"its date, {report.created.date()}, cannot be right.")
     if [source.source_id for source in report.sources] != list(range(1, len(report.sources) + 1)):
         raise InputError("its sources are not numbered in order.")
-    if max(len(all_citations(report)), sum(len(one.citations) for one in all_statements(report))) > MOST_CITATIONS:
+    if (
+        max(len(all_citations(report)), sum(len(statement.citations) for statement in all_statements(report)))
+        > MOST_CITATIONS
+    ):
         raise InputError(f"it has over {MOST_CITATIONS:,} citations, which no run does.")
     for page in run.documents.values():
         if not all(0 <= block.start <= block.end <= len(page.text) for block in page.blocks):

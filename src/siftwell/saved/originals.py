@@ -53,7 +53,7 @@ class Originals:
 
     async def read(self, sources: Iterable[JudgedSource]) -> dict[str, Original | Unread]:
         """By `url`."""
-        distinct = {one.url: replace(one, doc_id=own_id(one.doc_id, one.found_by)) for one in sources}
+        distinct = {source.url: replace(source, doc_id=own_id(source.doc_id, source.found_by)) for source in sources}
         self._wanted, self._corpora = {source.doc_id for source in distinct.values()}, {}
         return dict(zip(distinct, await asyncio.gather(*map(self._outcome, distinct.values())), strict=True))
 

@@ -194,7 +194,7 @@ def _new_blocks(today: Document, saved: Document | None) -> list[str]:
 
 def _successor(quote: str, new_blocks: Sequence[str], saved: Document | None) -> str | None:
     """The new sentence, paragraph or block of code that is most like the quote."""
-    old = {folded(one) for one in sentences(saved.text)} if saved else set()
+    old = {folded(sentence) for sentence in sentences(saved.text)} if saved else set()
     pieces = [piece for block in new_blocks for piece in (*sentences(block), block) if folded(piece) not in old]
     return _most_like(quote, pieces)
 
@@ -224,18 +224,23 @@ def _misstatements(report: Report, reworded: Collection[Statement]) -> Iterator[
     """Each text that does not agree with its citations, and why."""
     sides = [side.statement for disagreement in report.disagreements for side in disagreement.sides]
     # A table's opening counts its cells and names their documents, in siftwell's words.
-    for one in all_statements(report) if report.mode != "each" else ():
-        ranges = [*([one.marked] if one.marked else []), *((style.start, style.end) for style in one.styled)]
+    for statement in all_statements(report) if report.mode != "each" else ():
+        ranges = [
+            *([statement.marked] if statement.marked else []),
+            *((style.start, style.end) for style in statement.styled),
+        ]
         # A model's heading, gap, inference or unconfirmed sentence is shown as what it is, and may cite nothing.
-        if not one.citations and (one not in reworded or one in sides or standing(one) == "confirmed"):
-            yield one.text, (), "the statement cites nothing"
-        elif one not in reworded and any(citation.computed for citation in one.citations):
-            if not has_only_cited_figures(one.text, one.citations):
-                yield one.text, one.citations, "the statement has a figure that its query did not give"
-        elif one not in reworded and not _is_made_of_quotes(one):
-            yield one.text, one.citations, "the statement does not match its quotes"
-        elif not all(0 <= start <= end <= len(one.text) for start, end in ranges):
-            yield one.text, one.citations, "its marked words lie outside the statement"
+        if not statement.citations and (
+            statement not in reworded or statement in sides or standing(statement) == "confirmed"
+        ):
+            yield statement.text, (), "the statement cites nothing"
+        elif statement not in reworded and any(citation.computed for citation in statement.citations):
+            if not has_only_cited_figures(statement.text, statement.citations):
+                yield statement.text, statement.citations, "the statement has a figure that its query did not give"
+        elif statement not in reworded and not _is_made_of_quotes(statement):
+            yield statement.text, statement.citations, "the statement does not match its quotes"
+        elif not all(0 <= start <= end <= len(statement.text) for start, end in ranges):
+            yield statement.text, statement.citations, "its marked words lie outside the statement"
     if short := report.short_answer:
         is_quoted = any(folded(short.text) in folded(citation.quote) for citation in short.citations)
         is_quoted = is_the_result(short.text, short.citations) if short.query else is_quoted

@@ -106,7 +106,9 @@ class FanOut:
     def _needed_from(self, reserve: SourceClient) -> float:
         """When a reserve is to be asked: once a default of its type has failed, or none has had anything in time."""
         types = reserve.source.types
-        peers = [one for one in self._requests if self._is_default(one) and one.client.source.types == types]
+        peers = [
+            request for request in self._requests if self._is_default(request) and request.client.source.types == types
+        ]
         if any(peer.outcome and peer.outcome.failed and not self._was_left(peer) for peer in peers):
             return 0
         broad = [peer for peer in peers if _is_broad(peer)]
@@ -122,10 +124,10 @@ class FanOut:
 
     def _patience_ends(self, request: _Request) -> float:
         """Never, until there are results from the web to go on with."""
-        answers = [one for one in self._requests if one.has_hits and one.client.source.public]
+        answers = [request for request in self._requests if request.has_hits and request.client.source.public]
         if self._patient or not answers:
             return math.inf
-        slowest = max(one.call.started + one.outcome.seconds for one in answers if one.outcome)
+        slowest = max(request.call.started + request.outcome.seconds for request in answers if request.outcome)
         soonest = self._started + _SLACK * (slowest - self._started)
         client, call = request.client, request.call
         if not call.sent and client.breaker.failures:  # its turn is not worth the wait
@@ -133,9 +135,15 @@ class FanOut:
         if not self._is_default(request):
             return math.inf
         if self._stragglers.holds(client.source):  # it has for as long as others are waited for
-            return soonest if all(self._stragglers.holds(one.client.source) for one in self._pending()) else math.inf
+            return (
+                soonest
+                if all(self._stragglers.holds(request.client.source) for request in self._pending())
+                else math.inf
+            )
         # A web index can stand in for another. Catalogues are slower, and each has its own works.
-        has_peer = not client.source.types and any(_is_broad(one) and not one.client.source.types for one in answers)
+        has_peer = not client.source.types and any(
+            _is_broad(request) and not request.client.source.types for request in answers
+        )
         end = max(soonest, self._started + self._grace * (1 if has_peer else 2))
         return end if call.turn < end else slowest
 

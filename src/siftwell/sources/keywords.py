@@ -50,7 +50,7 @@ def keyword_queries(text: str, language: str, most: int, names: Sequence[str] = 
     ranked = sorted(terms, key=lambda term: (term.rank, sum(map(len, term.words))))[::-1]
     kept: list[Term] = []
     for term in ranked:
-        if sum(len(one.words) for one in (*kept, term)) <= most or not kept:
+        if sum(len(held.words) for held in (*kept, term)) <= most or not kept:
             kept.append(term)
     fewer = -(-len(kept) * 3 // 5)
     sizes = dict.fromkeys((len(kept), fewer, min(2, fewer - 1)))

@@ -76,11 +76,11 @@ class StackExchange(WebSource):
         """The answer that the address names, or the question's best. Its own text is no evidence, and is left out."""
         if not (post := _POST.match(url)):
             return None
-        one = post["answer"] or post["linked"]
-        method = f"answers/{one}" if one else f"questions/{post['question']}/answers"
+        answer_id = post["answer"] or post["linked"]
+        method = f"answers/{answer_id}" if answer_id else f"questions/{post['question']}/answers"
         async with self.reading(budget):
             answers = await self._items(method, post["site"], {"filter": "withbody", "sort": "votes", "pagesize": 30})
-        if one and not answers:
+        if answer_id and not answers:
             raise ReadError("the page is gone: that answer was deleted")
         answers = [
             answer for answer in answers if answer.get("body") and (finite_number(answer.get("score")) or 0) >= 0
@@ -95,7 +95,7 @@ class StackExchange(WebSource):
             venue=_NAMES.get(post["site"], post["site"]),
             year=date.year if date else None,
             license=", ".join(
-                sorted({plain_line(text_of(one.get("content_license"))) or "CC BY-SA" for one in answers})
+                sorted({plain_line(text_of(answer.get("content_license"))) or "CC BY-SA" for answer in answers})
             ),
         )
         return ApiPage("".join(map(_section, answers)), date=date, work=work)

@@ -50,7 +50,7 @@ class CollectionStore:
     def get(self, name: str) -> Collection:
         if collection := self.find(name):
             return collection
-        names = {name_key(one.name): one.name for one in self.all()}
+        names = {name_key(collection.name): collection.name for collection in self.all()}
         similar = get_close_matches(_key(name), names, n=1)
         advice = f" Did you mean @{names[similar[0]]}?" if similar else ""
         raise UnknownCollectionError(f"There is no collection @{one_line(name).removeprefix('@')[:200]}.{advice}")

@@ -45,7 +45,9 @@ class Conversation:
 def searchable(report: "Report") -> str:
     """A file goes by its name: its folders would match every run on them."""
     names = [f"{source.title} {_name_of(source)}" for source in report.sources if source.cited]
-    return _folded(" ".join([report.run_id, report.question, *(one.text for one in report.statements), *names]))
+    return _folded(
+        " ".join([report.run_id, report.question, *(statement.text for statement in report.statements), *names])
+    )
 
 
 def _name_of(source: "JudgedSource") -> str:

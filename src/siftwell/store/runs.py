@@ -73,7 +73,10 @@ class Runs:
         """Keep the report as it stands, with the cause as its last problem. A run that was never saved stays so."""
         with self.store.transaction(), suppress(UnknownRun):
             report = self.report(run_id)
-            problems = (*(one for one in report.problems if one.where != _THE_RUN), Problem(_THE_RUN, cause))
+            problems = (
+                *(problem for problem in report.problems if problem.where != _THE_RUN),
+                Problem(_THE_RUN, cause),
+            )
             self._save(run_id, replace(report, stop_reason="failed", problems=problems), ())
 
     def rewrite(self, run: Earlier) -> None:

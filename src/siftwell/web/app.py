@@ -76,14 +76,16 @@ def _methods_of(request: Request) -> str:
     """The router names only those of the first route that has the path."""
     paths = request.app.openapi()["paths"]
     return ", ".join(
-        one.upper() for path in paths if compile_path(path)[0].match(request.url.path) for one in paths[path]
+        method.upper() for path in paths if compile_path(path)[0].match(request.url.path) for method in paths[path]
     )
 
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, one['loc'][1:])) or 'the body'}: {one['msg']}" for one in error.errors()[:5])
-        if any(one["type"] == "json_invalid" or isinstance(one.get("input"), bytes) for one in error.errors()):
+        faults = (
+            f"{'.'.join(map(str, fault['loc'][1:])) or 'the body'}: {fault['msg']}" for fault in error.errors()[:5]
+        )
+        if any(fault["type"] == "json_invalid" or isinstance(fault.get("input"), bytes) for fault in error.errors()):
             return Refusal(400, "bad_input", "Send a JSON object, with `Content-Type: application/json`.").response()
         return Refusal(400, "bad_input", "; ".join(faults)[:2000]).response()
     if isinstance(error, HTTPException):

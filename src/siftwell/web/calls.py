@@ -30,15 +30,15 @@ async def server(request: Request, service: Service) -> shapes.Server:
         shapes.Offer(
             name=name,
             label=labels[name],
-            kind="folder" if one.place else "source",
-            public=one.source.public,
-            types=[*one.source.types],
+            kind="folder" if offer.place else "source",
+            public=offer.source.public,
+            types=[*offer.source.types],
         )
-        for name, one in catalog.by_name.items()
+        for name, offer in catalog.by_name.items()
         if name not in collections
     ]
     offers += [
-        shapes.Offer(name=one, label=labels[one], kind="collection", public=False, types=[]) for one in collections
+        shapes.Offer(name=name, label=labels[name], kind="collection", public=False, types=[]) for name in collections
     ]
     return shapes.Server(
         sources=offers,

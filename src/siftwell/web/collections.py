@@ -42,7 +42,7 @@ def served_collection(service: RunService, name: str) -> Collection:
 async def list_collections(service: Service) -> list[shapes.ListedCollection]:
     offered = service.catalog.collections()
     described = await asyncio.to_thread(service.collections.described)
-    return [shapes.ListedCollection(**one) for one in described if f"@{one['name']}" in offered]
+    return [shapes.ListedCollection(**collection) for collection in described if f"@{collection['name']}" in offered]
 
 
 @router.post("", status_code=201, summary="Make an empty collection", dependencies=_CHANGES)
@@ -62,24 +62,26 @@ async def get_collection(
 ) -> shapes.Collection:
     collection = served_collection(service, name)
     held = await service.collections.documents(name)
-    words, waiting = _folded(search).split(), sum(one.state == "waiting" for one in held.documents)
-    listed = [_document(collection, one) for one in held.documents]
-    matching = [one for one in listed if all(word in _folded(f"{one.name} {one.title}") for word in words)]
-    documents = [one for state in ("indexed", "waiting") for one in matching if one.state == state]
+    words, waiting = _folded(search).split(), sum(document.state == "waiting" for document in held.documents)
+    listed = [_document(collection, document) for document in held.documents]
+    matching = [
+        document for document in listed if all(word in _folded(f"{document.name} {document.title}") for word in words)
+    ]
+    documents = [document for state in ("indexed", "waiting") for document in matching if document.state == state]
     if not service.collections.was_updated(name) and collection.name not in service.indexer.tasks and collection.places:
         service.indexer.update_soon(collection.name)  # to learn whether its places can be had
     return shapes.Collection(
         name=collection.name,
         source=f"@{collection.name}",
         members=[shapes.Member(place=printable(str(place)), kind=_kind(place)) for place in collection.places],
-        indexed=sum(one.state == "indexed" for one in listed),
-        skipped=sum(one.state == "skipped" for one in listed),
+        indexed=sum(document.state == "indexed" for document in listed),
+        skipped=sum(document.state == "skipped" for document in listed),
         waiting=waiting,
         indexing=_indexing(service, collection, held),
         matching=len(documents),
         documents=documents[:limit],
-        left_out=[one for one in matching if one.state in ("skipped", "removed")][:limit],
-        problems=[Problem(*map(service.without_uploads, astuple(one))) for one in held.problems],
+        left_out=[document for document in matching if document.state in ("skipped", "removed")][:limit],
+        problems=[Problem(*map(service.without_uploads, astuple(problem))) for problem in held.problems],
     )
 
 
@@ -132,7 +134,7 @@ async def add_member(name: str, body: shapes.NewMember, request: Request, servic
 @router.delete("/{name}/members", status_code=204, summary="Take out a site, folder or file", dependencies=_CHANGES)
 async def remove_member(name: str, place: str, service: Service) -> None:
     collection = service.collections.get(name)
-    if not (held := [one for one in collection.places if printable(str(one)) == place]):
+    if not (held := [linked for linked in collection.places if printable(str(linked)) == place]):
         raise UnknownCollectionError(f"@{collection.name} has no such site, folder or file.")
     await service.indexer.cancel(collection.name)
     await service.collections.remove(name, held)
@@ -174,27 +176,31 @@ def _kind(place: Place) -> shapes.MemberKind:
     return "site" if isinstance(place, str) else "file" if place.is_file() else "folder"
 
 
-def _document(collection: Collection, one: ListedDocument) -> shapes.ListedDocument:
-    uploaded = one.place == str(collection.uploads)
-    is_alone = len(collection.places) < 2 or one.doc_id == one.place
+def _document(collection: Collection, document: ListedDocument) -> shapes.ListedDocument:
+    uploaded = document.place == str(collection.uploads)
+    is_alone = len(collection.places) < 2 or document.doc_id == document.place
     name = (
-        one.doc_id if is_site(one.place) else one.path if uploaded or is_alone else f"{Path(one.place).name}/{one.path}"
+        document.doc_id
+        if is_site(document.place)
+        else document.path
+        if uploaded or is_alone
+        else f"{Path(document.place).name}/{document.path}"
     )
     return shapes.ListedDocument(
-        doc_id=one.doc_id,
-        source=f"@{collection.name}:{one.doc_id}",
+        doc_id=document.doc_id,
+        source=f"@{collection.name}:{document.doc_id}",
         name=name,
-        title=one.title or one.path,
-        state=one.state,
-        cause=one.cause,
-        size=one.size,
+        title=document.title or document.path,
+        state=document.state,
+        cause=document.cause,
+        size=document.size,
         uploaded=uploaded,
     )
 
 
 def _indexing(service: RunService, collection: Collection, held: Inventory) -> Progress | None:
     failed = {problem.where for problem in held.problems}
-    waiting = sum(one.state == "waiting" for one in held.documents)
+    waiting = sum(document.state == "waiting" for document in held.documents)
     progress = service.indexer.progress_of({*map(str, (*collection.places, collection.uploads))} - failed)
     if progress and progress.task.startswith("Embedding") and not waiting:
         return Progress("Embedding, which makes answers better. You can ask already", held.embedded, held.passages)

@@ -93,7 +93,7 @@ def _boxes(characters: Sequence[str], boxes_of: BoxesOf, quotes: Sequence[Quote]
     boxes = []
     for quote in quotes:
         found = (
-            one for start, end in _spans(quote, printed) for one in boxes_of(letters[start][0], letters[end - 1][0])
+            box for start, end in _spans(quote, printed) for box in boxes_of(letters[start][0], letters[end - 1][0])
         )
         boxes.append(
             [(x / width, y / height, (to_x - x) / width, (to_y - y) / height) for x, y, to_x, to_y in _joined(found)]

@@ -112,7 +112,7 @@ async def saved_page(run: str, source_id: int, service: Service) -> shapes.Page:
     "/runs/{run}/export",
     summary="The report as a file",
     response_class=Response,
-    responses={200: {"content": {"*/*": FILE} | {FILE_TYPES[one][1]: {} for one in ("json", "csl-json")}}},
+    responses={200: {"content": {"*/*": FILE} | {FILE_TYPES[name][1]: {} for name in ("json", "csl-json")}}},
 )
 async def export_run(
     run: str,

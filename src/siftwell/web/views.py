@@ -37,7 +37,7 @@ async def conversations(
     limit: Annotated[int, Query(ge=1, le=100_000)] = 50,
 ) -> SafeJson:
     found = await run_in_threadpool(service.runs.conversations, search, limit)
-    return SafeJson([_entry(service, one) for one in found])
+    return SafeJson([_entry(service, conversation) for conversation in found])
 
 
 @router.get("/conversations/{run}")
@@ -51,15 +51,15 @@ async def run_view(run: str, service: Service) -> SafeJson:
     return SafeJson(_view(service, run))
 
 
-def _entry(service: RunService, one: Conversation) -> dict[str, Any]:
-    last, within = one.turns[-1], _chosen_documents(service.runs.setup(one.turns[0].run_id))
-    is_unanswered = all(turn.status == "not_found" for turn in one.turns)
+def _entry(service: RunService, conversation: Conversation) -> dict[str, Any]:
+    last, within = conversation.turns[-1], _chosen_documents(service.runs.setup(conversation.turns[0].run_id))
+    is_unanswered = all(turn.status == "not_found" for turn in conversation.turns)
     return {
-        "question": ": ".join(filter(None, [within, one_line(one.turns[0].question)[:300]])),
-        "opens": one.found,
-        "runs": [turn.run_id for turn in one.turns],
-        "created": next(turn.created for turn in one.turns if turn.run_id == one.found).isoformat(),
-        "live": any(service.state_of(turn.run_id) in ("queued", "running") for turn in one.turns),
+        "question": ": ".join(filter(None, [within, one_line(conversation.turns[0].question)[:300]])),
+        "opens": conversation.found,
+        "runs": [turn.run_id for turn in conversation.turns],
+        "created": next(turn.created for turn in conversation.turns if turn.run_id == conversation.found).isoformat(),
+        "live": any(service.state_of(turn.run_id) in ("queued", "running") for turn in conversation.turns),
         "remark": _REMARKS.get(last.stop_reason, "not found" if is_unanswered else None),
     }
 
@@ -70,11 +70,14 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
     searched, labels, named = service.searched_by(run), service.catalog.labels(), service.without_uploads
     job = service.job(report.run_id)
     problems = [
-        {"where": labels.get(one.where) or named(one.where), "cause": named(one.cause)} for one in report.problems
+        {"where": labels.get(problem.where) or named(problem.where), "cause": named(problem.cause)}
+        for problem in report.problems
     ]
     failed = report.problems if report.stop_reason == "sources_failed" else service.failed_sources(report)
     lost = [problem for problem in report.problems if problem.cause == NO_LONGER_THERE]
-    failures = {one.where: shown for one, shown in zip(report.problems, problems, strict=True) if one in failed}
+    failures = {
+        problem.where: shown for problem, shown in zip(report.problems, problems, strict=True) if problem in failed
+    }
     return {
         **{name: data[name] for name in ("run_id", "status", "created", "rounds", "quality", "missing_aspects")},
         "question": layout.question,
@@ -86,7 +89,12 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
         "covered": wording.extent(report) if all(part.seen >= part.total for part in report.covered) else "",
         "has_answer": bool(layout.answer or layout.parts),
         "citations": [*map(asdict, all_citations(report))],
-        "deciding": [f"{c.source_id}:{c.offset}" for one in report.statements if one.marked for c in one.citations],
+        "deciding": [
+            f"{c.source_id}:{c.offset}"
+            for statement in report.statements
+            if statement.marked
+            for c in statement.citations
+        ],
         "aspects": report.strategy.aspects,
         "editable_aspects": _editable_aspects(report, setup or {}),
         "mode": (setup or {}).get("mode"),
@@ -94,14 +102,16 @@ def _view(service: RunService, run: str) -> dict[str, Any]:
             fields | _shown(source, named(one_line(address_of(source))), labels)
             for fields, source in zip(data["sources"], report.sources, strict=True)
         ],
-        "dropped": [asdict(one) | {"link": _web_link(one.url)} for one in report.dropped],
+        "dropped": [asdict(dropped) | {"link": _web_link(dropped.url)} for dropped in report.dropped],
         "problems": problems,
         "failures": [*failures.values()][:_MOST_FAILURES],
         "lost": [named(problem.where) for problem in lost],
-        "skipped": [one | {"path": named(one["path"])} for one in data["skipped"]],
+        "skipped": [skipped | {"path": named(skipped["path"])} for skipped in data["skipped"]],
         "stopped": wording.why_stopped(report),
         "rule": None if setup is None else stop_rule_of(setup),
-        "follows": next((one.run_id for one in service.runs.conversation(run) if one.run_id == report.follows), None),
+        "follows": next(
+            (turn.run_id for turn in service.runs.conversation(run) if turn.run_id == report.follows), None
+        ),
         "within": _chosen_documents(setup, {problem.where for problem in lost}),
         "imported": setup is None,
         "searched": searched,

@@ -56,12 +56,12 @@ class SourceCatalog:
 
     def collections(self) -> list[str]:
         """Those on offer at this moment, each as `@NAME`."""
-        names = [f"@{one.name}" for one in CollectionStore(self._engine.store).all()]
+        names = [f"@{collection.name}" for collection in CollectionStore(self._engine.store).all()]
         return [name for name in names if name in self.by_name or not self.is_confined]
 
     def labels(self) -> dict[str, str]:
         """What to call each source and collection: as little as tells it from the others."""
-        folders = {name: one.folder.resolve().parts for name, one in self.by_name.items() if one.folder}
+        folders = {name: offer.folder.resolve().parts for name, offer in self.by_name.items() if offer.folder}
 
         def shortest_end(parts: tuple[str, ...]) -> str:
             others = [other for other in folders.values() if other != parts]
@@ -90,13 +90,15 @@ class SourceCatalog:
         if unknown := [name for name in names if name not in self.by_name and name not in collections]:
             offered = ", ".join(dict.fromkeys([*self.by_name, *self.collections()]))
             raise InputError(f"This server has no source {unknown[0][:200]!r}. It has: {offered}.")
-        chosen = [one for name, one in self.by_name.items() if (name in names and name not in collections) or not names]
+        chosen = [
+            offer for name, offer in self.by_name.items() if (name in names and name not in collections) or not names
+        ]
         changes = {name: value for name, value in steering.items() if value is not None}
         if collections or len(chosen) < len(self.by_name):
-            changes["within"] = (*(one.place for one in chosen if one.place), *collections)
-            changes["sources"] = tuple(one.choice for one in chosen if not one.place)
+            changes["within"] = (*(offer.place for offer in chosen if offer.place), *collections)
+            changes["sources"] = tuple(offer.choice for offer in chosen if not offer.place)
         added = self._engine.libraries.open(collections) if collections else []
-        return _SubEngine(self._engine, [one.source for one in chosen], added, changes)
+        return _SubEngine(self._engine, [offer.source for offer in chosen], added, changes)
 
     def searched_by(self, setup: Mapping[str, Any] | None) -> list[str] | None:
         """The names of the sources of a saved run, or None if the server lacks one of them."""
@@ -105,7 +107,7 @@ class SourceCatalog:
         places = [place.resolve() if isinstance(place, Path) else place for place in places_of(setup)]
         collections = [place for place in places if isinstance(place, str) and self.offers_collection(place)]
         wanted = {*places, *_choices(setup.get("sources", ()), bool(places)).values()}.difference(collections)
-        found = {name: one.identity for name, one in self.by_name.items() if one.identity in wanted}
+        found = {name: offer.identity for name, offer in self.by_name.items() if offer.identity in wanted}
         return [*found, *collections] if wanted == set(found.values()) else None
 
     def offers_collection(self, name: str) -> bool:

@@ -43,7 +43,7 @@ class ServedFiles:
 
     def locate(self, url: str, *, by_name: bool = True) -> Path | Unread:
         path = file_path(url)
-        holders = [one for one in self._listed if path.is_relative_to(one[0]) and ".." not in path.parts]
+        holders = [listed for listed in self._listed if path.is_relative_to(listed[0]) and ".." not in path.parts]
         if any(path.relative_to(root).as_posix() in paths for _, root, paths in holders):
             return path
         if any(paths for _, _, paths in holders) and not os.path.lexists(path):

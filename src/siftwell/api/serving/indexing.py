@@ -39,13 +39,15 @@ class BackgroundIndexer:
 
     def note(self, progress: Progress) -> None:
         now = time.monotonic()
-        self._progress = {task: one for task, one in self._progress.items() if now - one[0] < _STALE_SECONDS}
+        self._progress = {
+            task: stamped for task, stamped in self._progress.items() if now - stamped[0] < _STALE_SECONDS
+        }
         self._progress[progress.task] = now, progress
 
     def progress_of(self, places: Iterable[str]) -> Progress | None:
         """The latest unfinished task that names one of the places."""
         names, now = [f" {place} " for place in places], time.monotonic()
-        for at, progress in sorted(self._progress.values(), key=lambda one: -one[0]):
+        for at, progress in sorted(self._progress.values(), key=lambda stamped: -stamped[0]):
             is_under_way = now - at < _STALE_SECONDS and progress.done != progress.total
             if is_under_way and any(name in f"{progress.task} " for name in names):
                 return progress

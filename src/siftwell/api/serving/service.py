@@ -110,7 +110,9 @@ class RunService:
         sources = source_failures(report)
         is_read = any(is_web(source.url) and source.via != "snippet" for source in report.sources)
         is_cut_short = report.stop_reason in ("interrupted", "time_budget", "failed")
-        return sources + [one for one in report.problems if is_web(one.where) and not is_read and not is_cut_short]
+        return sources + [
+            problem for problem in report.problems if is_web(problem.where) and not is_read and not is_cut_short
+        ]
 
     def without_uploads(self, text: str) -> str:
         """An upload is known by its own name, and not by where the server keeps it."""

@@ -118,7 +118,7 @@ def parts_of(name: str) -> list[str]:
         raise InputError("Give the file's name, after its folders within the collection, as in notes/june.md.")
     if any(part.startswith(".") for part in parts):
         raise InputError("It is hidden, as its name begins with a dot, and hidden files are not searched.")
-    if len(parts) > _DEEPEST or len(name.encode()) > 2000 or any(len(one.encode()) > _LONGEST_NAME for one in parts):
+    if len(parts) > _DEEPEST or len(name.encode()) > 2000 or any(len(part.encode()) > _LONGEST_NAME for part in parts):
         raise InputError(f"A name has at most {_LONGEST_NAME} bytes, and a path {_DEEPEST} parts and 2,000 bytes.")
     return parts
 

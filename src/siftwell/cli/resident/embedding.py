@@ -28,18 +28,18 @@ class BackgroundEmbedding:
 
     @property
     def pending(self) -> list[str]:
-        return [str(one.library.path) for one in list(self._waiting.values())]
+        return [str(opened.library.path) for opened in list(self._waiting.values())]
 
     def add(self, opened: Iterable[Opened]) -> None:
-        for one in opened:
-            if one.is_unfinished and one.settings.embed_seconds:
-                self._waiting.setdefault(one.directory / one.library.home, one)
-                self._keys |= _embedder_keys(one.settings)
+        for folder in opened:
+            if folder.is_unfinished and folder.settings.embed_seconds:
+                self._waiting.setdefault(folder.directory / folder.library.home, folder)
+                self._keys |= _embedder_keys(folder.settings)
 
     def go_on(self) -> None:
         """A folder whose worker failed is dropped: its next question says what is lacking, and brings it back."""
-        for home, one in list(self._waiting.items()):
-            if not one.is_gone and self._at_work_on(one):
+        for home, folder in list(self._waiting.items()):
+            if not folder.is_gone and self._at_work_on(folder):
                 return
             self.pause()
             del self._waiting[home]
@@ -52,15 +52,15 @@ class BackgroundEmbedding:
                 self._worker.kill()
             self._worker = None
 
-    def _at_work_on(self, one: Opened) -> bool:
+    def _at_work_on(self, folder: Opened) -> bool:
         try:
             if self._worker is None:
                 command = [sys.executable, "-P", "-m", "siftwell.cli.resident.embedding"]
                 self._worker = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, cwd=one.directory, start_new_session=True
+                    command, stdin=subprocess.PIPE, cwd=folder.directory, start_new_session=True
                 )
                 assert self._worker.stdin
-                pickle.dump((one.settings, one.place, self._keys), self._worker.stdin)
+                pickle.dump((folder.settings, folder.place, self._keys), self._worker.stdin)
                 self._worker.stdin.flush()
         except OSError:
             return False

@@ -155,7 +155,7 @@ class Resident:
         if status == _INTERRUPTED:  # threads of that command may still be at work
             self._retire()
         opened = self._indexes.end_of_command()
-        self._embedding.add(one for one in opened if is_question)
+        self._embedding.add(folder for folder in opened if is_question)
         return status
 
 

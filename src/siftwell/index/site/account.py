@@ -31,7 +31,7 @@ def account_of(name: str, mirror: Mirror, settings: Settings, halt: str, of_inde
     else:
         notes = [f"{taken}."]
     skipped = (*(SkippedFile(page.url, page.cause) for page in left_out), *of_index.skipped)
-    if reasons := Counter(one.reason.partition(": ")[0] for one in skipped):
+    if reasons := Counter(page.reason.partition(": ")[0] for page in skipped):
         counts = [f"{count:,} ({reason})" for reason, count in reasons.most_common(_MOST_REASONS)]
         notes.append(f"left out {', '.join(counts)}{', and others' if len(reasons) > _MOST_REASONS else ''}.")
     if limits := mirror.fact("limits", []):

@@ -1,6 +1,8 @@
 import datetime as dt
+import io
 import json
 import struct
+import zipfile
 
 import pytest
 
@@ -94,7 +96,10 @@ def test_a_zip_file_is_refused_past_its_limits(monkeypatch):
     deep = zipped({"a.md": "x"})
     for _ in range(3):
         deep = zipped({"a.zip": deep})
+    with zipfile.ZipFile(unbounded := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.md", "x")
     for data, name, cause in [
+        (unbounded.getvalue(), "a.zip", "Deflate"),
         (deep, "a.zip", "nothing in this archive"),
         (deep[:50], "a.zip", "damaged"),
         (zipped({"a.md": "x"}), "https://example.org/a.zip", "download it"),

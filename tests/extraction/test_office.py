@@ -409,6 +409,56 @@ def test_a_deleted_paragraph_takes_no_number(change):
     assert read(word_file(body), "a.docx").text == "1. Open.\n2. Pay now."
 
 
+def test_a_paragraph_deleted_in_rtf_takes_no_number():
+    lists = (
+        r"{\*\listtable{\list{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}{\levelnumbers\'01;}}\listid1}}"
+    )
+    lists += r"{\*\listoverridetable{\listoverride\listid1\listoverridecount0\ls1}}"
+    body = r"\pard\ls1 Open.\par{\deleted Sing.\par}Pay.\par"
+    assert read(r"{\rtf1" + lists + body + "}", "a.rtf").text == "1. Open.\n2. Pay."
+
+
+def test_an_odt_list_goes_on_at_an_inner_level():
+    levels = '<text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="."/>'
+    levels += '<text:list-level-style-number text:level="2" style:num-format="a" text:display-levels="2"/>'
+    outer = (
+        '<text:list text:style-name="L" text:continue-numbering="true"><text:list-item>{}</text:list-item></text:list>'
+    )
+    line = "<text:p>A</text:p>"
+    inner = f"<text:list><text:list-item>{line}</text:list-item></text:list>"
+    body = "".join(outer.format(content) for content in (line, inner, inner, line))
+    style = f'<text:list-style style:name="L">{levels}</text:list-style>'
+    text = read(odf("text", f"{style}<office:text>{body}</office:text>"), "a.odt").text
+    assert text.split("\n") == ["1. A", "1.a A", "1.b A", "2. A"]
+
+
+def test_a_forms_boxes_are_not_repeated_across_its_fine_grid():
+    word = docx.Document()
+    table = word.add_table(2, 6)
+    for row, first, last, text in [(0, 0, 1, "Name"), (0, 2, 5, "Town"), (1, 0, 3, "Street"), (1, 4, 5, "Code")]:
+        table.cell(row, first).merge(table.cell(row, last)).text = text
+    assert read(saved(word), "a.docx").text == "Name | Town\nStreet | Code"
+
+
+@pytest.mark.parametrize("name", ["overlays.xls", "overlays.ods"])
+def test_other_workbooks_have_their_text_boxes_and_comments(name):
+    text = read((FIXTURES / name).read_bytes(), name).text
+    assert text.startswith("Clays\n\nClay | Kilos\nChina | 3\n")
+    assert "Delivery costs 35 €." in text and ": Weighed wet." in text
+
+
+@pytest.mark.parametrize("name", ["hidden.ppt.gz", "slides.odp"])
+def test_other_decks_leave_out_their_hidden_slides(name):
+    document = read((FIXTURES / name).read_bytes(), name)
+    assert "costs 48" in document.text and "Say 48" in document.text and "31" not in document.text
+    assert "hidden slides are left out (1)" in document.notes
+
+
+def test_an_open_document_deck_has_its_charts_in_order():
+    text = read((FIXTURES / "slides.odp").read_bytes(), "a.odp").text
+    assert text.index("2025-02-01 | 0.12") < text.index("| Cracks\n1180 | 27")
+
+
 def test_embedded_bodies_are_read_in_their_places():
     bodies = {
         "a_html": "<p>One.",

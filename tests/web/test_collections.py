@@ -21,6 +21,7 @@ from siftwell.api.serving.uploads import Uploads, parts_of
 from siftwell.errors import InputError
 from siftwell.settings.loading import load_settings
 from tests.support.pdfs import make_pdf
+from tests.support.samples import zipped
 from tests.support.server import Response, Server
 from tests.web.serving import ANSWER, QUESTION, SECRET, indexed, model_server, started
 
@@ -36,6 +37,12 @@ def path(workspace, request):
 
 def put(workspace, path, name, content, **query):
     return workspace.put(f"{path}/files", params={"path": name, **query}, content=content)
+
+
+def test_a_zip_file_that_is_uploaded_is_read(workspace, path):
+    assert put(workspace, path, "wiki.zip", zipped({"Lens.md": ANSWER})).is_success
+    (document,) = indexed(workspace, path.rpartition("/")[2])["documents"]
+    assert (document["name"], document["state"]) == ("wiki.zip", "indexed")
 
 
 def test_an_upload_is_indexed_replaced_and_deleted_with_its_collection(workspace, path):

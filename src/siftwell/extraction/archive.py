@@ -15,6 +15,7 @@ from siftwell.extraction.embedded import OTHER_TYPE, few_notes, read_embedded, r
 from siftwell.extraction.formats import ARCHIVE, format_named, without_ending
 from siftwell.extraction.names import without_export_ids
 from siftwell.extraction.outline import nested
+from siftwell.extraction.package import is_bounded
 from siftwell.extraction.reading import MOST_UNPACKED_MEGABYTES, NotTextError
 
 MOST_FILES = 50_000
@@ -53,7 +54,6 @@ class _Reading:
         except _FAULTS:
             raise ReadError("it cannot be opened: it is damaged or cut short") from None
         members = self._members(archive, depth)
-        # zipfile never yields more than a member's stated size, so the stated sizes are a bound.
         self._charge(len(members), sum(member.file_size for member in members.values()))
         for done, (path, member) in enumerate(members.items()):
             if not has_time(3):
@@ -64,7 +64,7 @@ class _Reading:
             try:
                 content = archive.read(member)
             except _FAULTS:
-                self.notes.append(f"{path} is not read: it is damaged, or packed by a method that is not read")
+                self.notes.append(f"{path} is not read: it is damaged")
                 continue
             if format_named(path.rpartition("/")[2]) is ARCHIVE and zipfile.is_zipfile(io.BytesIO(content)):
                 yield from self.sections(content, depth + 1)
@@ -83,10 +83,12 @@ class _Reading:
             if not name or _UNLISTED.search(path) or _MEDIA.search(name):
                 continue
             reason = None if format_named(name) is ARCHIVE and depth < _MOST_NESTING else refusal(name)
+            if member.flag_bits & _ENCRYPTED:
+                reason = reason or "it is protected by a password"
             if reason == OTHER_TYPE:
                 self.other_types.append(name)
-            elif reason or member.flag_bits & _ENCRYPTED:
-                self.notes.append(f"{tidy(path)} is not read: {reason or 'it is protected by a password'}")
+            elif reason or not is_bounded(member):
+                self.notes.append(f"{tidy(path)} is not read: {reason or 'it is not packed by Deflate; unpack it'}")
             else:
                 members[tidy(path)] = member
         return dict(sorted(members.items()))

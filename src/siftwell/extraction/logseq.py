@@ -6,7 +6,7 @@ from functools import lru_cache
 from siftwell.extraction.neighbours import Neighbour, Place, folder_of, neighbour
 
 _ID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-_SIGNS = re.compile(rf"(?m)\(\({_ID}\)\)|^[ \t]*(?:id:: {_ID}|collapsed:: true|:LOGBOOK:)$|\A(?:[\w-]+:: .*\n+)+- ")
+_SIGNS = re.compile(rf"(?m)\(\({_ID}\)\)|^[ \t]*(?:id:: {_ID}|collapsed:: true|:LOGBOOK:) *$|\A(?:[\w-]+:: .*\n+)+- ")
 _OUTLINE_PROPERTY = re.compile(r"(?m)^[ \t]*- .*\n[ \t]+[\w-]+:: ")
 _PAGE_PROPERTIES = re.compile(r"(?:[\w.-]+:: .*(?:\n|$))+")
 _PROPERTY = re.compile(r"(?m)^([ \t]*(- )?)([\w.-]+):: ?(.*)$")
@@ -31,6 +31,7 @@ def is_logseq(text: str) -> bool:
 
 def plain_markdown(text: str, place: Place | None) -> tuple[dict[str, object], str, list[str]]:
     """The page's properties, its text, and notes."""
+    text = "\n".join(line.rstrip() for line in text.split("\n"))
     head = found[0] if (found := _PAGE_PROPERTIES.match(text)) else ""
     properties: dict[str, object] = {
         name: [re.sub(r"^\[\[|\]\]$", "", alias.strip()) for alias in value.split(",")] if name == "alias" else value

@@ -18,6 +18,7 @@ from siftwell.extraction.reading import decode_page, decode_text
 
 _NEXT_MESSAGE = re.compile(rb"(?m)^From .{0,200} (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{5,15}\d:\d\d.*\r?\n(?=[!-9;-~]+:)")
 _ESCAPED_FROM = re.compile(rb"(?m)^>(>*From )")
+_PADDED_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
 _FORWARD = re.compile(r"(?i)(?:\[[^]]*\] *)*(?:fwd?|wg|tr|rv|enc|i|doorst|vb|pd|转发|転送) ?[:：]")
 _REPLY = re.compile(r"(?i)(?:\[[^]]*\] *)*(?:re|aw|sv|antw|odp|res?|r|回复|答复) ?[:：]")
 _ARMOUR = re.compile(
@@ -37,7 +38,7 @@ def read_mail(data: bytes) -> Draft:
         return _message(outlook_message(data))
     if is_recoded := b"\0" in data[:100]:  # as when Notepad or PowerShell has saved it in UTF-16
         data = decode_text(data).encode()
-    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    data = _as_sent(data)
     sources = [_ESCAPED_FROM.sub(rb"\1", source) for source in _NEXT_MESSAGE.split(data)[1:]]
     drafts = [_message(_parsed(source, is_recoded)) for source in (sources if _NEXT_MESSAGE.match(data) else [data])]
     if len(drafts) == 1:
@@ -50,10 +51,16 @@ def read_web_archive(data: bytes) -> Draft:
     """MHTML, as browsers save a page, and as Confluence exports one "to Word"."""
     from siftwell.extraction.html import read_html
 
-    for part in _parsed(data.removeprefix(b"\xef\xbb\xbf").lstrip()).walk():
+    for part in _parsed(_as_sent(data)).walk():
         if part.get_content_type() == "text/html":
             return read_html(decode_page(*_content(part)), "")
     raise ReadError("it is a web archive with no page in it")
+
+
+def _as_sent(data: bytes) -> bytes:
+    """Without what editors and gateways do to it, such as padding the soft line breaks of quoted-printable."""
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    return _PADDED_BREAK.sub(b"=", data if b"\n" in data[:5000] else data.replace(b"\r", b"\n"))
 
 
 def _parsed(source: bytes, is_recoded: bool = False) -> EmailMessage:

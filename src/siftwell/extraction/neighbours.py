@@ -1,6 +1,7 @@
 """The files beside one, in a folder or an archive, from which an export takes names and references."""
 
 import zipfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
@@ -22,7 +23,7 @@ class Neighbour:
         try:
             with self.place.open("rb") as file:
                 return file.read(_MOST_BYTES)
-        except (OSError, RuntimeError, zipfile.BadZipFile):
+        except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error):
             return b""
 
 
@@ -34,6 +35,9 @@ def neighbour(place: Place) -> Neighbour | None:
     if not (place.exists() and place.is_file()):
         return None
     if isinstance(place, Path):
-        return Neighbour((str(place), place.stat().st_mtime_ns, place.stat().st_size), place)
+        status, is_linked = place.stat(), place.is_symlink() or place.parent.is_symlink()  # it may lead anywhere
+        return None if is_linked else Neighbour((str(place), status.st_mtime_ns, status.st_size), place)
     member = place.root.getinfo(place.at)
-    return Neighbour((place.at, member.CRC, member.file_size), place)
+    from siftwell.extraction.package import is_bounded  # lxml is slow to load
+
+    return Neighbour((place.at, member.CRC, member.file_size), place) if is_bounded(member) else None

@@ -26,6 +26,11 @@ _UNREAD = re.compile(
 _MARKUP = re.compile(r"(?i)\.(?:xml|rels|x?html?|opf)$|^mimetype$|^xl/(?!vba|printer|embed|activex).*\.bin$")
 
 
+def is_bounded(member: zipfile.ZipInfo) -> bool:
+    """Whether zipfile will unpack no more than the member's stated size. With bzip2 and LZMA it may."""
+    return member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
 def markup_parts(data: bytes, only: Collection[str] = ()) -> dict[str, bytes]:
     """By name. Pictures and other media are never unpacked, unless they are asked for."""
     is_wanted = only.__contains__ if only else _is_read
@@ -34,7 +39,8 @@ def markup_parts(data: bytes, only: Collection[str] = ()) -> dict[str, bytes]:
             members = [member for member in package.infolist() if is_wanted(member.filename)]
             if any(member.flag_bits & 1 for member in members):
                 raise ReadError("it is protected by a password; save a copy without one")
-            # zipfile never yields more than a member's stated size, so the stated sizes are a bound.
+            if not all(map(is_bounded, members)):
+                raise ReadError("it is packed by a method that office programs do not use; save it again")
             if (size := sum(member.file_size for member in members) / 1e6) > MOST_MARKUP_MEGABYTES:
                 raise ReadError(
                     f"it unpacks to {size:,.0f} MB, over the limit of {MOST_MARKUP_MEGABYTES} MB; split it into parts"
@@ -65,7 +71,7 @@ def linked_part(element: Element, links: dict[str, str]) -> str:
 
 def check_nodes(*parts: bytes, most: int = MOST_NODES) -> None:
     """Of parts that are held as trees at one time."""
-    if (count := sum(part.count(b"<") + part.count(b"=") for part in parts)) > most:
+    if sum(map(len, parts)) > most and (count := sum(part.count(b"<") + part.count(b"=") for part in parts)) > most:
         raise ReadError(f"it has {count:,} XML tags and attributes, over the limit of {most:,}; split it into parts")
 
 

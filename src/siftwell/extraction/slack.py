@@ -75,6 +75,8 @@ def _pieces(text: str, names: dict[str | None, str]) -> Iterator[Piece]:
 
     def shown(tag: re.Match[str]) -> str:
         sign, target, label = tag.groups()
+        if not sign and ":" not in target:
+            return tag[0]
         if not sign:
             links.append(Mention(tidy(html.unescape(label or target)), html.unescape(target)))
             return label or target

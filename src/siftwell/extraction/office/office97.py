@@ -1,6 +1,7 @@
 """What anydoc passes over in XLS and PPT files. The numbers are those of Microsoft's [MS-XLS] and [MS-PPT]."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ _SHEET, _OBJECT, _TEXT, _CONTINUED, _END = 0x85, 0x5D, 0x1B6, 0x3C, 0x0A
 _COMMENT, _SHAPES = 0x19, (0x02, 0x03, 0x06, 0x1E)  # the other kinds of object are controls
 _DOCUMENT, _SLIDE, _NOTES, _NOTES_OWNER, _LISTED_SLIDE, _SHOW = 0x3E8, 0x3EE, 0x3F0, 0x3F1, 0x3F3, 0x3F9
 _LIST, _DIRECTORY, _BLANKS = 0xFF0, 0x1772, {0xFA0: b" \0", 0xFA8: b" "}  # texts are of wide or narrow characters
+_SHOW_FLAGS = re.compile(rb"\xf9\x03\x10\0\0\0.{10}(.)", re.DOTALL)  # of a _SHOW record; 4 hides its slide
 
 
 def add_overlays(data: bytes, findings: Findings) -> None:
@@ -63,6 +65,8 @@ def _overlays(book: bytes, start: int) -> Iterator[Piece]:
 
 def without_hidden_slides(data: bytes, findings: Findings) -> bytes:
     """Nothing in a PPT file can be moved, so their texts are overwritten with spaces."""
+    if not any(flags[0] & 4 for flags in _SHOW_FLAGS.findall(data)):
+        return data
     with olefile.OleFileIO(copy := io.BytesIO(data), write_mode=True) as file:
         deck = bytearray(file.openstream("PowerPoint Document").read())
         tops = {start - 8: (kind, start, end) for kind, _, start, end in _deck_records(deck, 0, len(deck), 0)}

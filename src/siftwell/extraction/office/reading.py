@@ -27,7 +27,10 @@ from siftwell.text.dates import stated_date
 _PASSWORD = "it is protected by a password; save a copy without one"
 _DEFAULT_SHEET = re.compile(r"(?i)(?:sheet|tabelle|feuill?e?|hoja|foglio|blad|planilha|лист|工作表|シート) ?\d*")
 _PROGRAMS = {"", "python-docx", "openpyxl", "unknown", "user", "admin", "administrator", "microsoft office user"}
-_EMBEDDED_OBJECT = re.compile(rb'(Equation)\.(?:3|DSMT)|rogI[Dd]="(?:Excel|Word|PowerPoint|MSGraph|Acro|Visio)')
+_OBJECTS = (
+    ("equations", re.compile(rb"Equation\.(?:3|DSMT)")),
+    ("files", re.compile(rb'rogI[Dd]="(?:Excel|Word|PowerPoint|MSGraph|Acro|Visio)')),
+)
 _PLAIN_ONLY = "in this old format, raised, struck and hidden characters read as plain ones; save it in the newer format"
 
 
@@ -41,9 +44,7 @@ def read_office(data: bytes) -> Draft:
         _mark(parts, findings, data)
         slices = Slices(parts)
         data = packed(parts)
-    if b"Equation." in data or b"rogI" in data:
-        kinds = {"equations" if found else "files" for found in _EMBEDDED_OBJECT.findall(data)}
-        draft.notes += [f"{kind} that are embedded as objects are not read" for kind in sorted(kinds)]
+    draft.notes += [f"{what} that are embedded as objects are not read" for what, sign in _OBJECTS if sign.search(data)]
     kind = anydoc.format_from_bytes(data)
     if kind == "rtf":
         data = marked_rtf(data)

@@ -10,13 +10,15 @@ from siftwell.extraction.office.charts import chart_pieces
 from siftwell.extraction.office.findings import Findings
 from siftwell.extraction.office.marks import NEW_SLIDE, Style, font_style, marked
 from siftwell.extraction.office.reading_order import Box, in_reading_order
-from siftwell.extraction.package import attribute, linked_part, local_name, related, remove, xml_tree
+from siftwell.extraction.package import attribute, linked_part, local_name, related, xml_tree
 from siftwell.extraction.tree import Element, text_of
 
 _NOTES = re.compile(r"ppt/notesSlides/[^/]+\.xml")
 _LAYOUT = re.compile(r"ppt/slideLayouts/(?:_rels/)?(\w+\.xml)(?:\.rels)?")
 _HIDDEN = etree.XPath("*[*/*[@hidden='1']]")
 _RIGHT_TO_LEFT = etree.XPath("*[*/*/*[@rtl='1']]")
+_MARK_SIGNS = [re.compile(sign) for sign in (rb'baseline="[^0]', rb'latin typeface="(?i:symbol|wingdings)')]
+_SLIDE_NUMBER = re.compile(rb'<a:fld [^<>]*type="slidenum"[^<>/]*>.{0,2000}?</a:fld>', re.DOTALL)
 _TITLES = ("title", "ctrTitle")
 _TEXT_BOX = (
     '<sp xmlns="{}" xmlns:a="{}"><nvSpPr><cNvPr id="0" name=""/><cNvSpPr/><nvPr/></nvSpPr><spPr/>'
@@ -49,11 +51,12 @@ def mark_slides(parts: dict[str, bytes], findings: Findings) -> None:
             hidden.append(str(number))
             shapes.clear()
             parts.pop("{}/_rels/{}.rels".format(*name.rsplit("/", 1)), None)
-        _mark_runs(root)
+        if _has_marks(parts[name]):
+            _mark_runs(root)
         layouts.add(layout := next(iter(related(parts, name, "slideLayout").values()), ""))
         _arrange(shapes, partial(placeholders, layout))
-        for chart in shapes.findall(".//{*}graphicFrame/{*}graphic/{*}graphicData/{*}chart"):
-            frame = next(chart.iterancestors("{*}graphicFrame"))
+        for chart in list(shapes.iter("{*}chart")):
+            frame = next(chart.iterancestors("{*}graphicFrame"), chart)
             pieces = chart_pieces(xml_tree(parts.get(linked_part(chart, related(parts, name)))))
             if pieces and (group := frame.getparent()) is not None:
                 group.replace(frame, _text_box(shapes, findings.mark_for(pieces)))
@@ -65,10 +68,14 @@ def mark_slides(parts: dict[str, bytes], findings: Findings) -> None:
     ]:
         del parts[name]  # most are never used, and packing them again takes time
     for name in filter(_NOTES.fullmatch, list(parts)):
-        _mark_runs(root := xml_tree(parts[name]))
-        for number in root.findall(".//{*}fld[@type='slidenum']"):
-            remove(number)
-        parts[name] = etree.tostring(root)
+        parts[name] = _SLIDE_NUMBER.sub(b"", parts[name])
+        if _has_marks(parts[name]):
+            _mark_runs(root := xml_tree(parts[name]))
+            parts[name] = etree.tostring(root)
+
+
+def _has_marks(part: bytes) -> bool:
+    return any(sign.search(part) for sign in _MARK_SIGNS)
 
 
 def _text_box(shapes: Element, text: str) -> Element:
@@ -110,14 +117,14 @@ def _arrange(group: Element, inherited: Callable[[], dict[str, _Extent]]) -> Non
 
 
 def _placeholder_keys(shape: Element) -> tuple[str, ...]:
-    found = shape.find("*/{*}nvPr/{*}ph")
+    found = next(shape[0].iter("{*}ph"), None) if len(shape) else None
     return () if found is None else (found.get("idx", "0"), found.get("type", "body"))
 
 
 def _extent(shape: Element) -> _Extent | None:
     if local_name(shape) == "AlternateContent":  # as around a box with a formula
         shape = next(shape.iterfind("*/*"), shape)
-    frame = next((found for path in ("*/{*}xfrm", "{*}xfrm") for found in shape.iterfind(path)), ())
+    frame = next(shape.iter("{*}xfrm"), ())
     stated = {key: value for part in frame[:2] for key, value in part.items()}
     try:
         return tuple(float(stated[key]) for key in ("x", "y", "cx", "cy"))

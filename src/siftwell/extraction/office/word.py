@@ -36,9 +36,8 @@ def mark_word(parts: dict[str, bytes], findings: Findings, package: bytes) -> No
     code_styles = {key for key, name in names.items() if _CODE_STYLE.search(name)}
     levels = _unlinked_levels(parts.get("word/numbering.xml", b""), lineages)
     words = [*_SIGNS, *_STRUCTURE, "ymbol", "ingdings", *(f'"{key}"' for key in telling | code_styles | set(levels))]
-    signs = re.compile("|".join(map(re.escape, words)).encode())
     for part in filter(_WORD_TEXT.fullmatch, list(parts)):
-        if not signs.search(parts[part]):
+        if not any(word.encode() in parts[part] for word in words):
             continue
         root = xml_tree(parts[part])
         space = str(root.tag)[: -len(local_name(root))]

@@ -99,3 +99,8 @@ def test_binary_data_is_refused():
 
 def test_one_line_drops_what_a_terminal_would_obey():
     assert one_line("a\x1b[31m\r\n b\u202e") == "a[31m b"
+
+
+def test_terse_english_needs_no_model_of_languages(monkeypatch):
+    monkeypatch.setattr("siftwell.text.language._identifier", lambda: pytest.fail("the model was loaded"))
+    assert language_of("days of leave") == language_of("10:20 INFO worker 3 served order 12 in 40 seconds") == "en"

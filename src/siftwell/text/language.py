@@ -5,11 +5,14 @@ from typing import Any
 
 import regex
 
+from siftwell.text.rarity import rarity
 from siftwell.text.stopwords import STOPWORDS
 from siftwell.text.words import words
 
 _SAMPLE = 2000
 _ONLY_ENGLISH = STOPWORDS["en"].difference(*(found for language, found in STOPWORDS.items() if language != "en"))
+_ONLY_FOREIGN = frozenset().union(*STOPWORDS.values()) - STOPWORDS["en"]
+_EVERYDAY = 0.8  # as a rarity
 # Names and identifiers belong to no language: "Leonardo da Vinci" is not Italian, nor "apache 安装" English.
 _LATIN_WORD = regex.compile(r"(?<![\w'’.-])[\p{Ll}&&\p{Latin}][\p{Ll}\p{M}'’-]*+(?![\w(]|\.\w)", regex.V1)
 _OTHER_SCRIPT = regex.compile(r"[[\p{L}\p{M}]--[\p{Latin}\p{Inherited}\p{Common}]]+", regex.V1)
@@ -28,6 +31,8 @@ def language_of(text: str) -> str:
     english = sum(word in _ONLY_ENGLISH for word in found)
     if english * 7 >= len(found):  # plain English needs no model, which takes half a second to load
         return "en"
+    if sample.isascii() and _has_only_english_words(found):
+        return "en"
     sample = sample.lower() if sample.isupper() else sample
     telling, prior = _OTHER_SCRIPT.findall(sample), 0
     if len("".join(telling)) <= max(1, 3 * english, len(sample) / 30):  # a symbol, or a name in its own letters
@@ -35,6 +40,13 @@ def language_of(text: str) -> str:
     scores = dict(_identifier().rank(f" {' '.join(telling)} "))
     scores["en"] += prior
     return str(max(scores, key=lambda language: (scores[language], language == "en")))
+
+
+def _has_only_english_words(found: list[str]) -> bool:
+    """As a terse question, a table or a log has."""
+    spelt = [word for word in found if word.isalpha()]
+    is_foreign = len(spelt) < 50 * sum(word in _ONLY_FOREIGN for word in spelt)
+    return not is_foreign and sum(rarity(word) < _EVERYDAY for word in spelt) >= 0.8 * len(spelt)
 
 
 @cache

@@ -61,4 +61,4 @@ def test_a_stored_document_comes_back_whole(pieces):
     passages = split_passages(document)
     entries = [unpack_passage(packed, "a.md", "a.md") for packed in pack_passages(document, passages)]
     assert [entry.passage for entry in entries] == passages
-    assert unpack_document(entries, pack_rest(document, passages)) == document
+    assert unpack_document(entries[0], pack_passages(document, passages), pack_rest(document, passages)) == document

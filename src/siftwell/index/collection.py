@@ -1,7 +1,7 @@
 """A collection as one library, over the indexes of its folders, files and sites."""
 
 import asyncio
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -11,7 +11,7 @@ from siftwell.index.entries import hashed
 from siftwell.index.folder import FolderLibrary, NoFilesError
 from siftwell.index.pooling import pooled
 from siftwell.index.removals import followed
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, Span
 from siftwell.records.places import Place
 from siftwell.records.results import Hit, Problem, Query, Reply, SkippedFile, TargetType, own_id, qualified_id
 from siftwell.settings.index import IndexSettings
@@ -26,6 +26,7 @@ class CollectionLibrary:
     """Its places are looked up each time that it is prepared, so it follows changes made by any process."""
 
     public = False
+    opens_stretches = True
     types: tuple[TargetType, ...] = ()
 
     def __init__(
@@ -130,10 +131,10 @@ class CollectionLibrary:
         indexes = [await member.current() for member in replies]
         return await asyncio.to_thread(pooled, query, list(replies.values()), indexes, self._settings)
 
-    async def document(self, doc_id: str) -> Document:
+    async def document(self, doc_id: str, *, around: Sequence[Span] | None = None) -> Document:
         for member, paths in (await self._ready()).items():
             with suppress(ReadError):
-                return replace(await member.document(own_id(doc_id, [member.name]), paths), doc_id=doc_id)
+                return replace(await member.document(own_id(doc_id, [member.name]), paths, around), doc_id=doc_id)
         raise ReadError(f"{doc_id} is not in {self.name}.")
 
     async def shelves(self) -> list[Shelf]:

@@ -5,13 +5,11 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import starmap
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
 from siftwell.records.documents import Block, Document, Link, Passage
-
-_BEFORE_FORMAT_2: tuple[Any, ...] = ((), (), (), None, 1)
 
 
 def hashed(text: str) -> int:
@@ -65,35 +63,54 @@ def pack_rest(document: Document, passages: Sequence[Passage]) -> bytes:
     return to_json([*fields, document.names, document.page_labels, links, document.raw_digest, document.extraction])
 
 
-def unpack_document(entries: Sequence[Entry], rest: bytes | str) -> Document:
-    title, gaps, blocks, author, confidence, notes, *more = from_json(rest)
-    more += _BEFORE_FORMAT_2[len(more) :]
-    names, page_labels, links, raw_digest, extraction = more
-    first = entries[0]
-    return Document(
-        first.passage.doc_id,
-        first.url,
-        title,
-        _joined(gaps, [(entry.passage.text, entry.passage.start) for entry in entries]),
-        _unpack_blocks(blocks),
-        author,
-        first.date,
-        confidence,
-        raw_digest=raw_digest,
-        notes=tuple(notes),
-        names=tuple(names),
-        page_labels=tuple(page_labels),
-        links=tuple(starmap(Link, links)),
-        extraction=extraction,
-    )
+class Rest(NamedTuple):
+    """As `pack_rest` wrote it. Format 1 ends with the notes."""
+
+    title: str
+    gaps: list[str]
+    blocks: list[list[Any]]
+    author: str | None
+    confidence: float
+    notes: Sequence[str]
+    names: Sequence[str] = ()
+    page_labels: Sequence[str] = ()
+    links: Sequence[list[Any]] = ()
+    raw_digest: str | None = None
+    extraction: int = 1
+
+    def document(self, first: Entry, text: str, blocks: tuple[Block, ...]) -> Document:
+        return Document(
+            first.passage.doc_id,
+            first.url,
+            self.title,
+            text,
+            blocks,
+            self.author,
+            first.date,
+            self.confidence,
+            raw_digest=self.raw_digest,
+            notes=tuple(self.notes),
+            names=tuple(self.names),
+            page_labels=tuple(self.page_labels),
+            links=tuple(starmap(Link, self.links)),
+            extraction=self.extraction,
+        )
 
 
-def unpack_text(passages: Iterable[bytes], rest: bytes) -> str:
-    """A document's text, and a line for each hidden link. It is several times as quick as the document."""
-    _, gaps, *more = from_json(rest)
-    text = _joined(gaps, [from_json(packed)[1:3] for packed in passages])
-    links = hidden_links(text, starmap(Link, more[6] if len(more) > 6 else ()))
-    return "\n".join([text, *(link.target for link in links)])
+def unpack_rest(packed: bytes | str) -> Rest:
+    return Rest(*from_json(packed))
+
+
+def unpack_document(first: Entry, passages: Iterable[bytes | str], packed_rest: bytes | str) -> Document:
+    rest = unpack_rest(packed_rest)
+    return rest.document(first, _joined(rest.gaps, passages), _unpack_blocks(rest.blocks))
+
+
+def unpack_text(passages: Iterable[bytes], packed_rest: bytes) -> str:
+    """A document's text, and a line for each hidden link. It is quicker than the document."""
+    rest = unpack_rest(packed_rest)
+    text = _joined(rest.gaps, passages)
+    return "\n".join([text, *(link.target for link in hidden_links(text, starmap(Link, rest.links)))])
 
 
 def hidden_links(text: str, links: Iterable[Link]) -> list[Link]:
@@ -101,9 +118,10 @@ def hidden_links(text: str, links: Iterable[Link]) -> list[Link]:
     return [link for link in links if link.target[:1] != "#" and link.target not in text[link.start : link.end]]
 
 
-def _joined(gaps: Sequence[str], passages: Sequence[tuple[str, int]]) -> str:
+def _joined(gaps: Sequence[str], passages: Iterable[bytes | str]) -> str:
     pieces, end = [], 0
-    for gap, (text, start) in zip(gaps[:-1], passages, strict=True):
+    for gap, packed in zip(gaps[:-1], passages, strict=True):
+        text, start = from_json(packed)[1:3]
         unseen = text[end + len(gap) - start :]  # passages may overlap
         pieces += [gap, unseen]
         end += len(gap) + len(unseen)

@@ -7,7 +7,7 @@ import re
 import shutil
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -37,7 +37,7 @@ from siftwell.index.snapshot import Snapshot
 from siftwell.index.subsets import document_subset, subset
 from siftwell.index.updating import Loaded, Update
 from siftwell.index.vectors import VectorFile, Vectors, vector_files
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, Span
 from siftwell.records.events import OnProgress
 from siftwell.records.results import Problem, Query, Reply, TargetType, own_id
 from siftwell.settings.index import IndexSettings
@@ -62,6 +62,7 @@ class NoFilesError(InputError):
 
 class FolderLibrary:
     public = False
+    opens_stretches = True
     has_more_to_fetch = False  # of a site that was closed before its crawl had ended
     types: tuple[TargetType, ...] = ()
 
@@ -98,8 +99,12 @@ class FolderLibrary:
         """In the files with these `paths`, or in all."""
         return await self._from_index(partial(self._search_once_each, query), paths)
 
-    async def document(self, doc_id: str, paths: frozenset[str] | None = None) -> Document:
-        return await self._from_index(lambda snapshot, _: snapshot.document(doc_id), paths)
+    async def document(
+        self, doc_id: str, paths: frozenset[str] | None = None, around: Sequence[Span] | None = None
+    ) -> Document:
+        if around is None:
+            return await self._from_index(lambda snapshot, _: snapshot.document(doc_id), paths)
+        return await self._from_index(lambda snapshot, _: snapshot.document_around(doc_id, around), paths)
 
     async def shelves(self, paths: frozenset[str] | None = None) -> list[Shelf]:
         snapshot, _ = await self._among(paths)

@@ -41,7 +41,7 @@ def purge_passages(folder: Path, contents: Contents, job: Job) -> None:
                 held[number] = stored
                 if stored.rest:  # the last passage of its document
                     entries = [unpack_passage(fields.passage, "", "") for fields in held.values()]
-                    document = unpack_document(entries, stored.rest)
+                    document = unpack_document(entries[0], (fields.passage for fields in held.values()), stored.rest)
                     passages = (entry.passage for entry in entries)
                     searched = searched_texts(document, passages, document_language(document.text))
                     for (at, fields), (label, text) in zip(held.items(), searched, strict=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import quote
@@ -15,11 +15,12 @@ from siftwell.index.analysis import MOST_QUERY_WORDS, languages_for, plain_name,
 from siftwell.index.candidates import MOST_NAMESAKES, fused, grouped, meaning_weight
 from siftwell.index.catalog import Contents
 from siftwell.index.corpus import is_corpus
-from siftwell.index.entries import Entry, hashed, unpack_document, unpack_passage
+from siftwell.index.entries import Entry, hashed, unpack_document, unpack_passage, unpack_rest
 from siftwell.index.keywords import KeywordReader, Stored, any_of
 from siftwell.index.spelling import PASSAGES_READ, best_spelling, corrected, likely_stems, suspects
+from siftwell.index.stretches import LONG_DOCUMENT, document_around
 from siftwell.index.vectors import Floats, Vectors
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, Span
 from siftwell.records.places import is_site
 from siftwell.records.results import Match, Query, Reply
 from siftwell.settings.index import IndexSettings
@@ -106,14 +107,28 @@ class Snapshot:
         within = path.relative_to(self.shown_root).as_posix() if path.is_relative_to(self.shown_root) else doc_id
         return [hashed(printable(key)) for key in dict.fromkeys((doc_id, within))]
 
+    def document_around(self, doc_id: str, spans: Sequence[Span]) -> Document:
+        """Whole, unless it is very long."""
+        for key in self.keys_of(doc_id):
+            places = self.contents.places_with("document", key)
+            # A corpus may hold a record of the same id as a file. Each begins with a name.
+            if len(places) > LONG_DOCUMENT and np.count_nonzero(self.contents.rows["name"][places]) == 1:
+                entry_at = cache(partial(self._entry_among, places))
+                if entry_at(0).passage.doc_id == doc_id and (rest := self.stored(places[-1:])[places[-1]].rest):
+                    return document_around(spans, unpack_rest(rest), entry_at)
+        return self.document(doc_id)
+
+    def _entry_among(self, places: Sequence[int], at: int) -> Entry:
+        return self.entry(places[at], self.stored([places[at]])[places[at]])
+
     def _unpacked(self, doc_id: str) -> Document:
         for key in self.keys_of(doc_id):
-            stored = self.stored(self.contents.places_with("document", key))
-            entries = []
-            for place, fields in stored.items():
-                entries.append(self.entry(place, fields))
-                if fields.rest and entries[0].passage.doc_id == doc_id:
-                    return unpack_document(entries, fields.rest)
+            first, passages = None, []
+            for place, fields in self.stored(self.contents.places_with("document", key)).items():
+                first = first or self.entry(place, fields)
+                passages.append(fields.passage)
+                if fields.rest and first.passage.doc_id == doc_id:
+                    return unpack_document(first, passages, fields.rest)
         raise ReadError(f"{doc_id} is no longer in the index.")
 
     def stored(self, places: Iterable[int], scored_by: tantivy.Query | None = None) -> dict[int, Stored]:

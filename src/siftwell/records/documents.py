@@ -32,6 +32,19 @@ TABLE_KINDS = ("caption", "header", "row")
 LONE_BAR = re.compile(r"(?<![^ ])\|(?![^ ])")
 
 
+Span = tuple[int, int]
+"""The start and end of a stretch of text."""
+
+
+def text_of_pieces(pieces: Iterable[tuple[int, str]]) -> str:
+    """Each piece, in order, at its offset. Blanks fill the rest."""
+    parts, end = [], 0
+    for start, piece in pieces:
+        parts += [" " * (start - end), piece]
+        end = start + len(piece)
+    return "".join(parts)
+
+
 def join_cells(cells: Iterable[str]) -> str:
     """A row's text. An empty cell keeps its place, and a bar within a cell is followed by a no-break space."""
     kept = list(cells)
@@ -95,6 +108,7 @@ class Document:
     work: Work | None = None  # if it is a paper, or a post whose authors must be credited
     private: bool = True  # unless it was known to be public when it was read
     abridged: bool = False  # a saved copy of only the parts that a run cites
+    has_blanks: bool = False  # abridged with every offset kept: spaces stand for what is left out
 
 
 @dataclass(frozen=True, slots=True)

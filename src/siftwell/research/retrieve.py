@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from siftwell.errors import ReadError
 from siftwell.extraction.passages import split_passages
 from siftwell.ranking.keywords import TermCounts
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, Span
 from siftwell.records.events import Event, PageRead
 from siftwell.records.results import Dropped, Found, Hit, Match, Problem, Query, Result, own_id, qualified_id
 from siftwell.research.earlier import UNKNOWN_TRUST
@@ -22,7 +22,7 @@ from siftwell.results.filters import SiteRules
 from siftwell.results.urls import url_key
 from siftwell.searching import Searcher
 from siftwell.settings.loading import Settings
-from siftwell.sources.base import Library
+from siftwell.sources.base import Library, document_around
 from siftwell.text.folding import fold_name
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _LIBRARY_DOCUMENTS = 30  # for each query, where only folders are searched: these cost no fetch
 _DEPTH, _DEPTH_OF_A_SUBQUERY, _DEPTH_OF_A_HOP = 16, 6, 4  # passages that are reranked
 _AUTHORITY_HEAD_START = 0.5
+_CONTEXT = 6000  # characters on either side of a passage of a very long document
 
 
 class Retriever:
@@ -87,9 +88,12 @@ class Retriever:
         """Record which passages each query brings up, and open the libraries' documents that hold them."""
         state = self._state
         lists = await asyncio.to_thread(self._shortlists)
-        for doc_id in dict.fromkeys(match.passage.doc_id for _, matches in lists for match in matches):
-            if doc_id in self._results and doc_id not in self._opened:
-                await self._open(doc_id, self._results[doc_id])
+        needed: dict[str, list[Span]] = {}
+        for passage in (match.passage for _, matches in lists for match in matches):
+            needed.setdefault(passage.doc_id, []).append((passage.start, passage.start + len(passage.text)))
+        for doc_id, spans in needed.items():
+            if doc_id in self._results and (doc_id not in self._opened or state.pages[doc_id].document.has_blanks):
+                await self._open(doc_id, self._results[doc_id], spans)
         self._mark_retracted()
         for subquery, matches in lists:
             held = tuple(match for match in matches if match.passage.doc_id in state.pages)
@@ -98,7 +102,8 @@ class Retriever:
     def _shortlists(self) -> list[tuple[Subquery, list[Match]]]:
         state, pages = self._state, self._page_search
         found = self._opened | self._results.keys()
-        pages.keep_only([page.document for doc_id, page in state.pages.items() if doc_id not in found])
+        unindexed = (page.document for doc_id, page in state.pages.items() if doc_id not in found)
+        pages.keep_only([document for document in unindexed if not document.has_blanks])
         if not state.retrieved and not self._libraries:  # an index corrects typos itself
             state.corrections.update(pages.corrections(state.question))
         asked = (state.corrected(subquery.query.text) for subquery in state.asked)
@@ -174,16 +179,23 @@ class Retriever:
         }
         return list(dict.fromkeys([*new[:depth], *list(openings.values())[:_DEPTH_OF_A_HOP]]))
 
-    async def _open(self, doc_id: str, result: Result) -> None:
-        source = next(hit.source for hit in result.hits if hit.doc_id)
+    async def _open(self, doc_id: str, result: Result, passages: Sequence[Span]) -> None:
+        """Of a very long document, what lies around these passages, and all that the run has of it already."""
+        source, held = next(hit.source for hit in result.hits if hit.doc_id), self._state.pages.get(doc_id)
+        spans: list[Span] | None = [(start - _CONTEXT, end + _CONTEXT) for start, end in passages]
+        if self._state.analysis.is_summary or (held and not held.document.has_blanks):
+            spans = None
+        elif held and spans:
+            spans += [(block.start, block.end) for block in held.document.blocks]
         try:
-            document = await self._libraries[source].document(own_id(doc_id, [source]))
+            document = await document_around(self._libraries[source], own_id(doc_id, [source]), spans)
         except ReadError as error:
             self._state.add_problem(Problem(doc_id, str(error)))
         else:
+            first_round = held.round if held and doc_id in self._opened else self._state.round
             self._opened.add(doc_id)
             document = document if document.doc_id == doc_id else replace(document, doc_id=doc_id)
-            self._keep(Page(document, result, self._state.round))
+            self._keep(Page(document, result, first_round))
 
     async def _follow(self, subquery: Subquery) -> None:
         """A link into a library costs no request. Any other is subject to all that a query to a public source is."""

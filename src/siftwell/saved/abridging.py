@@ -87,7 +87,7 @@ def records_in(value: Any) -> Iterator[dict[str, Any]]:
 def _cut(page: Document, places: Sequence[int]) -> tuple[Document, Callable[[int], int]]:
     """The page with just these blocks, and where an offset into one of them now lies."""
     blocks = blocks_of(page)
-    if len(places) == len(blocks):
+    if len(places) == len(blocks) and not page.has_blanks:
         return page, lambda offset: offset
     pieces: list[str] = []
     kept: list[Block] = []
@@ -104,7 +104,7 @@ def _cut(page: Document, places: Sequence[int]) -> tuple[Document, Callable[[int
         at = bisect_right(starts, offset) - 1
         return kept[at].start + offset - starts[at] if at >= 0 else 0
 
-    cut = replace(page, text="".join(pieces), blocks=tuple(kept), links=(), abridged=True)
+    cut = replace(page, text="".join(pieces), blocks=tuple(kept), links=(), abridged=True, has_blanks=False)
     return replace(cut, notes=("Only the cited parts of this document are kept with the run.",)), moved
 
 

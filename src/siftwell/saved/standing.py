@@ -15,7 +15,7 @@ from siftwell.records.report import JudgedSource, Report, Statement
 from siftwell.records.request import Earlier
 from siftwell.records.results import own_id
 from siftwell.report.links import is_file
-from siftwell.sources.base import Library, Source
+from siftwell.sources.base import Library, Source, document_around
 
 _WORTH = {"not_found": 0, "partial": 1, "answered": 2}
 _KEPT = "Trying again found less, so the earlier answer is kept."
@@ -33,7 +33,7 @@ async def still_standing(run: Earlier, sources: Sequence[Source]) -> Earlier:
         is_searched = any(library.name in source.found_by for library in libraries)
         if is_searched or (not run.imported and _is_the_users(source)):
             saved = documents.pop(source.doc_id, None)
-            current = await _in_a_library(source, libraries) if libraries else await _if_unchanged(source, saved)
+            current = await _in_a_library(source, libraries, saved) if libraries else await _if_unchanged(source, saved)
             today[source.source_id] = current.text if current else ""
             if saved and current:
                 documents[source.doc_id] = current
@@ -69,10 +69,11 @@ def _is_the_users(source: JudgedSource) -> bool:
     return source.via == "file" or any(map(collection_of, source.found_by))
 
 
-async def _in_a_library(source: JudgedSource, libraries: Sequence[Library]) -> Document | None:
+async def _in_a_library(source: JudgedSource, libraries: Sequence[Library], saved: Document | None) -> Document | None:
+    spans = [(block.start, block.end) for block in saved.blocks] if saved and saved.has_blanks else None
     for library in libraries:
         with suppress(ReadError):
-            document = await library.document(own_id(source.doc_id, [library.name]))
+            document = await document_around(library, own_id(source.doc_id, [library.name]), spans)
             if document.url == source.url:
                 return replace(document, doc_id=source.doc_id)
     return None

@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 from siftwell.errors import SiftwellError
 from siftwell.net.limits import NO_LIMIT
 from siftwell.net.limits import Rate as Rate  # for other packages' sources
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, Span
 from siftwell.records.results import Failure, Problem, Query, Reply, SkippedFile, TargetType
 from siftwell.settings.search import SearchSettings, by_source
 
@@ -70,6 +70,20 @@ class Library(Source, Protocol):
 
     async def document(self, doc_id: str) -> Document:
         """Return the whole document, or raise `ReadError`."""
+
+
+@runtime_checkable
+class _StretchLibrary(Protocol):
+    opens_stretches: bool
+
+    async def document(self, doc_id: str, *, around: Sequence[Span]) -> Document: ...
+
+
+async def document_around(library: Library, doc_id: str, spans: Sequence[Span] | None) -> Document:
+    """A very long one may come with blanks in place of all that is far from these spans. None asks for it whole."""
+    if spans is not None and isinstance(library, _StretchLibrary):
+        return await library.document(doc_id, around=spans)
+    return await library.document(doc_id)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,16 @@ import sqlite3
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
 
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, text_of_pieces
 from siftwell.store.database import StoreError, storable
+
+_JOINT = 16  # characters between two blocks: line breaks
 
 
 @cache
@@ -22,16 +25,26 @@ def _adapter() -> TypeAdapter[Document]:
 
 def keep_page(db: sqlite3.Connection, run_id: str, document: Document) -> None:
     """Save the document as the run's copy of that page, in place of any earlier one."""
-    try:
-        data = _adapter().dump_json(document)
-    except PydanticSerializationError:  # a file's name that is not UTF-8, which the slower writer can escape
-        data = json.dumps(_adapter().dump_python(document, mode="json")).encode()
+    data = _packed(document)
     digest, doc_id = hashlib.sha256(data).hexdigest(), storable(document.doc_id)
     db.execute("DELETE FROM run_pages WHERE run_id = ? AND doc_id = ? AND digest != ?", (run_id, doc_id, digest))
     if not db.execute("SELECT 1 FROM snapshots WHERE digest = ?", (digest,)).fetchone():
-        row = (digest, document.raw_digest, zlib.compress(data, 1), "" if document.abridged else storable(document.url))
+        is_only_cited = document.abridged and not document.has_blanks
+        row = (digest, document.raw_digest, zlib.compress(data, 1), "" if is_only_cited else storable(document.url))
         db.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", row)
     db.execute("INSERT OR IGNORE INTO run_pages VALUES (?, ?, ?)", (run_id, doc_id, digest))
+
+
+def _packed(document: Document) -> bytes:
+    if document.has_blanks:  # each block, and what parts it from the next, without the long blanks
+        text, ends = document.text, [*(block.start for block in document.blocks[1:]), len(document.text)]
+        spans = zip(document.blocks, ends, strict=False)
+        pieces = [(b.start, text[b.start : b.end] + text[b.end : min(end, b.end + _JOINT)]) for b, end in spans]
+        return json.dumps(_adapter().dump_python(replace(document, text=""), mode="json") | {"text": pieces}).encode()
+    try:
+        return _adapter().dump_json(document)
+    except PydanticSerializationError:  # a file's name that is not UTF-8, which the slower writer can escape
+        return json.dumps(_adapter().dump_python(document, mode="json")).encode()
 
 
 def load_pages(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | None) -> dict[str, Document]:
@@ -43,7 +56,10 @@ def load_pages(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | Non
             data = b""
         if hashlib.sha256(data).hexdigest() != row["digest"]:
             raise StoreError(f"The saved copy of {row['doc_id']} in run {run_id} is damaged or was altered.")
-        document = _adapter().validate_python({"extraction": 1} | json.loads(data))  # the first release wrote none
+        fields = {"extraction": 1} | json.loads(data)  # the first release wrote none
+        if fields.get("has_blanks"):
+            fields["text"] = text_of_pieces(fields["text"])
+        document = _adapter().validate_python(fields)
         documents[document.doc_id] = document
     return documents
 
@@ -53,7 +69,7 @@ def raw_digests(db: sqlite3.Connection, run_id: str, doc_ids: Iterable[str] | No
 
 
 def page_urls(db: sqlite3.Connection, start: str) -> list[str]:
-    """Of the pages that are saved whole, the addresses that begin so."""
+    """Of the pages that are saved with more than what is cited, the addresses that begin so."""
     for (digest,) in db.execute("SELECT digest FROM snapshots WHERE url IS NULL").fetchall():
         url = ""
         with suppress(zlib.error, ValueError, KeyError):  # a damaged page is never shown

@@ -87,7 +87,7 @@ class OwnIndex:
                     raise ReadError("the index holds only a part of it; index it again")
                 hits.append(hit)
                 if rest := hit["_source"].get("rest"):
-                    return unpack_document([layout.entry_in(hit) for hit in hits], rest)
+                    return unpack_document(layout.entry_in(hits[0]), (h["_source"]["passage"] for h in hits), rest)
             body["search_after"] = page[-1]["sort"]
         raise ReadError("it is no longer in the index")
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -25,7 +25,7 @@ from siftwell.index.site.scope import Scope, page_key
 from siftwell.index.snapshot import Snapshot
 from siftwell.index.updating import Loaded
 from siftwell.net.client import HttpClient
-from siftwell.records.documents import Document
+from siftwell.records.documents import Document, Span
 from siftwell.records.events import OnProgress, Progress
 from siftwell.records.results import Query, Reply
 from siftwell.settings.loading import Settings
@@ -134,10 +134,12 @@ class SiteLibrary(FolderLibrary):
             return replace(reply, warnings=(*reply.warnings, f"{self._halt[1]}; the pages taken in earlier are used"))
         return reply
 
-    async def document(self, doc_id: str, paths: frozenset[str] | None = None) -> Document:
+    async def document(
+        self, doc_id: str, paths: frozenset[str] | None = None, around: Sequence[Span] | None = None
+    ) -> Document:
         """By any address of the page. The text of a site that is not on the public web counts as the user's own."""
         page = self._page_at(doc_id)
-        document = await super().document(page.url if page else doc_id, paths)
+        document = await super().document(page.url if page else doc_id, paths, around)
         private = self.scope.is_local or bool(self._mirror.fact("private", False))
         return replace(document, via="file" if private else "http", private=private)
 

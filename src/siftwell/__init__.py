@@ -15,7 +15,16 @@ if TYPE_CHECKING:
     from siftwell.api.history import delete_run, history, load_report
     from siftwell.api.indexing import build_index, build_index_async
     from siftwell.api.reading import read, read_async
-    from siftwell.api.runs import export_run, import_run, resume, resume_async, verify, verify_async, watch, watch_async
+    from siftwell.api.saved_runs import (
+        export_run,
+        import_run,
+        resume,
+        resume_async,
+        verify,
+        verify_async,
+        watch,
+        watch_async,
+    )
     from siftwell.api.searching import collect, collect_async, search, search_async
     from siftwell.records.report import Report
     from siftwell.report.formats import render
@@ -69,7 +78,7 @@ _HOMES = {
     "sql": "api.computing",
     "tables": "api.computing",
     **dict.fromkeys(("delete", "history", "load"), "api.history"),
-    **dict.fromkeys(("export", "import", "resume", "verify", "watch"), "api.runs"),
+    **dict.fromkeys(("export", "import", "resume", "verify", "watch"), "api.saved_runs"),
 }
 
 

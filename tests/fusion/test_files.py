@@ -15,7 +15,7 @@ from siftwell.fusion.files import reading
 from siftwell.fusion.files.cells import Cells
 from siftwell.fusion.files.layout import RUN, Layout, fields
 from siftwell.fusion.files.reading import read_judgments, read_lengths, read_runs
-from siftwell.fusion.files.tables import Table
+from siftwell.fusion.files.rows import Table
 
 TREC = "1 Q0 a#1 1 2.5 t\n1 Q0 b 2 -1 t\n2 Q0 007 1 3 t\n"
 SCORES = {"1": {"a#1": 2.5, "b": -1}, "2": {"007": 3}}

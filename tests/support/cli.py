@@ -80,7 +80,14 @@ def _fork_for_each_line():
     from siftwell.cli import main, tune_process
 
     tune_process()
-    for module in ("cli.commands", "api.runs", "api.searching", "index.libraries", "report.formats", "net.client"):
+    for module in (
+        "cli.commands",
+        "api.saved_runs",
+        "api.searching",
+        "index.libraries",
+        "report.formats",
+        "net.client",
+    ):
         import_module(f"siftwell.{module}")
     for line in sys.stdin:
         arguments, environment, directory, timeout, outputs = json.loads(line)

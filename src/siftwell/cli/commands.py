@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from siftwell.cli import ask, check, collection, index, lab, read, runs, search, serve, setup, sql, tools
+from siftwell.cli import ask, check, collection, history, index, lab, read, search, serve, setup, sql, tools
 from siftwell.cli.resident import command as resident
 from siftwell.errors import InputError, SiftwellError
 from siftwell.text.files import explained
 from siftwell.text.safe import printable
 
-_MODULES = (ask, search, read, sql, check, index, collection, runs, serve, setup, tools, resident, lab)
+_MODULES = (ask, search, read, sql, check, index, collection, history, serve, setup, tools, resident, lab)
 
 
 def _print_version(wanted: bool) -> None:

@@ -15,7 +15,7 @@ from siftwell.errors import InputError
 from siftwell.text.safe import printable
 
 if TYPE_CHECKING:
-    from siftwell.fusion.output.tables import Sheet
+    from siftwell.fusion.output.rendering import Sheet
 
 commands = typer.Typer()
 _PANEL = "Fusion lab"
@@ -49,8 +49,8 @@ def fuse(
     """Fuse runs into one."""
     from siftwell.fusion import fuse_runs
     from siftwell.fusion.files.writing import pieces, shown_safely, write_whole
+    from siftwell.fusion.output.rendering import render
     from siftwell.fusion.output.sheets import fused_sheet, record_sheet
-    from siftwell.fusion.output.tables import render
 
     if output and output.is_file() and any(path.exists() and output.samefile(path) for path in [*runs, train] if path):
         raise InputError(f"{output} is one of the inputs. Write to another file.")
@@ -215,8 +215,8 @@ def tune(
 
 
 def _show(result: dict[str, Any], sheet: Callable[[dict[str, Any]], "Sheet"], format: str) -> None:
+    from siftwell.fusion.output.rendering import render
     from siftwell.fusion.output.sheets import record_sheet
-    from siftwell.fusion.output.tables import render
 
     if format == "json":
         print(json.dumps(result, indent=2))

@@ -254,7 +254,7 @@ def print_result(result: "ToolResult", format: str) -> None:
 
 def _show(listing: Data, format: str, explain: bool) -> None:
     from siftwell.report.formats import json_text
-    from siftwell.results.tables import csv_text
+    from siftwell.results.exporting import csv_text
 
     if format == "json":
         sys.stdout.write(json_text(listing, indent=2 if sys.stdout.isatty() else None))

@@ -45,7 +45,7 @@ class BatchOutput:
     def add(self, question: "Question", listing: Data) -> None:
         from siftwell.records.events import Progress
         from siftwell.report.formats import json_text
-        from siftwell.results.tables import fused_run
+        from siftwell.results.exporting import fused_run
 
         if self._format == "json":
             sys.stdout.write(json_text({"id": question.id, **listing}, indent=None))
@@ -74,7 +74,7 @@ class BatchOutput:
         self._skipped += 1
 
     def _write_runs(self, question: "Question", listing: Data) -> None:
-        from siftwell.results.tables import source_run
+        from siftwell.results.exporting import source_run
 
         folder = self._runs or (RUNS_FOLDER if len(listing["sources"]) > 1 else None)
         if folder is None:

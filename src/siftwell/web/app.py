@@ -18,7 +18,7 @@ from siftwell.api.serving.uploads import NameTaken, TooLarge
 from siftwell.errors import InputError, ReadError, SiftwellError
 from siftwell.store.collections import UnknownCollectionError
 from siftwell.store.runs import UnknownRun
-from siftwell.web import calls, collections, model, pages, runs, tools, views
+from siftwell.web import calls, collections, model, pages, run_routes, tools, views
 from siftwell.web.access import Forbidden
 from siftwell.web.replies import ErrorKind, Refusal, SafeJson, too_large
 from siftwell.web.shapes import Failure
@@ -52,7 +52,7 @@ def create_app(service: RunService) -> FastAPI:
     )
     app.state.service = service
     token = Depends(HTTPBearer(auto_error=False))  # for the spec alone: the guard checks it
-    for routes in (runs, calls, tools, collections, model, views, pages):
+    for routes in (run_routes, calls, tools, collections, model, views, pages):
         app.include_router(
             routes.router, prefix="/api", dependencies=[token], responses={"default": {"model": Failure}}
         )

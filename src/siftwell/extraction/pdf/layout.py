@@ -60,7 +60,7 @@ class Line:
 
 
 @dataclass(slots=True)
-class Page:
+class PdfPage:
     number: int
     height: float = 0.0
     spans: list[Span] = field(default_factory=list)

@@ -9,7 +9,7 @@ from operator import attrgetter, itemgetter
 from siftwell.extraction.notation import lowered, raised
 from siftwell.extraction.pdf.characters import RIGHT_TO_LEFT, in_reading_order, is_in_reading_order
 from siftwell.extraction.pdf.fractions import with_fractions
-from siftwell.extraction.pdf.layout import Box, Line, Page, Span
+from siftwell.extraction.pdf.layout import Box, Line, PdfPage, Span
 
 BULLETS = "•◦▪▫‣●○■□◆◇♦►▶➢➤❖⁃∙·\ufffd"
 NUMBERING = r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]"
@@ -35,7 +35,7 @@ _LEFT = attrgetter("left")
 class Typesetter:
     """Joins the spans of one page. A page that is read from the right is mirrored, so that all else can ignore it."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: PdfPage) -> None:
         self._page = page
         text = "".join([span.text for span in page.spans])
         self._is_plain = is_in_reading_order(text)

@@ -14,7 +14,7 @@ from siftwell.extraction.pdf.calls import annotations, pointer, returned, writte
 from siftwell.extraction.pdf.drawings import Boxes, read_drawings, stacked, transformed
 from siftwell.extraction.pdf.glyph_runs import Runs
 from siftwell.extraction.pdf.glyphs import Mask, read_glyphs
-from siftwell.extraction.pdf.layout import Box, Page
+from siftwell.extraction.pdf.layout import Box, PdfPage
 
 _SLANT = math.radians(8)
 _WATERMARK_POINTS = 20
@@ -26,7 +26,7 @@ _FILLER = 3  # so few unseen characters only pad a figure
 class Sight:
     """A page, and what else was seen in reading it."""
 
-    page: Page
+    page: PdfPage
     view: pdfium.PdfMatrix  # from the page's own coordinates to those of `page`
     pictured: float = 0.0  # the share of it that pictures cover
     paths: int = 0
@@ -38,7 +38,7 @@ def read_page(page: pdfium.PdfPage, chars: pdfium.PdfTextPage, number: int) -> S
     turn, is_vertical = _direction(chars) if chars.count_chars() else (page.get_rotation() // 90, False)
     view, width, height = _view(page, turn)
     drawings = read_drawings(page, view)
-    sight = Sight(Page(number, height), view, paths=drawings.paths)
+    sight = Sight(PdfPage(number, height), view, paths=drawings.paths)
     pictures = stacked(drawings.pictures)
     if len(pictures):
         shown = np.clip(pictures, 0, [width, height] * 2)

@@ -17,7 +17,7 @@ from siftwell.extraction.draft import Draft, tidy
 from siftwell.extraction.names import is_junk_title
 from siftwell.extraction.pdf.characters import UNKNOWN
 from siftwell.extraction.pdf.forms import add_typed
-from siftwell.extraction.pdf.layout import Page
+from siftwell.extraction.pdf.layout import PdfPage
 from siftwell.extraction.pdf.notes import Notes
 from siftwell.extraction.pdf.pages import Sight, read_page
 from siftwell.extraction.pdf.reflow import reflow
@@ -94,7 +94,7 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise ReadError("it is not a PDF that can be opened: damaged, cut short or of another format") from None
 
 
-def _pages(pdf: pdfium.PdfDocument, notes: Notes) -> list[Page]:
+def _pages(pdf: pdfium.PdfDocument, notes: Notes) -> list[PdfPage]:
     """In a long typed document, a page with only a small picture is a logo or a figure, and not worth OCR."""
     scanner = Scanner(notes)
     found = [_page(pdf, number, scanner, notes, is_thorough=False) for number in range(1, len(pdf) + 1)]
@@ -105,11 +105,11 @@ def _pages(pdf: pdfium.PdfDocument, notes: Notes) -> list[Page]:
             notes.add(_PICTURES_UNREAD, number)
         elif not page:
             page = _page(pdf, number, scanner, notes, is_thorough=True)
-        pages.append(page or Page(number))
+        pages.append(page or PdfPage(number))
     return pages
 
 
-def _page(pdf: pdfium.PdfDocument, number: int, scanner: Scanner, notes: Notes, *, is_thorough: bool) -> Page | None:
+def _page(pdf: pdfium.PdfDocument, number: int, scanner: Scanner, notes: Notes, *, is_thorough: bool) -> PdfPage | None:
     """None if it has only a small picture or a drawing, and is not read thoroughly."""
     try:
         with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as chars:
@@ -126,7 +126,7 @@ def _page(pdf: pdfium.PdfDocument, number: int, scanner: Scanner, notes: Notes, 
             add_typed(sight.page.spans, page, sight.view)
     except pdfium.PdfiumError:
         notes.add("{} could not be read", number)
-        return Page(number)
+        return PdfPage(number)
     if sight.has_struck:
         notes.add("struck-out text on {} is left out", number)
     if sight.has_hidden:

@@ -9,7 +9,7 @@ from siftwell.extraction.pdf.columns import regions
 from siftwell.extraction.pdf.continuations import join_tables
 from siftwell.extraction.pdf.furniture import remove_furniture
 from siftwell.extraction.pdf.headings import heading_levels, is_heading, is_labelled, title_of
-from siftwell.extraction.pdf.layout import Line, Page, Table
+from siftwell.extraction.pdf.layout import Line, PdfPage, Table
 from siftwell.extraction.pdf.lines import Typesetter
 from siftwell.extraction.pdf.paragraphs import (
     BULLET,
@@ -22,7 +22,7 @@ from siftwell.extraction.pdf.paragraphs import (
     paragraphs,
     runs_over,
 )
-from siftwell.extraction.pdf.tables import with_tables
+from siftwell.extraction.pdf.table_finding import with_tables
 from siftwell.extraction.tables import CAPTION
 from siftwell.records.documents import join_cells
 from siftwell.text.sentences import sentence_spans
@@ -37,7 +37,7 @@ class Reflowed(NamedTuple):
     printed: dict[int, str]  # the numbers on the pages, by their index
 
 
-def reflow(pages: list[Page]) -> Reflowed:
+def reflow(pages: list[PdfPage]) -> Reflowed:
     setters = [Typesetter(page) for page in pages]
     phrases = [setter.phrases() for setter in setters]
     printed = remove_furniture(phrases, [page.height for page in pages])
@@ -72,7 +72,7 @@ class _Writer:
         self._indents: list[float] = []  # of the lists that are open
         self._unfinished: tuple[Piece, Line] | None = None  # the last body text of the page before
 
-    def add_page(self, page: Page, blocks: list[Block]) -> None:
+    def add_page(self, page: PdfPage, blocks: list[Block]) -> None:
         waiting, self._unfinished = self._unfinished, None
         taken = None
         for at, block in enumerate(blocks):

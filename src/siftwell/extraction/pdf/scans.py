@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftwell.extraction.allowance import has_time
-from siftwell.extraction.pdf.layout import Page, Span
+from siftwell.extraction.pdf.layout import PdfPage, Span
 from siftwell.extraction.pdf.notes import Notes
 
 LONGEST_SIDE = 2000  # pixels: 170 to the inch on A4
@@ -60,7 +60,7 @@ class Scanner:
         self._count = 0
         self._slowest = _USUAL_SECONDS
 
-    def read(self, picture: Callable[[], Pixels], number: int) -> Page | None:
+    def read(self, picture: Callable[[], Pixels], number: int) -> PdfPage | None:
         if refusal := self._refusal():
             self._notes.add(f"no text was taken from the scan on {{}}: {refusal}", number)
             return None
@@ -103,12 +103,12 @@ def _engine() -> Any:
     )
 
 
-def _recognised(pixels: Pixels, number: int) -> tuple[Page, int]:
+def _recognised(pixels: Pixels, number: int) -> tuple[PdfPage, int]:
     """The page, and how many of its lines were illegible."""
     lines, pixels = _upright(pixels)
     scale = _PAGE_POINTS / max(pixels.shape)
     legible = [line for line in lines if line.is_legible]
-    page = Page(number, pixels.shape[0] * scale, is_ocr=True)
+    page = PdfPage(number, pixels.shape[0] * scale, is_ocr=True)
     illegible = sum(not line.is_legible and line.width > 3 * line.height for line in lines)
     if len(legible) > illegible:  # else the few that pass are chance likenesses, as in a script that it lacks
         page.spans = _spans(legible, scale)

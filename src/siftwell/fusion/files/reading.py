@@ -16,7 +16,7 @@ from siftwell.errors import InputError
 from siftwell.fusion.arrays import side_by_side
 from siftwell.fusion.files.layout import JUDGMENTS, LENGTHS, RUN, Kind
 from siftwell.fusion.files.nested import Nested
-from siftwell.fusion.files.tables import Table
+from siftwell.fusion.files.rows import Table
 from siftwell.fusion.runs import UNNAMED, Judgments, Lengths, Origin, Rows, Run
 from siftwell.text.files import decode
 

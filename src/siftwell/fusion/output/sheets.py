@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from siftwell.fusion.fusing import FusedRun
-from siftwell.fusion.output.tables import Figure, Sheet, Table, Verbatim
+from siftwell.fusion.output.rendering import Figure, Sheet, Table, Verbatim
 from siftwell.fusion.significance import p_text
 
 Result = dict[str, Any]

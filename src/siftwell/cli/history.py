@@ -124,10 +124,10 @@ def verify(
     format: TextOrJson = "text",
 ) -> None:
     """Check that every quote stands in its saved page. Exits with 1 if one does not."""
-    from siftwell.api import runs
+    from siftwell.api import saved_runs
     from siftwell.report.formats import json_text
 
-    result = runs.verify(run, live=live, within=within, sources=sources, allow_private=allow_private)
+    result = saved_runs.verify(run, live=live, within=within, sources=sources, allow_private=allow_private)
     sys.stdout.write(json_text(result.to_dict()) if format == "json" else _verification_text(result))
     raise typer.Exit(0 if result.ok else 1)
 
@@ -140,7 +140,7 @@ def export(
 ) -> None:
     """Write a run, with the sections that it cites, to one file that another person can import."""
     from siftwell.api.history import load_report
-    from siftwell.api.runs import export_run
+    from siftwell.api.saved_runs import export_run
     from siftwell.errors import InputError
     from siftwell.report.formats import FILE_TYPES
     from siftwell.report.wording import counted
@@ -160,7 +160,7 @@ def export(
 @commands.command("import", rich_help_panel=_PANEL)
 def import_(file: Annotated[Path, Argument(metavar="FILE", help="Made by `siftwell export`.")]) -> None:
     """Add an exported run to the history. One that is damaged or fails `verify` is refused."""
-    from siftwell.api.runs import import_run
+    from siftwell.api.saved_runs import import_run
 
     report = import_run(file)
     print(f"Imported {report.run_id}: {one_line(report.question)}")
@@ -179,7 +179,7 @@ def watch(
     """Ask a saved question again, and print only what is new, changed or gone. Fit for cron."""
     from rich.console import Console
 
-    from siftwell.api import runs
+    from siftwell.api import saved_runs
     from siftwell.api.history import load_report
     from siftwell.cli.progress import progress_bars
     from siftwell.report.formats import json_text, render_layout
@@ -190,7 +190,7 @@ def watch(
     attended = sys.stderr.isatty() and not quiet
     where: dict[str, Any] = {"within": within, "sources": sources, "allow_private": allow_private}
     with progress_bars(quiet=not attended) as on_progress:
-        changes = runs.watch(run, on_progress=on_progress, time_budget=time_budget, **where)
+        changes = saved_runs.watch(run, on_progress=on_progress, time_budget=time_budget, **where)
     for line in problem_lines(changes.problems):
         print(f"siftwell: {one_line(line)}", file=sys.stderr)
     if changes.quiet:

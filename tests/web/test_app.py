@@ -77,7 +77,7 @@ def test_aspects_are_given_then_edited_and_the_run_is_exported_deleted_and_impor
         address = page.url
         page.get_by_text("Export").click()
         with page.expect_download() as download:
-            page.get_by_text("Whole run").click()
+            page.get_by_text("To import and verify").click()
         menu(page, "More", "Delete this question")
         page.get_by_role("button", name="Delete", exact=True).click()
         expect(page.get_by_text("The question was deleted")).to_be_visible()

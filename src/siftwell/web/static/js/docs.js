@@ -44,7 +44,8 @@ function fieldsOf({ properties = {}, required = [] }, marked) {
 function operation(path, method, { summary, description, parameters = [], requestBody, responses }) {
   const body = jsonOf(requestBody) && schemas[nameOf(jsonOf(requestBody).$ref)];
   const [status, reply] = Object.entries(responses)[0];
-  const example = body && Object.fromEntries(body.required.map((name) => [name, body.properties[name].examples[0]]));
+  const sample = (name) => [name, body.properties[name].examples?.[0] ?? name.toUpperCase()];
+  const example = Object.fromEntries(body?.required?.map(sample) ?? []);
   const data = body ? ` \\\n  --json '${JSON.stringify(example)}'` : requestBody ? " --data-binary @FILE" : "";
   const verb = method === "get" || (method === "post" && data) ? "" : `-X ${method.toUpperCase()} `;
   const query = parameters

@@ -19,7 +19,7 @@ export function forThePage(message) {
   const command = server.confined ? /`siftwell \w/ : /`siftwell \w|(^|\s)--[a-z]{2}|SIFTWELL_|_API_KEY/;
   const inBrackets = message.replace(/; [^;()]*(?=\))/g, (clause) => (command.test(clause) ? "" : clause));
   const kept = inBrackets.split(/(?<=[.;])\s+/).filter((clause, at) => !at || !command.test(clause));
-  return byOwnName(kept.join(" ").replace(/;$/, ".")).replace(/`([a-z]+(?:_[a-z]+)+)`/g, "the setting $1");
+  return byOwnName(kept.join(" ").replace(/;$/, message.endsWith(".") ? "." : "")).replace(/`([a-z]+(?:_[a-z]+)+)`/g, "the setting $1");
 }
 
 export function byOwnName(text) {

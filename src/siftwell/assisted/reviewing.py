@@ -56,8 +56,11 @@ async def reviewed(sentences: Sequence[Sentence], model: LanguageModel, annotato
         findings += reply
     # An opening may give a result whose arithmetic follows further down.
     sums = [*annotator.book.calculations, *(written for finding in findings if finding for written in finding.sums[:8])]
+    examples = [sentence.claim for sentence in sentences if sentence.kind == "code"]
     return [
-        replace(_held_to_its_words(sentence, finding, sums, annotator), judged_by=model.name) if finding else None
+        replace(_held_to_its_words(sentence, finding, sums, examples, annotator), judged_by=model.name)
+        if finding
+        else None
         for sentence, finding in zip(sentences, findings, strict=True)
     ]
 
@@ -103,7 +106,10 @@ async def _findings(batch: Sequence[Sentence], model: LanguageModel, annotator: 
     return [found.get(number) for number in range(1, len(batch) + 1)]
 
 
-def _held_to_its_words(sentence: Sentence, finding: _Finding, sums: Sequence[str], annotator: Annotator) -> Checked:
+def _held_to_its_words(
+    sentence: Sentence, finding: _Finding, sums: Sequence[str], examples: Sequence[str], annotator: Annotator
+) -> Checked:
+    """`examples` are the report's own blocks of code, whose placeholders its prose may name."""
     cited, basis = annotator.evidence_for(sentence), sentence.marks.basis
     quotes = tuple(dict.fromkeys(quote for words in finding.quotes for quote in quotes_of(words, cited)))
     quotes += tuple(whole_of(passage) for passage in cited if annotator.is_a_query(passage) and not quotes)
@@ -122,7 +128,7 @@ def _held_to_its_words(sentence: Sentence, finding: _Finding, sums: Sequence[str
         claim = _without_years(sentence.claim, annotator.dates_of(cited))
         figures = check_figures(claim, grounds, given, sums, annotator.language)
     # An adapted command has its language's own words around what the source names: SELECT, sudo.
-    names = absent_commands(sentence.claim, list(annotator.seen), given)
+    names = absent_commands(sentence.claim, list(annotator.seen), [*given, *examples * (sentence.kind != "code")])
     names = [name for name in names if not (name.isalpha() and finding.verdict == "follows")]
     faults = [
         *figures.wrong_sums,

@@ -90,8 +90,9 @@ def _has_the_kind_asked(lead: Evidence, need: Need) -> bool:
 
 
 def unknown_words(leads: Sequence[Evidence], need: Need) -> tuple[str, ...]:
-    """The need's words that none of the best places has."""
-    return as_typed(term for term in need.terms if all(term in lead.lacking for lead in leads[:PLACES]))
+    """The need's words that none of the best places has, but for the commonest."""
+    telling = (term for term in need.terms if term.is_particular or rarity(term.word, need.language) > _COMMON)
+    return as_typed(term for term in telling if all(term in lead.lacking for lead in leads[:PLACES]))
 
 
 def is_unheard_of(term: Term) -> bool:

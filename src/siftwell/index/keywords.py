@@ -95,7 +95,7 @@ class KeywordReader:
         """The passages with the highest BM25, best first, by number."""
         if self._only:
             query = Query.boolean_query([(Occur.Must, query), (Occur.Must, self._only)])
-        hits = self._searcher.search(query, limit, count=False).hits
+        hits = self._searcher.search(query, limit, count=False).hits if limit else []  # tantivy panics on 0
         numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
         ranked = sorted((-score, int(number or 0), at) for number, (score, at) in zip(numbers, hits, strict=True))
         found = {}

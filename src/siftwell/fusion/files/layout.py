@@ -15,9 +15,9 @@ _COMMENT = re.compile(r"#+(\s|$)")
 _SAMPLE_BYTES = 50_000
 _SAMPLE_LINES = 40
 _DELIMITERS = ("\t", ",", ";", "|", None)  # None is any white space
-_QUERY = ("qid", "queryid", "topicid", "questionid", "query", "topic", "question", "q")
-_DOCUMENT = ("docid", "docno", "documentid", "corpusid", "passageid", "pid", "did", "doc", "document", "id", "url")
-_RANK = ("rank", "position", "pos")
+QUERY = ("qid", "queryid", "topicid", "questionid", "query", "topic", "question", "q")
+DOCUMENT = ("docid", "docno", "documentid", "corpusid", "passageid", "pid", "did", "doc", "document", "id", "url")
+RANK = ("rank", "position", "pos")
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def find_layout(text: bytes, kind: Kind, name: str) -> Layout:
     width, number, cells = max(readings, key=lambda reading: reading[0])
     if 1 in kind.shapes and readings[-1][0] == 1 and (width == 1 or not any(map(is_number, cells))):
         heading = re.sub(r"[\W_]", "", lines[0][1].lower())
-        titled = heading in _DOCUMENT and heading not in ("did", "pid")
+        titled = heading in DOCUMENT and heading not in ("did", "pid")
         return Layout(None, 1, None, 0, None, skip=lines[0][0] if titled else 0)
     swapped = (kind is RUN and width == 4) or (kind is JUDGMENTS and width == 6)
     advice = "Give the judgments first, then the runs." if swapped else "Mend it, or name the columns in a header."
@@ -136,8 +136,8 @@ def _from_header(cells: list[str], delimiter: str | None, number: int, kind: Kin
     def column(names: tuple[str, ...]) -> int | None:
         return next((headings.index(known) for known in names if known in headings), None)
 
-    query, document, value = column(_QUERY), column(_DOCUMENT), column(kind.headings)
-    rank = column(_RANK) if kind is RUN else None
+    query, document, value = column(QUERY), column(DOCUMENT), column(kind.headings)
+    rank = column(RANK) if kind is RUN else None
     if document is None and query is not None and (value, rank) != (None, None) and delimiter:
         raise InputError(f"{name}, line {number}: no column holds the document. Call it doc_id.")
     if document is None or (query, value, rank) == (None, None, None):

@@ -18,7 +18,7 @@ from siftwell.fusion.strings import chained, encoded
 _BREAKS = re.compile("[\0\n\r\ud800-\udfff]")
 
 
-class _Object(tuple[tuple[str, Any], ...]):
+class Pairs(tuple[tuple[str, Any], ...]):
     """A JSON object as its pairs, since a dict would hide a key that stands twice."""
 
 
@@ -31,7 +31,7 @@ class Nested:
     @classmethod
     def parse(cls, text: str, kind: Kind, name: str) -> "Nested":
         try:
-            return cls(json.loads(text, object_pairs_hook=_Object), kind, name, text)
+            return cls(json.loads(text, object_pairs_hook=Pairs), kind, name, text)
         except json.JSONDecodeError as error:
             raise InputError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
         except (RecursionError, ValueError):
@@ -70,7 +70,7 @@ class Nested:
         except (KeyError, TypeError, ValueError, OverflowError):
             self._refuse("each document under `queries` needs an id and a score.")
         for (query, ids), numbers in zip(ordered, scores, strict=True):
-            documents, values = self._entries(query, _Object(zip(ids, numbers, strict=True)))
+            documents, values = self._entries(query, Pairs(zip(ids, numbers, strict=True)))
             yield query, documents, strictly_falling(values)
 
     def _entries(self, query: str, entries: Any) -> tuple[list[str], Floats]:
@@ -109,7 +109,7 @@ class Nested:
 def _pairs(content: Any) -> list[tuple[Any, Any]] | None:
     if isinstance(content, Mapping):
         return list(content.items())
-    return list(content) if isinstance(content, _Object) else None
+    return list(content) if isinstance(content, Pairs) else None
 
 
 def _number(value: Any) -> float:

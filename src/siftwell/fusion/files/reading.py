@@ -14,6 +14,7 @@ from isal import igzip, isal_zlib
 
 from siftwell.errors import InputError
 from siftwell.fusion.arrays import side_by_side
+from siftwell.fusion.files.json_lines import is_json_lines, parse_json_lines
 from siftwell.fusion.files.layout import JUDGMENTS, LENGTHS, RUN, Kind
 from siftwell.fusion.files.nested import Nested
 from siftwell.fusion.files.rows import Table
@@ -103,6 +104,8 @@ def _open(source: Source, kind: Kind, name: str) -> tuple[Origin, Rows]:
     text, digest = _read_bytes(path)
     if not text.isascii() or b"\0" in text or b"\r" in text:  # otherwise it is what decoding and encoding would give
         text = decode(text, path).encode()
+    if is_json_lines(text, path):
+        return Origin(path, digest), parse_json_lines(text.decode(), kind, path).rows()
     if _JSON_OPENING.match(text) or path.lower().endswith((".json", ".json.gz")):
         return Origin(path, digest), Nested.parse(text.decode(), kind, path).rows()
     return Origin(path, digest), Table(text, kind, path).rows()

@@ -64,5 +64,5 @@ def test_a_path_that_cannot_be_one(home, monkeypatch, capfd, line):
     (home / "siftwell.toml").write_text(line)
     monkeypatch.setenv("SIFTWELL_CONFIG", str(home / "siftwell.toml"))
     monkeypatch.delenv("SIFTWELL_HOME")
-    assert run(["history"]) == 2
+    assert run(["history" if "home" in line else "documents"]) == 2
     assert capfd.readouterr().err.startswith(f"siftwell: Bad setting `{line.split()[0]}` in ")

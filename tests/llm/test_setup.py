@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import siftwell
-from siftwell.cli.commands import app
+from siftwell.cli import app
 from siftwell.errors import InputError
 from siftwell.llm.trial import audience_of
 from siftwell.llm.vendors import VENDORS, endpoint_of

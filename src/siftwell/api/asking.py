@@ -217,12 +217,13 @@ async def _asked_of_each(
     if request.mode != "each" and (request.mode or not is_of_libraries or not may_be_about_all(request.question)):
         return False
     from siftwell.piles.pile import pile_for
-    from siftwell.piles.survey import Survey
     from siftwell.toolbox.toolbox import Toolbox
 
     toolbox = Toolbox(engine, Readiness())
     if not (pile := await pile_for(request, toolbox, has_a_model=bool(model))):
         return False
+    from siftwell.piles.survey import Survey
+
     earlier = Runs(engine.store).latest_of(request.question)
     await Survey(run_id, request, pile, engine, toolbox, model, emit).run(readiness, earlier, stop)
     return True

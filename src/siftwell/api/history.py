@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from siftwell.settings.loading import load_settings
+from siftwell.settings.base import BaseGroup
+from siftwell.settings.file import read_settings_file, settings_file
 from siftwell.store.database import Store
 from siftwell.store.history import RunSummary, list_runs, unsummarised
 
@@ -13,17 +14,26 @@ if TYPE_CHECKING:
     from siftwell.store.runs import Runs
 
 
+def _store(settings: dict[str, Any]) -> Store:
+    """The other settings say nothing of where it is, and loading them would be a fifth of the time."""
+    if not settings and "home" not in read_settings_file(settings_file()):
+        return Store(BaseGroup().store_file)
+    from siftwell.settings.loading import load_settings
+
+    return Store(load_settings(**settings).store_file)
+
+
 @contextmanager
 def saved_runs(**settings: Any) -> Iterator["Runs"]:
     from siftwell.store.runs import Runs
 
-    with closing(Store(load_settings(**settings).store_file)) as store:
+    with closing(_store(settings)) as store:
         yield Runs(store)
 
 
 def history(search: str = "", limit: int | None = None, **settings: Any) -> list[RunSummary]:
     """Newest first. Each word of `search` must be in the question, the evidence or a cited title."""
-    with closing(Store(load_settings(**settings).store_file)) as store, store.transaction(write=False) as db:
+    with closing(_store(settings)) as store, store.transaction(write=False) as db:
         if not unsummarised(db):
             return list_runs(db, search, limit, 0)
     with saved_runs(**settings) as runs:

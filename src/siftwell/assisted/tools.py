@@ -25,11 +25,10 @@ from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
 from siftwell.text.words import content_words
 from siftwell.toolbox.excerpts import excerpt_of, outline_in
-from siftwell.toolbox.records import Excerpt, FoundPassage, NamedDocument, SearchResults, Selection
+from siftwell.toolbox.records import GIVEN_WHOLE, Excerpt, FoundPassage, NamedDocument, SearchResults, Selection
 from siftwell.toolbox.rendering import ToolResult, rendered
 from siftwell.toolbox.toolbox import Toolbox
 
-GIVEN_WHOLE = 40_000
 """A collection of so many characters is shown whole in the first call."""
 
 _RERANKED, _SHOWN, _WITH_NEIGHBOURS, _A_DOCUMENT = 12, 5, 1, 3  # passages of a search

@@ -7,6 +7,7 @@ from typing import Literal
 import regex
 
 from siftwell.checking.units import unit_named
+from siftwell.text.patterns import deferred
 from siftwell.text.words import terms
 
 Bound = Literal["exact", "about", "over", "under"]
@@ -38,7 +39,8 @@ _BOUNDS: dict[Bound, str] = {
     "under": r"(?<!(?:no|not) )(?:less than|fewer than|under|below)|at most|up to|(?:no|not) more than",
     "about": r"about|around|roughly|approximately|nearly|almost|some|circa|estimated|close to|~",
 }
-_BOUND = regex.compile(
+_BOUND = deferred(
+    regex.compile,
     r"(?<!\w)(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _BOUNDS.items()) + r") ?(?:an? )?\p{Sc}?$",
     regex.I,
 )
@@ -67,7 +69,8 @@ _VALUE_PATTERN = rf"""(?<![\p{{Latin}}\d_])(?:
     | (?i:(?:(?P<word>{_TENS})[\s-])?(?P<word>{_WORD})\b|an?(?=\s(?:{_SCALE})))(?:\s(?P<scale>(?i:{_SCALE}))){{0,2}}
     )"""
 _WITH_DECIMAL_POINT, _WITH_DECIMAL_COMMA = (
-    regex.compile(
+    deferred(
+        regex.compile,
         _VALUE_PATTERN.replace("GROUPED", rf"[1-9]\d{{0,2}}(?:[{gap}\u202f\u00a0]\d{{3}}){{1,8}}").replace(
             "POINT", point
         ),
@@ -75,11 +78,12 @@ _WITH_DECIMAL_POINT, _WITH_DECIMAL_COMMA = (
     )
     for gap, point in ((",", "[.]"), (". '’", "[.,]"))
 )
-_THING = regex.compile(
+_THING = deferred(
+    regex.compile,
     r"(?:\b(?!(?:The|An?|In|On|At|By|Of|For|With|About|Over|Only|Some|All)\b)\p{Lu}\w*"
-    r"|\b(?:version|release|phase|type))[ -]$"
+    r"|\b(?:version|release|phase|type))[ -]$",
 )
-_NEXT_WORD = regex.compile(r"[\s-]?([%€$£]|°[CF]|per cent|\p{Han}|\p{Hangul}|\p{L}+)")
+_NEXT_WORD = deferred(regex.compile, r"[\s-]?([%€$£]|°[CF]|per cent|\p{Han}|\p{Hangul}|\p{L}+)")
 
 
 @dataclass(frozen=True)

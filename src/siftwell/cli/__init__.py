@@ -34,6 +34,6 @@ def tune_process() -> None:
 def __getattr__(name: str) -> object:
     if name != "app":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from siftwell.cli.commands import app
+    from siftwell.cli.commands import program_for
 
-    return app
+    return program_for()

@@ -3,18 +3,20 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from siftwell.cli import ask, check, collection, history, index, lab, read, search, serve, setup, sql, tools
-from siftwell.cli.resident import command as resident
 from siftwell.errors import InputError, SiftwellError
 from siftwell.text.files import explained
 from siftwell.text.safe import printable
 
-_MODULES = (ask, search, read, sql, check, index, collection, history, serve, setup, tools, resident, lab)
+_MODULES = "ask search read sql check index collection history serve setup tools resident.command lab"
+# Where to look first for a command that is not in a module of its name.
+_HOMES = {"show": "history", "fuse": "lab", "eval": "lab"}
 
 
 def _print_version(wanted: bool) -> None:
@@ -33,7 +35,7 @@ def _options(
     """Ask a question; get a report in which every sentence rests on a quote."""
 
 
-def _program(called: str = "") -> typer.Typer:
+def program_for(called: str = "") -> typer.Typer:
     """With only the command that is called, if there is one of that name: Typer takes long over all their options."""
     program = typer.Typer(
         callback=_options,
@@ -41,18 +43,19 @@ def _program(called: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    program.registered_commands = [
-        command
-        for module in _MODULES
-        for command in module.commands.registered_commands
-        if called == (command.name or getattr(command.callback, "__name__", None))
-    ]
-    for module in () if program.registered_commands else _MODULES:
-        program.add_typer(module.commands)
+    for group in _groups(_HOMES.get(called, called)):
+        for command in group.registered_commands:
+            if called == (command.name or getattr(command.callback, "__name__", None)):
+                program.registered_commands = [command]
+                return program
+    for group in _groups():
+        program.add_typer(group)
     return program
 
 
-app = _program()
+def _groups(first: str = "") -> Iterator[typer.Typer]:
+    for name in sorted(_MODULES.split(), key=lambda name: name != first):
+        yield import_module(f"siftwell.cli.{name}").commands
 
 
 def run(arguments: list[str]) -> int:
@@ -62,7 +65,7 @@ def run(arguments: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         try:
-            _program(*arguments[:1])(arguments, prog_name="siftwell")
+            program_for(*arguments[:1])(arguments, prog_name="siftwell")
         finally:
             sys.stdout.flush()
     except SystemExit as ending:

@@ -2,10 +2,14 @@
 
 import re
 
+from siftwell.text.patterns import deferred
+
 
 def _any_of(phrases: str) -> re.Pattern[str]:
     """Patterns apart by semicolons or lines."""
-    return re.compile("|".join(part.strip() for part in re.split("[;\n]", phrases) if part.strip()), re.IGNORECASE)
+    return deferred(
+        re.compile, "|".join(part.strip() for part in re.split("[;\n]", phrases) if part.strip()), re.IGNORECASE
+    )
 
 
 CHALLENGE = _any_of(r"""

@@ -7,13 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from siftwell.errors import InputError
 from siftwell.extraction.formats import IMAGE, format_named
 from siftwell.extraction.unwanted import SECRET, unwanted_name
 from siftwell.index.corpus import is_corpus
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 HIDDEN, IGNORED = "it is hidden", "Git ignores it"
 BY_CHOICE = (HIDDEN, IGNORED)
@@ -47,11 +49,17 @@ class Listing:
     vacant: set[str] = field(default_factory=set)  # what looks so then: dead links, and empty or unreadable folders
 
 
+def _spec_of(lines: Sequence[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # slow to import, and most folders have no patterns
+
+    return GitIgnoreSpec.from_lines(lines)
+
+
 class _Patterns:
     """Those of one ignore file. Most paths hold none of their words, which one search can tell."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self._spec = GitIgnoreSpec.from_lines(lines)
+        self._spec = _spec_of(lines)
         certain = (re.split(r"[\[\\]", line)[0] for line in lines if line.strip() and not line.startswith("#"))
         self._words = re.compile("|".join(re.escape(max(re.split(r"[*?/!\s]", glob), key=len)) for glob in certain))
 
@@ -289,16 +297,16 @@ def _ignore_patterns(text: str) -> _Patterns:
 
 
 @lru_cache(maxsize=16)
-def _globs(globs: tuple[str, ...]) -> GitIgnoreSpec:
+def _globs(globs: tuple[str, ...]) -> "GitIgnoreSpec":
     for glob in globs:
         if not _is_pattern(glob):
             raise InputError(f"{glob!r} is not a glob. Write it like '*.md' or 'drafts/'.")
-    return GitIgnoreSpec.from_lines([glob.lower().removeprefix("./") for glob in globs])
+    return _spec_of([glob.lower().removeprefix("./") for glob in globs])
 
 
 def _is_pattern(line: str) -> bool:
     try:
-        GitIgnoreSpec.from_lines([line])
+        _spec_of([line])
     except ValueError:
         return False
     return True

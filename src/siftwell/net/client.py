@@ -16,7 +16,8 @@ from siftwell.net.budget import Budget
 from siftwell.net.failures import Disallowed, NetError, Refused, Resting, TimedOut, TooManyRedirects, Unreachable
 from siftwell.net.limits import NO_LIMIT, CircuitBreaker, Rate, RateLimiter
 from siftwell.net.wire import Response, Wire, server_of
-from siftwell.settings.net import MEGABYTE, NetSettings
+from siftwell.settings.cache import MEGABYTE
+from siftwell.settings.net import NetSettings
 from siftwell.store.cache import Cache
 from siftwell.store.database import Store
 

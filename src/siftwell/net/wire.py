@@ -18,7 +18,8 @@ from socksio import SOCKSError
 
 from siftwell.net.failures import NetError, TooLarge, Unreachable
 from siftwell.net.guard import Address, host_of
-from siftwell.settings.net import MEGABYTE, NetSettings
+from siftwell.settings.cache import MEGABYTE
+from siftwell.settings.net import NetSettings
 
 _CONNECT_SECONDS = 10
 

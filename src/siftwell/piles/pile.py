@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from siftwell.assisted.tools import GIVEN_WHOLE
 from siftwell.errors import InputError
 from siftwell.piles.intent import Intent, intent_of, named_among
 from siftwell.records.request import Request
 from siftwell.research.question import without_framing
-from siftwell.toolbox.records import ListedDocument
+from siftwell.toolbox.records import GIVEN_WHOLE, ListedDocument
 from siftwell.toolbox.toolbox import Toolbox
 
 MOST_DOCUMENTS = 5000

@@ -18,7 +18,7 @@ from siftwell.reading.fallbacks import STEP_SHARE, Attempt, FallbackChain
 from siftwell.reading.pages import PageCache, Parser
 from siftwell.reading.site_apis import SiteApi
 from siftwell.records.documents import Document
-from siftwell.settings.net import MEGABYTE
+from siftwell.settings.cache import MEGABYTE
 from siftwell.settings.reading import ReadingSettings
 from siftwell.store.cache import Cache
 from siftwell.store.database import Store

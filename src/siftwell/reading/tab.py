@@ -15,7 +15,7 @@ from siftwell.net.client import HttpClient
 from siftwell.net.failures import NetError, Refused, TooLarge
 from siftwell.net.wire import Response
 from siftwell.reading.signals import is_html
-from siftwell.settings.net import MEGABYTE
+from siftwell.settings.cache import MEGABYTE
 from siftwell.settings.reading import ReadingSettings
 
 _CAN_BRING_TEXT = ("document", "script", "xhr", "fetch")

@@ -11,7 +11,6 @@ from siftwell.report import wording
 from siftwell.report.blocks import Mark, Node, Row, Span, Spans, citation_spans
 from siftwell.report.references import Numbering, title_of
 from siftwell.text.safe import one_line
-from siftwell.text.words import terms
 
 _MOST_BARS = 40
 _FEW_COLUMNS = 5  # a row of so few is taken in at a glance
@@ -33,6 +32,10 @@ def table_node(table: ReportTable, numbering: Numbering) -> Node:
 
 def with_the_cell_marked(statements: Sequence[Statement], question: str) -> list[Statement]:
     """Where a long row decides, and the question names one of its columns in full, only that cell is marked."""
+    if not any(statement.kind == "header" for statement in statements):
+        return list(statements)
+    from siftwell.text.words import terms  # slow to import
+
     asked, header, narrowed = set(terms(question)), list[set[str]](), []
     for statement in statements:
         if statement.kind == "header":

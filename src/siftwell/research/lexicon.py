@@ -5,13 +5,14 @@ None depends on letter case or punctuation, which people leave out.
 
 import re
 
+from siftwell.text.patterns import deferred
 from siftwell.text.words import terms
 
 
 def _any_of(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """`spaced` must match whole words; `unspaced` is for scripts that do not part them."""
     pattern = rf"(?<![^\W\d])(?:{' '.join(spaced.split()).replace('| ', '|')})(?![^\W\d])"
-    return re.compile(f"{pattern}|{unspaced}" if unspaced else pattern, re.IGNORECASE)
+    return deferred(re.compile, f"{pattern}|{unspaced}" if unspaced else pattern, re.IGNORECASE)
 
 
 def _set(text: str) -> frozenset[str]:
@@ -36,21 +37,21 @@ QUESTION_WORD = _any_of(
     "who|whom|whose|what|when|where|which|how|why|chi|che|cosa|qual[ei]?|quando|dove|quant[oaie]|come|perch[eé]",
     "무엇|언제|어디|누구|얼마|몇|어떻게|왜|什么|哪|谁|多少|几|何",
 )
-FIRST_PERSON = re.compile(r"\b(?:i(?= [a-z]|['’])|my|me|we|our)\b", re.IGNORECASE)
+FIRST_PERSON = deferred(re.compile, r"\b(?:i(?= [a-z]|['’])|my|me|we|our)\b", re.IGNORECASE)
 # Asks for a procedure or a cause, which no span of a few words gives.
 HOW_OR_WHY = _any_of(
     "why|how (?:is|are|do|does|can|could|should|would|to|come)|steps|come (?:si|posso|faccio)|perch[eé]",
     "어떻게|방법|왜|如何|怎么|怎样|为什么",
 )
 MEASURE = _any_of("how (?:many|much|long|old|often|big|large|far|high|fast|tall|wide|deep|heavy|soon)")
-WHAT_IS = re.compile(r"^what(?:['’]?s| is| are) (?:an? |the )?", re.IGNORECASE)
+WHAT_IS = deferred(re.compile, r"^what(?:['’]?s| is| are) (?:an? |the )?", re.IGNORECASE)
 WHEN = _any_of("when|(?:what|which) (?:year|date|day|month|time)")
 QUANTITY = _any_of(
     r"""price|cost|fees?|budget|allowance|salary|limit|maximum|minimum|default|size|number|rate|amount|total|age|length|
     height|weight|area|capacity|duration|period|percent(?:age)?|temperature|timeout|population|revenues?|sales|income|
     rent|deposit|wages?|profit"""
 )
-OF_IT = re.compile(r"\band (?:its|their) ([^?.,]{3,40})", re.IGNORECASE)
+OF_IT = deferred(re.compile, r"\band (?:its|their) ([^?.,]{3,40})", re.IGNORECASE)
 # Words for one thing that have other stems: irregular forms, and the few synonyms that every field shares.
 _ALIKE = """begin began begun start, build built, buy bought purchase, choose chose chosen, cost price, die died death,
     born birth, find found, give gave given, grow grew grown, hold held, keep kept retain, lead led, lose lost,
@@ -62,10 +63,11 @@ ANAPHOR = _any_of(
     r"it|its|they|them|their|he|him|she|his|her|these|those|(?:this|that|there|one)(?=\W*$| (?:is|are|be|mean|work))",
     "它|那|그",
 )
-CONTINUATION = re.compile(r"(?:and|but|also|what about|how about|what if)\b", re.IGNORECASE)
+CONTINUATION = deferred(re.compile, r"(?:and|but|also|what about|how about|what if)\b", re.IGNORECASE)
 
-VERSUS = re.compile(r"(?<!^)\s+(?:vs\.?|versus)\s+", re.IGNORECASE)
-DIFFERS = re.compile(
+VERSUS = deferred(re.compile, r"(?<!^)\s+(?:vs\.?|versus)\s+", re.IGNORECASE)
+DIFFERS = deferred(
+    re.compile,
     r"how (?:is|are|do|does) (?!(?:i|we|you|one) )(.+?) "
     r"(?:(?:different|differ|compare) (?:from|to|than|with) (.+)|and (.+) differ(?:ent)?\W*$)",
     re.IGNORECASE,
@@ -104,7 +106,9 @@ OF_TODAY = _any_of(
     r"who(?:'s| is| are| holds)|recent(?:ly)?|current(?:ly)?|latest|newest|now|just|today|this (?:week|month|year)"
 )
 # "Which country" is answered by a passage that never says "country".
-KIND_ASKED = re.compile(r"\b[Ww]hich ([a-z-]+(?: [a-z-]+(?=\W*$| (?:is|was|has|did|[a-z]+ed|won|just|recently) ))?)")
+KIND_ASKED = deferred(
+    re.compile, r"\b[Ww]hich ([a-z-]+(?: [a-z-]+(?=\W*$| (?:is|was|has|did|[a-z]+ed|won|just|recently) ))?)"
+)
 NEWEST = _any_of("latest|newest|most recent|current|ultim[aoei]", "최신|最新")
 TIME_RANGES = {
     "day": _any_of("today|yesterday|oggi", "오늘|今天"),
@@ -118,7 +122,9 @@ QUALITATIVE = _any_of(
     miglior[ei]|peggior[ei]""",
     "최고|추천|最好|最佳|最快",
 )
-SPATIAL = re.compile(r"\b(?:in|near|around|across)\ (?:the\ )?([A-Z][a-z]+(?:\ [A-Z][a-z]+)*|[A-Z]{2}\b)|\b(near me)")
+SPATIAL = deferred(
+    re.compile, r"\b(?:in|near|around|across)\ (?:the\ )?([A-Z][a-z]+(?:\ [A-Z][a-z]+)*|[A-Z]{2}\b)|\b(near me)"
+)
 
 SOURCE_TYPES = {
     "paper": _any_of(

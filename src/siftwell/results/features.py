@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from siftwell.records.results import Hit
 from siftwell.results.text_diff import Tokenized, is_decisive, tokenize
 from siftwell.results.urls import host_of
+from siftwell.text.patterns import deferred
 
 _COMPARED_CHARACTERS = 600
 _LONGEST_SITE_NAME = 5  # content words
 _LEAST_OVERLAP = 0.5
-_SEPARATOR = re.compile(r"\s+(?:[-–—·•»:]|::|--)\s+|\s*[|｜]\s*|(?<=[\u3400-\u9fff])[-_—]+(?=[\u3400-\u9fff])")
-_CUT = re.compile(r"(?:\.{3}|…)\s*$")
-_FILE_LABEL = re.compile(r"^(?:\[(?:PDF|DOC|HTML|PPT)\]|\(PDF\))\s*", re.I)
-_DATE_LABEL = re.compile(
-    r"^(?:\w{3,9}\.? \d\d?, \d{4}|\d\d? \w{3,9}\.? \d{4}|\d+ \w+ ago|[\d. /-]{8,13})\s*(?:[—–·-]|\.{3})\s"
+_SEPARATOR = deferred(
+    re.compile, r"\s+(?:[-–—·•»:]|::|--)\s+|\s*[|｜]\s*|(?<=[\u3400-\u9fff])[-_—]+(?=[\u3400-\u9fff])"
+)
+_CUT = deferred(re.compile, r"(?:\.{3}|…)\s*$")
+_FILE_LABEL = deferred(re.compile, r"^(?:\[(?:PDF|DOC|HTML|PPT)\]|\(PDF\))\s*", re.I)
+_DATE_LABEL = deferred(
+    re.compile, r"^(?:\w{3,9}\.? \d\d?, \d{4}|\d\d? \w{3,9}\.? \d{4}|\d+ \w+ ago|[\d. /-]{8,13})\s*(?:[—–·-]|\.{3})\s"
 )
 
 

@@ -8,16 +8,17 @@ from itertools import groupby
 from rapidfuzz.distance import OSA, Indel
 
 from siftwell.text.negation import NEGATING_WORDS
+from siftwell.text.patterns import deferred
 from siftwell.text.stopwords import STOPWORDS
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # kana, Han and Hangul: a character is a token
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e4e"  # vowel signs, which \w leaves out
-_TOKEN = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?")
-_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
-_HAN = re.compile("[\u3400-\u9fff]")
-_CONTRACTED_NOT = re.compile(r"(?i)(?:n['’]t|(?<=\bcan)not)\b")
-_TWO_LETTERS = re.compile("[a-z]/[a-z]")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_TOKEN = deferred(re.compile, rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+(?:\+\+|#)?")
+_UNSPACED_CHARACTER = deferred(re.compile, f"[{_UNSPACED}]")
+_HAN = deferred(re.compile, "[\u3400-\u9fff]")
+_CONTRACTED_NOT = deferred(re.compile, r"(?i)(?:n['’]t|(?<=\bcan)not)\b")
+_TWO_LETTERS = deferred(re.compile, "[a-z]/[a-z]")
+_THOUSANDS = deferred(re.compile, r"(?<=\d),(?=\d{3}(?!\d))")
 
 
 def _set(words: str) -> frozenset[str]:

@@ -6,8 +6,6 @@ from pydantic import Field, SecretStr, field_validator
 
 from siftwell.settings.cache import CacheSettings
 
-MEGABYTE = 1_000_000
-
 
 class NetSettings(CacheSettings):
     allow_private: bool = Field(False, description="Read result pages on loopback and private addresses.")

@@ -5,7 +5,7 @@ import re
 from pydantic import Field, SecretStr, field_validator
 
 from siftwell.settings.base import BaseGroup
-from siftwell.settings.net import MEGABYTE
+from siftwell.settings.cache import MEGABYTE
 
 
 class ServerSettings(BaseGroup):

@@ -7,28 +7,36 @@ from functools import lru_cache
 import regex
 
 from siftwell.sources import framing
+from siftwell.text.patterns import deferred
 from siftwell.text.stopwords import STOPWORDS
 
 _WORD = r"[\p{L}\p{N}\p{M}_\u200c\u200d]+"
-_TOKEN = regex.compile(rf"(?:(?<![\w.])\.(?=\p{{L}}))?{_WORD}(?:(?:::|[-./&@'’]){_WORD})*(?:\+\+|(?<=\p{{L}})#(?!\w))?")
-_QUOTED = regex.compile(r"""`[^`]{1,80}`|"[^"]{1,80}"|“[^”]{1,80}”|«[^»]{1,80}»|(?<!\w)'[^']{1,80}'(?!\w)""")
-_SENTENCE_END = regex.compile(r"(?<=[?!。？！])\s+|(?<=(?:[^\s.]{3}|\s[\p{Ll}\d]{2})\.)\s+(?=\p{Lu})|\n+|, but ")
-_CLITIC = regex.compile(r"(?i)['’](?:s|m|d|re|ve|ll)$|^(?:[cdjlmnst]|qu|\w{1,4}ll|un)['’](?=\p{L})")
-_IDENTIFIER = regex.compile(r"[_.:/+#&]|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{L}-?\d|\d\p{L}")
+_TOKEN = deferred(
+    regex.compile, rf"(?:(?<![\w.])\.(?=\p{{L}}))?{_WORD}(?:(?:::|[-./&@'’]){_WORD})*(?:\+\+|(?<=\p{{L}})#(?!\w))?"
+)
+_QUOTED = deferred(regex.compile, r"""`[^`]{1,80}`|"[^"]{1,80}"|“[^”]{1,80}”|«[^»]{1,80}»|(?<!\w)'[^']{1,80}'(?!\w)""")
+_SENTENCE_END = deferred(
+    regex.compile, r"(?<=[?!。？！])\s+|(?<=(?:[^\s.]{3}|\s[\p{Ll}\d]{2})\.)\s+(?=\p{Lu})|\n+|, but "
+)
+_CLITIC = deferred(regex.compile, r"(?i)['’](?:s|m|d|re|ve|ll)$|^(?:[cdjlmnst]|qu|\w{1,4}ll|un)['’](?=\p{L})")
+_IDENTIFIER = deferred(regex.compile, r"[_.:/+#&]|\p{Ll}\p{Lu}|\p{Lu}{2}|\p{L}-?\d|\d\p{L}")
 # What is particular to one machine or one moment: no page holds it.
-_NOISE = regex.compile(
+_NOISE = deferred(
+    regex.compile,
     r"(?<!\S)['\"(]?(?:[a-zA-Z]:\\|~?/[\w.-]+/|\./)\S*|\b(?:0x)?[\da-f]{12,}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-\S+"
-    r"|\b\d{4}-\d\d-\d\dT[\d:.]+Z?|\b\d\d:\d\d:\d\d\S*|\bline \d+|\S{200,}"
+    r"|\b\d{4}-\d\d-\d\dT[\d:.]+Z?|\b\d\d:\d\d:\d\d\S*|\bline \d+|\S{200,}",
 )
-_ERROR = regex.compile(
+_ERROR = deferred(
+    regex.compile,
     r"\b(?:\w{1,60}(?:Error|Exception|Warning)|[eE]rror(?:\[\w+\]| [A-Z]*\d+)?|ERROR|FATAL|PANIC|fatal|panic)"
-    r":(?=\s)|\bSegmentation fault\b"
+    r":(?=\s)|\bSegmentation fault\b",
 )
-_ERROR_END = regex.compile(
+_ERROR_END = deferred(
+    regex.compile,
     r"""\n|(?<=[.?!])\s|\s(?:at \S+ ?\(|File "|[A-Z]{4,}(?: \d+)?:|-->|\^|During handling)"""  # the next line of output
-    r"|(?<!:)\s(?=(?:Any|Can|Does|How|Is|What|Why) [^.?]{0,200}\?)"  # or the question about it
+    r"|(?<!:)\s(?=(?:Any|Can|Does|How|Is|What|Why) [^.?]{0,200}\?)",  # or the question about it
 )
-_CHAINED = regex.compile(r"Traceback \(|Caused by:")
+_CHAINED = deferred(regex.compile, r"Traceback \(|Caused by:")
 _LONGEST_ERROR = 200
 _LONGEST_SENTENCE = 1000
 _LONGEST_NAME = 6  # words

@@ -6,8 +6,7 @@ import time
 import zlib
 from collections.abc import Callable, Collection, Iterable
 
-from siftwell.settings.cache import CacheSettings
-from siftwell.settings.net import MEGABYTE
+from siftwell.settings.cache import MEGABYTE, CacheSettings
 from siftwell.store.database import Store
 
 # A run in progress, here or in another process, has not yet pinned the pages that it will cite.

@@ -10,12 +10,13 @@ from siftwell.records.documents import CELL_BREAK, Block, Document, split_cells
 from siftwell.records.report import Citation
 from siftwell.tabular.schema import Column, Schema, Value
 from siftwell.tabular.values import decimal_mark, typed_column
+from siftwell.text.patterns import deferred
 
 _TOTAL = r"""(?:grand|sub|overall)?[ -]?totals?|sum|totale?s?|totaal|totaux|totalt|(?:gesamt|zwischen)?summe
     |(?:ins)?gesamt|somme|suma|summa|итого|всего|[合总總小][计計]|[합총소]계|average|mean|avg"""
-_ONLY_TOTAL = re.compile(rf"(?ix)\W*(?:{_TOTAL})\W*(?:\(.*\))?")
-_NAMES_A_TOTAL = re.compile(rf"(?ix)\W*(?:{_TOTAL}|all)\b.{{0,60}}|.{{1,60}}\b(?:{_TOTAL})\W*")
-_HAS_TOTAL = re.compile(rf"(?ix)\b(?:{_TOTAL}|all)\b")
+_ONLY_TOTAL = deferred(re.compile, rf"(?ix)\W*(?:{_TOTAL})\W*(?:\(.*\))?")
+_NAMES_A_TOTAL = deferred(re.compile, rf"(?ix)\W*(?:{_TOTAL}|all)\b.{{0,60}}|.{{1,60}}\b(?:{_TOTAL})\W*")
+_HAS_TOTAL = deferred(re.compile, rf"(?ix)\b(?:{_TOTAL}|all)\b")
 _NOTE_WORDS = 5
 
 Typed = list[tuple[Column, list[Value]]]

@@ -12,17 +12,19 @@ from typing import NamedTuple
 from siftwell.extraction.names import MONTHS
 from siftwell.tabular.schema import Column, Stray, Value, shown
 from siftwell.text.dates import day_comes_first, is_ambiguous, parse_date, stated_date
+from siftwell.text.patterns import deferred
 
 _TYPED_SHARE = 0.7  # of the filled cells
 _SAMPLES = 8
-_FULL_WIDTH = re.compile("[０-９]")
+_FULL_WIDTH = deferred(re.compile, "[０-９]")
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_DAY_NUMBER = re.compile(r"[3-5]\d{4}(?:\.\d+)?")  # as a spreadsheet counts them
-_BLANK = re.compile(r"(?i)[$€£]? ?[-–—−?.…]* ?€?|#?n[/.]?a\.?|null|nan|none|nil|unknown|tb[acd]|\\N")
+_DAY_NUMBER = deferred(re.compile, r"[3-5]\d{4}(?:\.\d+)?")  # as a spreadsheet counts them
+_BLANK = deferred(re.compile, r"(?i)[$€£]? ?[-–—−?.…]* ?€?|#?n[/.]?a\.?|null|nan|none|nil|unknown|tb[acd]|\\N")
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|KRW|SEK|NOK|DKK|PLN|BRL|MXN|kr\.?|Rs\.?"
 _SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "st": "th", "nd": "th", "rd": "th"}
-_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?", re.ASCII)
-_FIGURE = re.compile(
+_PLAIN = deferred(re.compile, r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?", re.ASCII)
+_FIGURE = deferred(
+    re.compile,
     rf"""'?(?P<open>\(?)(?P<sign>[-+−–]?)\ ?(?:(?P<currency>{_CURRENCY})\ ?)?(?P<inner>[-−(]?)
     (?P<digits>\d{{1,3}}(?:[ '’]\d{{3}})+(?:[.,]\d+)?|\d[\d.,]*(?<![.,])|[.,]\d+)(?P<power>[eE][-+]?\d\d?)?(?:[.,]-|\.)?
     (?:\ ?(?P<scale>thousand|million|billion|bn)\b)?(?P<shut>\)?)
@@ -33,22 +35,23 @@ _FIGURE = re.compile(
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "bn": 9}
 _SCALES_OF_MONEY = {"k": 3, "m": 6, "b": 9}
 _SPELLINGS = {
-    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
-    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
+    ".": deferred(re.compile, r"(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
+    ",": deferred(re.compile, r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
 }
-_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_CODE = re.compile(r"0\d\d+|\d{19,}")
-_LABEL_NAME = re.compile(
-    r"(?i)#$|(?:\b|_)(?:id|nr|no|num|number|code|zip|pos|place)\.?$|\b(?:rank|position|standing)s?\b"
+_EITHER_WAY = deferred(re.compile, r"[1-9]\d{0,2}[.,]\d{3}")
+_CODE = deferred(re.compile, r"0\d\d+|\d{19,}")
+_LABEL_NAME = deferred(
+    re.compile, r"(?i)#$|(?:\b|_)(?:id|nr|no|num|number|code|zip|pos|place)\.?$|\b(?:rank|position|standing)s?\b"
 )
 
 MONTH_NUMBERS = {name[:end].lower(): at for at, name in enumerate(MONTHS, 1) for end in (3, None)} | {"sept": 9}
-_TIME = re.compile(r"(?i),?[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(?:Z| UTC|[-+]\d\d:?\d\d)?$")
-_IN_FIGURES = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}|\d{4} ?[年년].+[日일]")
-_IN_WORDS = re.compile(
-    r"(?:\w+day,? )?(?:(\d\d?)(?:st|nd|rd|th|\.)?[ -])?([^\W\d]{3,})\.?[ -](?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4}|\d\d)"
+_TIME = deferred(re.compile, r"(?i),?[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(?:Z| UTC|[-+]\d\d:?\d\d)?$")
+_IN_FIGURES = deferred(re.compile, r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}|\d{4} ?[年년].+[日일]")
+_IN_WORDS = deferred(
+    re.compile,
+    r"(?:\w+day,? )?(?:(\d\d?)(?:st|nd|rd|th|\.)?[ -])?([^\W\d]{3,})\.?[ -](?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4}|\d\d)",
 )
-_MONTH = re.compile(r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])")
+_MONTH = deferred(re.compile, r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])")
 
 
 class Figure(NamedTuple):

@@ -2,6 +2,8 @@
 
 import regex
 
+from siftwell.text.patterns import deferred
+
 _WORDS = {
     "en": "not no never none neither nothing nobody cannot without unable lack lacks lacked lacking impossible",
     "it": "non mai nessun nessuno nessuna senza",
@@ -19,7 +21,7 @@ _PATTERNS = {
     **{language: "|".join(parts.split()) for language, parts in _PARTS.items()},
 }
 _PATTERNS["en"] += r"|\bfail(?:s|ed)? to\b|n['’]t\b"
-_NEGATION = {language: regex.compile(pattern, regex.I) for language, pattern in _PATTERNS.items()}
+_NEGATION = {language: deferred(regex.compile, pattern, regex.I) for language, pattern in _PATTERNS.items()}
 
 NEGATING_WORDS = frozenset(" ".join((*_WORDS.values(), *_PARTS.values())).split())
 """Of all languages, for a text too short to tell its own."""

@@ -6,10 +6,11 @@ import unicodedata
 import regex
 import Stemmer
 
+from siftwell.text.patterns import deferred
 from siftwell.text.stopwords import STOPWORDS
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}"
-_WORD = regex.compile(rf"([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)", regex.V1)
+_WORD = deferred(regex.compile, rf"([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)", regex.V1)
 _stemmers = threading.local()  # a stemmer keeps state, so each thread has its own
 
 

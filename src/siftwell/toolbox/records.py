@@ -14,6 +14,8 @@ from siftwell.records.documents import Document, Passage
 from siftwell.records.results import Problem, Result
 from siftwell.sources.base import DocumentEntry
 
+GIVEN_WHOLE = 40_000  # characters; a model is shown so little at once, with no search
+
 
 @dataclass(frozen=True)
 class Selection:

@@ -18,7 +18,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from siftwell.errors import InputError, SiftwellError
-from siftwell.settings.net import MEGABYTE
+from siftwell.settings.cache import MEGABYTE
 from siftwell.settings.server import ServerSettings
 from siftwell.text.safe import printable
 

@@ -19,8 +19,8 @@ from siftwell.net.client import HttpClient
 from siftwell.net.failures import Disallowed, NetError, Resting, TooLarge, TooManyRedirects
 from siftwell.net.wire import Response
 from siftwell.reading import signals
+from siftwell.settings.cache import MEGABYTE
 from siftwell.settings.loading import Settings
-from siftwell.settings.net import MEGABYTE
 
 MAX_SITEMAPS = 50
 CONNECTIONS = 2

@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -22,15 +23,19 @@ def layers():
     return {part: int(level) for level, part in rows}
 
 
+@cache
 def imports():
-    for file in SOURCE.rglob("*.py"):
-        part = file.relative_to(SOURCE).parts[0].removesuffix(".py")
+    """For each module, the package's modules that it imports, be it only within a function or for a type."""
+    names = {file: ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts) for file in SOURCE.rglob("*.py")}
+    files = {name.removesuffix(".__init__"): file for file, name in names.items()}
+    graph = {module: set() for module in files}
+    for module, file in files.items():
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for package, target, *_ in (f"{prefix}{alias.name}.".split(".") for alias in node.names):
-                    if package == "siftwell" and target != part and not part.startswith("__"):
-                        yield file.relative_to(SOURCE), part, target
+                targets = (prefix + alias.name for alias in node.names)
+                graph[module] |= {name if name in files else prefix[:-1] for name in targets} & files.keys()
+    return graph
 
 
 def test_every_part_has_its_layer():
@@ -40,7 +45,10 @@ def test_every_part_has_its_layer():
 
 def test_imports_point_down():
     level = layers()
-    assert [f"{file} imports {target}" for file, part, target in imports() if level[target] <= level[part]] == []
+    for module, targets in imports().items():
+        part = f"{module}.".split(".")[1]
+        for other in {f"{target}.".split(".")[1] for target in targets} - {part} if part in level else ():
+            assert level[other] > level[part], f"{module} imports {other}"
 
 
 @pytest.mark.parametrize("start", ["import siftwell.fusion", "from siftwell.cli import app"])
@@ -55,12 +63,15 @@ def test_the_public_surface_is_the_one_that_is_promised():
     assert pinned.SURFACE.read_text(encoding="utf-8") == pinned.public_surface()
 
 
-def test_the_modules_of_the_api_import_each_other_without_a_circle():
-    graph = {
-        ".".join(("siftwell", *file.relative_to(SOURCE).with_suffix("").parts)): re.findall(
-            r"from (siftwell\.api\.[\w.]+) import", file.read_text(encoding="utf-8")
-        )
-        for file in (SOURCE / "api").glob("*.py")
-    }
-    order = list(TopologicalSorter(graph).static_order())  # raises CycleError
+def test_no_modules_import_each_other_in_a_circle():
+    order = list(TopologicalSorter(imports()).static_order())  # raises CycleError
+    assert "siftwell.api.engine" in imports()["siftwell.api.asking"]
     assert order.index("siftwell.api.engine") < order.index("siftwell.api.asking")
+
+
+def test_no_scripts_import_each_other_in_a_circle():
+    scripts = (SOURCE / "web" / "static" / "js").glob("*.js")
+    graph = {file.name: re.findall(r'(?:from |import[ (])"\./(.+?)"', file.read_text("utf-8")) for file in scripts}
+    order = list(TopologicalSorter(graph).static_order())
+    assert "reader.js" in graph["sources.js"]
+    assert order.index("reader.js") < order.index("sources.js")

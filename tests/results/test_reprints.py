@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from siftwell.results.reprints import group_reprints
+from siftwell.results.reprints import group_alike, group_reprints
+from tests.support.contracts import CONTRACTS
 
 LATIN = [f"{a}{b}{c}" for a in ("ta", "ke", "mo", "ri", "su") for b in "bdglmnprst" for c in ("a", "en", "ion", "us")]
 HAN = [chr(code) for code in range(0x4E00, 0x5200)]
@@ -39,3 +40,21 @@ def test_overlaps_form_no_chain():
     text = prose(1, 3000)
     windows = [text[start : start + 6000 - start // 100] for start in (0, 1800, 3600, 5400)]
     assert group_reprints(windows) == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize("private", [range(9), ()], ids=["own files", "web"])
+def test_texts_made_from_one_template_are_no_reprints(private):
+    texts = list(CONTRACTS.values())
+    texts.append(f"A copy for the file.\n\n{texts[6]}")
+    assert group_alike(texts) == [list(range(9))]
+    assert group_reprints(texts, private=private) == [[0], [1], [2], [3], [4], [5], [6, 8], [7]]
+
+
+def test_a_syndicated_story_may_have_its_own_dateline_units_and_footer():
+    def story(paper, day, length, year):
+        body = f"{prose(1, 150)} it is {length} long and {prose(2, 150)}"
+        head = f"Sea wall opens at last. Published by the {paper} on {day} March 2024 at {day}:15."
+        return f"{head} {body} Copyright {year} {paper}. All rights reserved."
+
+    texts = [story("Courier", 3, "10 miles", 2024), story("Herald", 4, "16 km", 2025)]
+    assert group_reprints(texts) == [[0, 1]]

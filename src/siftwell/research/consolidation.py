@@ -14,13 +14,12 @@ from siftwell.research import formulas
 from siftwell.research.evidence import Aspect
 from siftwell.research.state import Page, RunState
 from siftwell.research.steps import COVERS, Draft, JudgedPage, Judgement
-from siftwell.results.reprints import group_reprints
+from siftwell.results.reprints import COMPARED, group_reprints
 from siftwell.results.trust import reassess, recency
 from siftwell.results.urls import registered_domain
 from siftwell.settings.loading import Settings
 from siftwell.text.words import words
 
-_COMPARED = 40_000  # characters of a page, in looking for reprints
 _SAME_WORDING = 80  # percent
 _VITAL = re.compile(r"\d+|(?<= )[A-Z]\w+|\b(?:no|not|non|never)\b|n['’]t|[不没未않없]")
 
@@ -59,8 +58,9 @@ def measure_coverage(state: RunState, judgement: Judgement, today: dt.date, sett
     ]
     relevant = [source for source in judged if source.relevance >= formulas.RELEVANT]
     sources = {source.doc_id: source for source in judged}
-    texts = [state.pages[source.doc_id].document.text[:_COMPARED] for source in relevant]
-    for first, *copies in group_reprints(texts, settings.reprint_overlap):
+    texts = [state.pages[source.doc_id].document.text[:COMPARED] for source in relevant]
+    private = {at for at, source in enumerate(relevant) if state.pages[source.doc_id].private}
+    for first, *copies in group_reprints(texts, settings.reprint_overlap, private):
         for at in copies:
             sources[relevant[at].doc_id] = replace(relevant[at], reprint_of=relevant[first].source_id)
     best: dict[str, float] = {}

@@ -18,6 +18,7 @@ from siftwell.research.links import is_a_pointer
 from siftwell.research.names import bare_title, heading_of, mentions
 from siftwell.research.state import Retrieved, RunState
 from siftwell.research.steps import COVERS, JudgedPage, Judgement
+from siftwell.research.templates import of_the_party
 from siftwell.research.terms import bag, coverage, weighed_terms
 from siftwell.text.folding import fold_name
 from siftwell.text.words import words
@@ -137,7 +138,8 @@ def _bears_out(lead: Evidence, part: Finding, whole: Finding, state: RunState) -
 def _about(side: Aspect, lists: Sequence[Retrieved], state: RunState) -> list[Retrieved]:
     """Only the passages that name the side; of a thing that has a page or an entry of its own, only that."""
     name = state.corrected(side.name)
-    wanted = weighed_terms(name, state.language, state.counts)
+    wanted, need = weighed_terms(name, state.language, state.counts), need_of(side, state)
+    lists = [replace(found, matches=tuple(of_the_party(found.matches, need, state))) for found in lists]
 
     def is_titled(passage: Passage) -> bool:
         titles = (passage.title, bare_title(passage.title), heading_of(passage).partition("(")[0])

@@ -13,6 +13,7 @@ from siftwell.research import lexicon, recency
 from siftwell.research.evidence import Aspect, Evidence, Need, Unit
 from siftwell.research.hops import hop_to
 from siftwell.research.state import Retrieved, RunState
+from siftwell.research.templates import of_the_party
 from siftwell.research.terms import Term, bag, coverage, holds_identifier, weighed_terms
 from siftwell.research.units import units_of
 from siftwell.research.values import asked_values, value_in
@@ -51,6 +52,7 @@ def leads_of(need: Need, lists: Sequence[Retrieved], state: RunState) -> list[Ev
         if not retrieved.subquery.hops
         for match in retrieved.matches
     ]
+    matches = of_the_party(matches, need, state)
     retired = recency.superseded({match.passage.doc_id for match in matches}, state)
     leads = [_evidence(ranked, need, state) for ranked in _ranked(need.text, matches, state)]
     leads = [replace(lead, score=lead.score - _SUPERSEDED * (lead.passage.doc_id in retired)) for lead in leads]
@@ -122,7 +124,8 @@ def lacking_in(passage: Passage, unit: Unit, need: Need, state: RunState, *, alo
     text = passage.text
     for row in rows if unit.kind == "row" else ():
         text = text.replace(row, "") if len(split_cells(row)) > 1 else text  # a row of one cell heads others
-    above = (*document.names, passage.title, *passage.headings, passage.table_head, str(document.date or ""))
+    names = (*document.names, *passage.names, passage.title, *passage.headings)
+    above = (*names, passage.table_head, str(document.date or ""))
     implied = implied_words(values_in(unit.text[:_LONGEST_UNIT], need.language))
     said = " ".join((*above, implied, unit.read_as, "" if alone and unit.kind != "row" else text))
     held = bag(said, need.language)

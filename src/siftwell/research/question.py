@@ -237,6 +237,8 @@ def _contrasted(text: str) -> tuple[str, ...]:
         return ()
     if cue[0].isascii():
         listed = re.split(r"[:;?]|\.\s|,? (?:and )?(?:which|what|when)\s|\s(?:for|in|on)\s", text[cue.end() :])[0]
+        # In "the fee of Acme and Birch", the fee is what is asked of both.
+        listed = re.sub(r"^ the [a-z -]+ of (?=[A-Z])(?!.* of )", "", listed)
     else:  # Chinese and Korean name the things first
         listed = re.sub(r"(?:之间)?(?:的|有什么|有何|有哪些|의)?\s*$", "", text[: cue.start()])
     return _distinct(_LIST_SEPARATOR.split(listed.strip()))

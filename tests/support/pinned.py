@@ -1,9 +1,11 @@
 """The two lists that are kept in step with the code. `python -m tests.support.pinned` writes them anew."""
 
 import inspect
+import json
 import textwrap
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Literal, get_args, get_origin
 
 import typer
 
@@ -19,7 +21,7 @@ from siftwell.web.app import create_app
 ROOT = Path(__file__).parents[2]
 SURFACE = ROOT / "tests" / "public_surface.txt"
 SETTINGS_PAGE = ROOT / "docs" / "settings.md"
-REFERENCE = "## Reference\n"
+REFERENCE = "## Settings\n"
 # What another package needs to add a source, as CONTRIBUTING.md shows.
 FOR_SOURCES = {
     results: ("Hit", "Query", "Reply"),
@@ -36,7 +38,7 @@ def public_surface():
         for name in names:
             value = getattr(module, name)
             parameters = () if name.endswith("Error") else inspect.signature(value).parameters
-            entries.append([f"{module.__name__}.{name}:", *(one for one in parameters if not one.startswith("_"))])
+            entries.append([f"{module.__name__}.{name}:", *(each for each in parameters if not each.startswith("_"))])
     for name, command in _commands(typer.main.get_command(app)):
         flags = [flag for option in command.params for flag in option.opts if flag.startswith("-")]
         entries.append([f"siftwell {name}:", *flags])
@@ -44,10 +46,13 @@ def public_surface():
     spec = create_app(SimpleNamespace(settings=Settings())).openapi()
     for path, calls in spec["paths"].items():
         for method, call in calls.items():
-            entries.append([f"{method.upper()} {path}:", *(one["name"] for one in call.get("parameters", ()))])
-    entries += [[f"JSON {name}:", *one.get("properties", ())] for name, one in spec["components"]["schemas"].items()]
+            entries.append([f"{method.upper()} {path}:", *(field["name"] for field in call.get("parameters", ()))])
+    entries += [
+        [f"JSON {name}:", *shape.get("properties", ())] for name, shape in spec["components"]["schemas"].items()
+    ]
     return "".join(
-        textwrap.fill(" ".join(one), 120, subsequent_indent="    ", break_on_hyphens=False) + "\n" for one in entries
+        textwrap.fill(" ".join(entry), 120, subsequent_indent="    ", break_on_hyphens=False) + "\n"
+        for entry in entries
     )
 
 
@@ -57,24 +62,31 @@ def _commands(group, lead=""):
 
 
 def settings_page():
-    """The page's own opening, then a table for each group."""
+    """The page's own opening, then each group of settings, and each command."""
     page, listed = SETTINGS_PAGE.read_text(encoding="utf-8").partition(REFERENCE)[0] + REFERENCE, set()
     for group in reversed(Settings.__mro__[1:]):
         if names := [name for name in getattr(group, "model_fields", ()) if name not in listed]:
-            title = inspect.getmodule(group).__doc__.partition(".")[0]
-            page += f"\n### {title}\n\n| setting | default | meaning |\n|---|---|---|\n"
-            page += "".join(_row(name, group.model_fields[name]) for name in names)
+            page += f"\n### {inspect.getmodule(group).__doc__.partition('.')[0]}\n\n"
+            page += "".join(_setting(name, group.model_fields[name]) for name in names)
             listed.update(names)
-    return page
+    page += "\n## Commands\n\n`siftwell COMMAND --help` explains each option.\n\n"
+    return page + "".join(_command(name, command) for name, command in _commands(typer.main.get_command(app)))
 
 
-def _row(name, field):
+def _setting(name, field):
     default = None if field.default_factory else field.default
-    shown = (
-        str(default).lower() if isinstance(default, bool) else list(default) if isinstance(default, tuple) else default
-    )
-    cells = (f"`{name}`", "" if default in (None, (), "") else f"`{shown}`", field.description)
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
+    value = "" if default in (None, (), "") else f"={json.dumps(default, separators=(',', ':'))}"
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    limits = [f"or `{choice}`" for choice in choices if choice != default]
+    limits += [f"up to {rule.le:,.0f}" for rule in field.metadata if hasattr(rule, "le")]
+    return f"- `{name}{value}`{''.join(f' ({limit})' for limit in limits)}: {field.description}\n"
+
+
+def _command(name, command):
+    arguments = [(part.metavar or part.name).upper() for part in command.params if part.param_type_name == "argument"]
+    flags = [part.opts[0] for part in command.params if part.param_type_name == "option" and not part.hidden]
+    options = f" `{' '.join(flags)}`" if flags else ""
+    return f"- **`{' '.join([name, *arguments])}`** {command.help.splitlines()[0]}{options}\n"
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ const TRUST_PARTS = {
 const RELEVANCE_PARTS = [
   ["addresses", "On the question", "How well its best passage fits the question", 30],
   ["covers", "Covers aspects", "How much of what was asked it covers", 40],
-  ["standing", "Standing", "Recency and authority, scaled down as far as the two scores above fall short", 30],
+  ["standing", "Standing", "Authority, and recency if the question needs it, times the share of the two above", 30],
 ];
 const MOST_SKIPPED = 200;
 
@@ -103,6 +103,11 @@ function entry(view, source) {
   );
 }
 
+function nameAndFolder(path) {
+  const [, folder, name] = path.match(/^(.*[\\/])?([^\\/]+[\\/]?)$/) ?? [];
+  return name && !path.includes("://") ? [name, folder] : [path, null];
+}
+
 export function leftOutCount({ dropped, problems, skipped }) {
   return dropped.length + problems.length + skipped.length;
 }
@@ -128,7 +133,7 @@ export function leftOutPanel(view) {
     ),
     group(
       "Files that were skipped or taken out",
-      view.skipped.slice(0, MOST_SKIPPED).map(({ path, reason }) => row(path, null, forThePage(reason))),
+      view.skipped.slice(0, MOST_SKIPPED).map(({ path, reason }) => row(...nameAndFolder(path), forThePage(reason))),
     ),
     unnamed > 0 && h("p.hint", {}, `The JSON export names the other ${unnamed.toLocaleString("en")}.`),
   ];

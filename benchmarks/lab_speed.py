@@ -8,16 +8,15 @@ untimed, so that Python's bytecode and ranx's compiled code are cached. The time
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import venv
 from pathlib import Path
 
 import platformdirs
+from timing import cost_of
 
 HERE = Path(__file__).resolve().parent
 TINY = {
@@ -36,25 +35,9 @@ def ranx_python():
     return python
 
 
-def run(command, environment=os.environ):
-    """Wall seconds, processor seconds, peak MiB and the output of one process."""
-    environment = {name: value for name, value in environment.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            sys.exit(f"{command[:4]} failed:\n{errors.read()}")
-        peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-        return wall, usage.ru_utime + usage.ru_stime, peak, output.read()
-
-
 def in_a_row(commands):
-    """Like `run`, for processes that follow each other. The output is that of the last."""
-    walls, processors, peaks, outputs = zip(*map(run, commands), strict=True)
+    """Like `cost_of`, for processes that follow each other. The output is that of the last."""
+    walls, processors, peaks, outputs = zip(*map(cost_of, commands), strict=True)
     return sum(walls), sum(processors), max(peaks), outputs[-1]
 
 
@@ -71,7 +54,7 @@ def race(title, commands, repeats):
     maps = {"siftwell": json.loads(outputs["siftwell"])["runs"]["fused"]["map"], "ranx": float(outputs["ranx"])}
     rounds = [{side: in_a_row(command)[:3] for side, command in commands.items()} for _ in range(repeats)]
     medians = {side: [statistics.median(one[side][part] for one in rounds) for part in range(3)] for side in commands}
-    print(f"\n{title} (medians of {repeats})\n{'':10}{'wall s':>9}{'CPU s':>9}{'peak MiB':>10}{'MAP':>8}")
+    print(f"\n{title} (medians of {repeats})\n{'':10}{'wall s':>9}{'CPU s':>9}{'peak MB':>10}{'MAP':>8}")
     for side, (wall, processor, peak) in medians.items():
         print(f"{side:10}{wall:9.2f}{processor:9.2f}{peak:10.0f}{maps[side]:8.4f}")
     wall, processor, peak = (theirs / ours for ours, theirs in zip(*medians.values(), strict=True))

@@ -4,7 +4,7 @@ import re
 import threading
 
 from tests.support.pdfs import make_pdf
-from tests.support.scripted import ScriptedModel, search
+from tests.support.scripted import ScriptedModel, confirming, search
 from tests.support.server import Response, Server
 from tests.web.browsing import MARKUP, drop, expect, menu, visit
 from tests.web.serving import ANSWER, QUESTION, model_server, started
@@ -142,7 +142,7 @@ def test_a_models_text_streams_in_and_then_shows_what_was_not_confirmed(browser,
         model = ScriptedModel(host)
         draft = "The lens is cleaned **every Tuesday** [<<Tuesday>>]. Its keeper owns a parrot [<<Tuesday>>]."
         model.turns = [[search("cleaning the lens")], draft]
-        model.steps["revise"] = lambda shown: seen.wait(60) and {"sentences": []}
+        model.steps["review"] = lambda shown: seen.wait(60) and confirming(shown, n2={"verdict": "unsupported"})
         choice = {name: model.settings[name] for name in ("llm", "llm_url")}
         workspace.put("/api/model", json=choice, headers=workspace.owner)
         try:

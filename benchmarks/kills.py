@@ -15,6 +15,7 @@ import json
 import logging
 import os
 import random
+import secrets
 import shutil
 import signal
 import sqlite3
@@ -129,14 +130,16 @@ class Uploading:
 
         async with self.server() as client:
             for number, version in [*((number, 1) for number in range(5)), (1, 2), (3, 2)]:
-                url = f"/api/collections/rooms/files?path={number}.md"
+                url = f"/api/collections/rooms/files?path={number}.md&if_exists=replace"
                 (await client.put(url, content=pieces(note(number, version)))).raise_for_status()
                 say([number, version])
             await self.indexed(client)
 
     async def check(self, said):
         async with self.server() as client:
-            (await client.put("/api/collections/rooms/files?path=7.md", content=note(7, 1))).raise_for_status()
+            (
+                await client.put("/api/collections/rooms/files?path=7.md&if_exists=replace", content=note(7, 1))
+            ).raise_for_status()
             await self.indexed(client)
         [folder] = {file.parent for file in HOME.rglob("7.md")}
         held = {int(file.stem): file.read_bytes() for file in folder.iterdir()}
@@ -156,9 +159,11 @@ class Uploading:
     async def server():
         logging.getLogger("uvicorn.error").disabled = True  # it would report its cancellation, below
         address = asyncio.get_running_loop().create_future()
-        serving = asyncio.create_task(listen(load_settings(port=0), create_app, lambda url, _: address.set_result(url)))
+        settings = load_settings(port=0, token=(token := secrets.token_urlsafe()))
+        serving = asyncio.create_task(listen(settings, create_app, lambda url, _: address.set_result(url)))
         await asyncio.wait([address, serving], return_when=asyncio.FIRST_COMPLETED)
-        async with httpx2.AsyncClient(base_url=serving.result() if serving.done() else address.result()) as client:
+        url = serving.result() if serving.done() else address.result()
+        async with httpx2.AsyncClient(base_url=url, headers={"Authorization": f"Bearer {token}"}) as client:
             yield client
         serving.cancel()
         await asyncio.wait([serving])

@@ -1,4 +1,4 @@
-"""`siftwell fuse` and then `siftwell eval`, beside one process of ranx that reads, fuses by RRF and scores.
+"""Reading the runs of Robust03, fusing them by RRF and scoring the result, beside one process of ranx.
 
     python benchmarks/lab_speed.py [--ranx-python PATH] [--data FOLDER] [--repeats N]
 
@@ -8,7 +8,6 @@ untimed, so that Python's bytecode and ranx's compiled code are cached. The time
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,14 +15,14 @@ import venv
 from pathlib import Path
 
 import platformdirs
-from timing import cost_of
+from timing import Cost, cost_of, print_ratio
 
 HERE = Path(__file__).resolve().parent
-TINY = {
-    "qrels.txt": "q1 0 B 1\nq1 0 C 1\n",
-    "one.txt": "".join(f"q1 Q0 {doc} {rank} {6 - rank} one\n" for rank, doc in enumerate("ABCDE", 1)),
-    "two.txt": "".join(f"q1 Q0 {doc} {rank} {6 - rank} two\n" for rank, doc in enumerate("BCDEA", 1)),
-}
+IN_ONE_PROCESS = """
+import sys
+from siftwell.fusion import evaluate, fuse_runs
+print(evaluate(sys.argv[1], {"fused": fuse_runs(sys.argv[2:])}, "map")["runs"]["fused"]["map"])
+"""
 
 
 def ranx_python():
@@ -36,30 +35,26 @@ def ranx_python():
 
 
 def in_a_row(commands):
-    """Like `cost_of`, for processes that follow each other. The output is that of the last."""
+    """The cost of processes that follow each other, with the output of the last."""
     walls, processors, peaks, outputs = zip(*map(cost_of, commands), strict=True)
-    return sum(walls), sum(processors), max(peaks), outputs[-1]
+    return Cost(sum(walls), sum(processors), max(peaks), outputs[-1])
 
 
-def sides(qrels, runs, peer, folder):
-    siftwell, fused = [sys.executable, "-m", "siftwell"], Path(folder, "fused.run")
-    return {
-        "siftwell": [[*siftwell, "fuse", *runs, "--output", fused], [*siftwell, "eval", qrels, fused, "-m", "map"]],
-        "ranx": [[peer, HERE / "lab_peer.py", "score", qrels, *runs]],
-    }
-
-
-def race(title, commands, repeats):
-    outputs = {side: in_a_row(command)[3] for side, command in commands.items()}
-    maps = {"siftwell": json.loads(outputs["siftwell"])["runs"]["fused"]["map"], "ranx": float(outputs["ranx"])}
-    rounds = [{side: in_a_row(command)[:3] for side, command in commands.items()} for _ in range(repeats)]
-    medians = {side: [statistics.median(one[side][part] for one in rounds) for part in range(3)] for side in commands}
-    print(f"\n{title} (medians of {repeats})\n{'':10}{'wall s':>9}{'CPU s':>9}{'peak MB':>10}{'MAP':>8}")
-    for side, (wall, processor, peak) in medians.items():
-        print(f"{side:10}{wall:9.2f}{processor:9.2f}{peak:10.0f}{maps[side]:8.4f}")
-    wall, processor, peak = (theirs / ours for ours, theirs in zip(*medians.values(), strict=True))
-    each = ", ".join(f"{one['ranx'][0] / one['siftwell'][0]:.1f}" for one in rounds)
-    print(f"{'ratio':10}{wall:9.1f}{processor:9.1f}{peak:10.1f}    wall, round by round: {each}", flush=True)
+def race(qrels, runs, peer, fused, repeats):
+    siftwell = [sys.executable, "-m", "siftwell"]
+    sides = (
+        [[peer, HERE / "lab_peer.py", "score", qrels, *runs]],
+        [[sys.executable, "-c", IN_ONE_PROCESS, qrels, *runs]],
+        [[*siftwell, "fuse", *runs, "--output", fused], [*siftwell, "eval", qrels, fused, "-m", "map"]],
+    )
+    _, *turns = (list(map(in_a_row, sides)) for _ in range(repeats + 1))
+    print("| work | ranx | siftwell | ratio |\n|---|---|---|---|")
+    for side, name in ((1, "in one process"), (2, "as `fuse` and then `eval`")):
+        for measure, unit in (("processor", "s"), ("wall", "s"), ("megabytes", "MB")):
+            pairs = [(getattr(turn[0], measure), getattr(turn[side], measure)) for turn in turns]
+            print_ratio(f"{name}: {measure}", pairs, unit)
+    theirs, library, commands = (cost.output for cost in turns[-1])
+    print("MAP:", theirs.strip(), library.strip(), json.loads(commands)["runs"]["fused"]["map"])
 
 
 def main():
@@ -73,12 +68,8 @@ def main():
         parser.error(f"there is no {robust}; name the data's folder with --data")
     peer = options.ranx_python or ranx_python()
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in TINY.items():
-            Path(folder, name).write_text(text)
-        qrels, *runs = (Path(folder, name) for name in TINY)
-        race("Two runs of five documents", sides(qrels, runs, peer, folder), options.repeats)
         runs = sorted((robust / "runs").iterdir())
-        race(f"Robust03, {len(runs)} runs", sides(robust / "qrels.txt", runs, peer, folder), options.repeats)
+        race(robust / "qrels.txt", runs, peer, Path(folder, "fused.run"), options.repeats)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
 
-from siftwell.api.asking import finished_report
 from siftwell.api.engine import Engine
 from siftwell.errors import InputError, SiftwellError
 from siftwell.records.places import collection_of, file_path
@@ -117,6 +116,8 @@ def retry_request(runs: Runs, run: str) -> Request:
 
 async def ask_again(engine: Engine, watch: Watch) -> Changes:
     """The engine's settings should have `refresh`, or a page read today is not read again."""
+    from siftwell.api.asking import finished_report  # verifying needs none of the loop
+
     runs = Runs(engine.store)
     before = runs.earlier(watch.latest)
     read_at = _read_no_earlier_than(runs, before.report)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from siftwell.api.asking import finished_report
 from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
 from siftwell.api.history import saved_runs
@@ -61,6 +60,8 @@ async def resume_async(
     **settings: Any,
 ) -> Report:
     """Go on with a run that was cut short, after its last finished round."""
+    from siftwell.api.asking import finished_report  # verifying and exporting need none of the loop
+
     with saved_runs(**settings) as runs:
         run_id = runs.resolve(run)
         loaded = settings_to_search(runs, run_id, within=within, sources=sources, max_rounds=max_rounds, **settings)

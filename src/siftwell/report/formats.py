@@ -8,9 +8,7 @@ from typing import Literal, get_args
 
 from siftwell.errors import InputError
 from siftwell.records.report import Report
-from siftwell.report.bibliography import bibtex_text, csl_items
 from siftwell.report.layout import Excerpt, Layout, layout_of
-from siftwell.report.markdown import excerpt_markdown, markdown_text
 from siftwell.report.spreadsheets import Sheet, csv_text, report_xlsx, table_rows, xlsx_bytes
 from siftwell.report.tabulation import plain_node
 from siftwell.report.terminal import plain_text, table_text
@@ -39,10 +37,10 @@ def render(report: Report, format: str = "text") -> str:
     match format:
         case "json":
             return json_text(report.to_dict())
-        case "bibtex":
-            return bibtex_text(report)
-        case "csl-json":
-            return json_text(csl_items(report))
+        case "bibtex" | "csl-json":
+            from siftwell.report.bibliography import bibtex_text, csl_items
+
+            return bibtex_text(report) if format == "bibtex" else json_text(csl_items(report))
         case "csv":
             return csv_text(table_rows(report))
         case "docx" | "xlsx":
@@ -56,6 +54,8 @@ def render_layout(layout: Layout, format: str) -> str:
         case "text":
             return plain_text(layout)
         case "markdown":
+            from siftwell.report.markdown import markdown_text
+
             return markdown_text(layout)
         case "html":
             from siftwell.report.html import html_text
@@ -75,6 +75,8 @@ def render_bytes(report: Report, format: str) -> bytes:
 
 def grid_bytes(columns: Sequence[str], rows: Sheet, format: str) -> bytes:
     """Bare rows, as text, Markdown, CSV or XLSX."""
+    from siftwell.report.markdown import excerpt_markdown
+
     if format == "xlsx":
         return xlsx_bytes({"Table": [columns, *rows]})
     if format == "csv":

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -156,9 +156,9 @@ class _Walk:
             path = folder + name + ("/" if is_folder else "")
             if is_link and not os.access(entry, os.F_OK):
                 listing.vacant.add(path)
-            if self._exclude and self._unwanted.match_file(path.lower()):
+            if self._exclude and self._unwanted(path.lower()):
                 continue
-            if include and not is_folder and not self._wanted.match_file(path.lower()):
+            if include and not is_folder and not self._wanted(path.lower()):
                 continue
             if name.startswith((".", _OPEN_IN_WORD)):
                 listing.skipped[path] = HIDDEN
@@ -185,7 +185,7 @@ class _Walk:
         if place == self._root and parts:
             folder = "".join(f"{part}/" for part in parts[:-1])
             path, rules = folder + parts[-1] + "/" * is_folder, self._rules.get(folder)
-            is_left_out |= rules is None or _ignored(path, rules) or self._unwanted.match_file(path.lower())
+            is_left_out |= rules is None or _ignored(path, rules) or self._unwanted(path.lower())
         return _LEADS_TO_LEFT_OUT if is_left_out else None
 
 
@@ -211,7 +211,7 @@ def _file_reason(path: str, include: Sequence[str]) -> str | None:
     if reason == _OTHER_TYPE:
         return None if any(glob.lower().endswith(name[name.rfind(".") :].lower()) for glob in include) else reason
     naming = tuple(glob for glob in include if unwanted_name(glob.rpartition("/")[2].replace("*", "x")) == reason)
-    return None if reason == _IMAGE or _globs(naming).match_file(path.lower()) else reason
+    return None if reason == _IMAGE or _globs(naming)(path.lower()) else reason
 
 
 @lru_cache(maxsize=100_000)
@@ -257,7 +257,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 def matches_glob(globs: tuple[str, ...], path: str) -> bool:
-    return _globs(globs).match_file(path.lower())
+    return _globs(globs)(path.lower())
 
 
 def size_in(stamp: str) -> int:
@@ -297,11 +297,11 @@ def _ignore_patterns(text: str) -> _Patterns:
 
 
 @lru_cache(maxsize=16)
-def _globs(globs: tuple[str, ...]) -> "GitIgnoreSpec":
+def _globs(globs: tuple[str, ...]) -> Callable[[str], bool]:
     for glob in globs:
         if not _is_pattern(glob):
             raise InputError(f"{glob!r} is not a glob. Write it like '*.md' or 'drafts/'.")
-    return _spec_of([glob.lower().removeprefix("./") for glob in globs])
+    return _spec_of([glob.lower().removeprefix("./") for glob in globs]).match_file if globs else lambda _: False
 
 
 def _is_pattern(line: str) -> bool:

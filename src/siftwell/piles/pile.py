@@ -15,6 +15,7 @@ MOST_DOCUMENTS = 5000
 
 _AGGREGATE = re.compile(r"(?i)\b(?:total|sum|altogether|combined|average|mean|most|least|\w{3,}est)\b")
 _SAMPLE, _OPENING = 12, 400  # documents; characters
+_SLOW_TO_OPEN = 2_000_000  # characters
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,17 @@ async def pile_for(request: Request, toolbox: Toolbox, *, has_a_model: bool) -> 
     is_seen_whole = has_a_model and sum(listed.entry.characters for listed in documents) <= GIVEN_WHOLE
     if is_seen_whole and not is_chosen and _AGGREGATE.search(question):  # a table would not add them up
         return None
-    sample = [await toolbox.document(listed.entry.doc_id) for listed in documents[:: -(-len(documents) // _SAMPLE)]]
-    openings = [
-        f"{' '.join(found.document.names)} {found.name} {found.document.text[:_OPENING]}".replace("_", " ")
-        for found in sample
-    ]
+    openings = [await _opening(listed, toolbox) for listed in documents[:: -(-len(documents) // _SAMPLE)]]
     if intent := intent_of(question, openings, len(documents)):
         return Pile(intent, documents)
     if named := named_among(question, [f"{listed.name} {listed.entry.title}" for listed in documents]):
         return Pile(named[0], [documents[at] for at in named[1]])
     return Pile(Intent(question), documents) if is_chosen else None
+
+
+async def _opening(listed: ListedDocument, toolbox: Toolbox) -> str:
+    words = [listed.name, listed.entry.title]
+    if listed.entry.characters < _SLOW_TO_OPEN:
+        document = (await toolbox.document(listed.entry.doc_id)).document
+        words = [*document.names, listed.name, document.text[:_OPENING]]
+    return " ".join(words).replace("_", " ")

@@ -341,3 +341,15 @@ def test_a_pages_own_year_and_a_commands_keywords_need_no_source(model, tmp_path
     model.steps["review"] = lambda shown: confirming(shown, n3={"verdict": "follows"}, n4={"verdict": "follows"})
     report = model.ask("When did the lock close?", within=tmp_path / "canal")
     assert [bool(statement.doubt) for statement in report.statements] == [False, True, False, True]
+
+
+def test_a_count_of_rows_that_were_all_read_is_an_inference(model, tmp_path):
+    (tmp_path / "yard").mkdir()
+    rows = "".join(
+        f"| {name} | {'sunk' if 'a' in name else 'afloat'} |\n" for name in ["Ada", "Bea", "Cora", "Dot", "Edna"]
+    )
+    (tmp_path / "yard/boats.md").write_text(f"# Boats\n\n| Boat | State |\n|---|---|\n{rows}")
+    model.turns = ["Of them ***4*** are sunk. [infer <<Cora>>]\n\nAnother 40 are lost. [infer <<Cora>>]"]
+    model.steps["review"] = lambda shown: confirming(shown, n1={"verdict": "follows"}, n2={"verdict": "follows"})
+    report = model.ask("How many boats are sunk?", within=tmp_path / "yard")
+    assert (report.short_answer.text, [bool(said.doubt) for said in report.statements]) == ("4", [False, True])

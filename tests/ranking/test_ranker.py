@@ -53,3 +53,9 @@ def test_search_and_ask_put_the_same_passage_first_across_folders(tmp_path):
     first = siftwell.ask(question, within=folders).sources[0]
     listed = siftwell.search(question, within=folders)["results"]
     assert first.title == listed[0]["title"] == "Esk Valley Railway"
+
+
+def test_the_entry_of_an_identifier_leads_over_those_of_longer_ones(models):
+    longer = Passage("longer", "Settings", "The default is 9, in place of fan_speed.", headings=("night_fan_speed",))
+    own = Passage("own", "Settings", "How fast it turns. The default is 4.", headings=("fan_speed (integer)",))
+    assert best_first(models, "fan_speed default", Match(longer), Match(own))[0] == "own"

@@ -130,9 +130,12 @@ def _held_to_its_words(
     # An adapted command has its language's own words around what the source names: SELECT, sudo.
     names = absent_commands(sentence.claim, list(annotator.seen), [*given, *examples * (sentence.kind != "code")])
     names = [name for name in names if not (name.isalpha() and finding.verdict == "follows")]
+    # No arithmetic gives a count of rows or items. That is the reviewer's to make.
+    countable = sum(block.kind in ("row", "item") for passage in cited for block in passage.blocks)
+    counts = set(map(str, range(countable + 1))) if finding.verdict == "follows" else set()
     faults = [
         *figures.wrong_sums,
-        *(f'the source does not have "{figure}"' for figure in figures.absent),
+        *(f'the source does not have "{figure}"' for figure in figures.absent if figure not in counts),
         *(f"the source does not have `{name}`" for name in names),
         *filter(None, [finding.over and annotator.left_out(cited, finding.over)]),
     ]

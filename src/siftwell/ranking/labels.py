@@ -17,6 +17,7 @@ _ABOUT_CHANGES = re.compile(
     r"|\d\.\d|\b(?:19|20)\d\d\b"
 )
 _REFERENCE = re.compile(r"([^\W\d_]+) (\d+(?:\.\d+)+)")
+_IDENTIFIER = re.compile(r"\b[^\W_]+(?:_[^\W_]+)+|(?<![\w-])--\w[\w-]*")
 _RARE = 0.5
 _CAPITALISED = re.compile(r"(?<=\w )[A-Z]\w+")
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d|\.\d)")
@@ -34,13 +35,22 @@ def is_history(passage: Passage, query: str) -> bool:
 
 
 def subject_shares(query: str, language: str, passages: Sequence[Passage]) -> list[float]:
-    """Of the query's names that some file or folder is called by, such as a company's, the share in each one's own."""
+    """Of the query's names that some file or folder is called by, such as a company's, the share in each one's own.
+
+    An entry that is headed by the query's very identifier is of its subject too: to the models, `work_mem` and
+    `maintenance_work_mem` are much alike.
+    """
     labels = [" ".join((*passage.names, passage.title)) for passage in passages]
     held = {label: set(stems_of(label, language)) for label in set(labels)}
     rare = (word for word in content_words(query, language) if word.isalpha() and rarity(word, language) >= _RARE)
     names = rare if query.islower() else _CAPITALISED.findall(query)  # people who type no capitals name things too
     named = set(stems_of(" ".join(names), language)) & set().union(*held.values())
-    return [len(named & held[label]) / (len(named) or 1) for label in labels]
+    identifiers = set(_IDENTIFIER.findall(query))
+    return [
+        len(named & held[label]) / (len(named) or 1)
+        + any(not identifiers.isdisjoint(_IDENTIFIER.findall(heading)) for heading in passage.headings[-1:])
+        for label, passage in zip(labels, passages, strict=True)
+    ]
 
 
 def as_referred_to(query: str, text: str) -> str:

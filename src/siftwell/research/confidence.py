@@ -79,6 +79,8 @@ def _is_of_its_time(lead: Evidence, need: Need, state: RunState) -> bool:
 
 def _has_the_kind_asked(lead: Evidence, need: Need) -> bool:
     """A figure for "how many", and a name for "who"."""
+    if "how often" in need.text.lower() and lexicon.FREQUENCY.search(lead.unit.text):
+        return True
     if lexicon.MEASURE.search(need.text):
         return bool(asked_values(lead.unit, need))
     if need.text[:4].lower() == "who " and not lead.unit.text.islower():

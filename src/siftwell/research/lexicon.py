@@ -44,6 +44,7 @@ HOW_OR_WHY = _any_of(
     "어떻게|방법|왜|如何|怎么|怎样|为什么",
 )
 MEASURE = _any_of("how (?:many|much|long|old|often|big|large|far|high|fast|tall|wide|deep|heavy|soon)")
+FREQUENCY = _any_of("every|each|once|twice|always|never|(?:hour|dai|night|week|month|quarter|year|annual)ly")
 WHAT_IS = deferred(re.compile, r"^what(?:['’]?s| is| are) (?:an? |the )?", re.IGNORECASE)
 WHEN = _any_of("when|(?:what|which) (?:year|date|day|month|time)")
 QUANTITY = _any_of(

@@ -128,7 +128,9 @@ def _held_to_its_words(
         claim = _without_years(sentence.claim, annotator.dates_of(cited))
         figures = check_figures(claim, grounds, given, sums, annotator.language)
     # An adapted command has its language's own words around what the source names: SELECT, sudo.
-    names = absent_commands(sentence.claim, list(annotator.seen), [*given, *examples * (sentence.kind != "code")])
+    names = absent_commands(
+        sentence.claim, list(annotator.seen), given if sentence.kind == "code" else [*given, *examples]
+    )
     names = [name for name in names if not (name.isalpha() and finding.verdict == "follows")]
     # No arithmetic gives a count of rows or items. That is the reviewer's to make.
     countable = sum(block.kind in ("row", "item") for passage in cited for block in passage.blocks)

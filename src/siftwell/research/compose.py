@@ -85,7 +85,7 @@ def _answer(
     disputed = {side.statement.text for card in disagreements for side in card.sides}
     further = [lead for lead in leads[1:] if lead.unit.text not in disputed and not is_of_another(lead, leads[0])]
     if confidence == "low":
-        answer = _excerpts([leads[0], *further], whole.need, quoter, PLACES)
+        answer = _excerpts(_each_web_page_first([leads[0], *further], state), whole.need, quoter, PLACES)
     else:
         answer = _excerpts(leads[:1], whole.need, quoter, 1)
     sections = [section for part in parts for section in _of_part(part, quoter)]
@@ -93,6 +93,15 @@ def _answer(
     sections += _excerpts(near, whole.need, quoter, (PLACES - len(sections)) * (confidence != "low"))
     short = None if disagreements else short
     return Draft(_joined(answer), tuple(sections), confidence, short, disagreements=disagreements, rivals=rivals)
+
+
+def _each_web_page_first(leads: Sequence[Evidence], state: RunState) -> list[Evidence]:
+    """A web page tells one story, so another page's passage adds more than its own second."""
+    best = {lead.passage.doc_id: lead for lead in reversed(leads)}
+    return sorted(
+        leads,
+        key=lambda lead: not state.pages[lead.passage.doc_id].is_indexed and best[lead.passage.doc_id] is not lead,
+    )
 
 
 def _part_by_part(whole: Finding, parts: Sequence[Finding], asked: int, state: RunState, quoter: Quoter) -> Draft:

@@ -197,6 +197,21 @@ def test_only_the_items_that_met_overload_are_sent_again():
     assert failed == ["cause 400", "cause 429"]
 
 
+def test_a_password_does_not_cross_the_network_unencrypted():
+    async def nothing(client):
+        return client.address
+
+    login = {"opensearch_user": "ann", "opensearch_password": "s3cret"}
+    for url, more in (
+        ("http://search.invalid/i", {}),
+        ("http://localhost/i", {"opensearch_nodes": ["http://b.invalid"]}),
+    ):
+        with pytest.raises(InputError, match="KEY_HOSTS"):
+            on_client(url, nothing, **login, **more)
+    assert on_client("http://search.invalid/i", nothing, **login, key_hosts=["search.invalid"])
+    assert on_client("http://search.invalid/i", nothing)
+
+
 def test_a_server_side_time_limit_is_reported():
     with Server({"*": NOTHING | {"timed_out": True}}) as mock:
         assert "partial" in on_client(mock.url("/"), lambda client: client.search({})).warnings[0]

@@ -120,3 +120,14 @@ def test_a_page_that_was_deleted_from_an_internal_wiki_does_not_answer_a_follow_
     assert "45 euros" in siftwell.ask(QUESTION, sources=[wiki.source]).answer[0].text
     wiki.pages = {"Garden": "<p>Kale grows behind the wall.</p>"}
     assert "45 euros" not in str(siftwell.ask(QUESTION, follow="last").statements)
+
+
+@pytest.mark.parametrize("taken_out", ["parking.md", ""])
+def test_a_linked_document_that_is_taken_out_stays_in_the_collections_runs_only_as_far_as_cited(taken_out, tmp_path):
+    (tmp_path / "parking.md").write_text(f"{FEE}\n## Staff\n\n{'Kale grows here. ' * 30}Ann earns zqwages.\n")
+    with_collections(lambda collections: collections.add("Home", [tmp_path]))
+    direct, collected = (siftwell.ask(QUESTION, within=[place]).run_id for place in (tmp_path, "@Home"))
+    remove("Home", str(tmp_path / taken_out))
+    with saved_runs() as runs:
+        assert ["zqwages" in str(runs.earlier(run_id)) for run_id in (direct, collected)] == [True, False]
+    assert siftwell.verify(collected).ok

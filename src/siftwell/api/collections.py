@@ -19,7 +19,7 @@ from siftwell.index.job import StoppedError
 from siftwell.index.removals import followed, mark_of
 from siftwell.records.places import Place, collection_of, parse_place
 from siftwell.records.results import Problem
-from siftwell.saved.forgetting import forget_deleted, forget_documents
+from siftwell.saved.forgetting import forget_deleted, forget_documents, forget_taken_out
 from siftwell.sources.base import Library, Readiness
 from siftwell.store.collections import Collection, CollectionStore, UnknownCollectionError
 from siftwell.text.safe import printable
@@ -109,11 +109,14 @@ class Collections:
             self._engine.libraries.collection(name).failures = None
             self._stored.delete(name)
             await self._forget(collection.places)
+            for place in collection.places:
+                await asyncio.to_thread(forget_taken_out, self._engine.store, name, place)
             await asyncio.to_thread(forget_deleted, self._engine.store, [collection.uploads])
         for place in map(_absolute, places):
             if place in collection.places:
                 self._stored.remove_places(name, [place])
                 await self._forget([place])
+                await asyncio.to_thread(forget_taken_out, self._engine.store, name, place)
             else:
                 await self.remove_document(name, str(place))
 
@@ -132,6 +135,7 @@ class Collections:
             self._stored.remove_places(name, [place for place in collection.places if place == Path(doc_id)])
             self._stored.change_removed(name, {doc_id: mark})
         await self._forget(place for place in collection.places if place == Path(doc_id))
+        await asyncio.to_thread(forget_taken_out, self._engine.store, name, parse_place(doc_id), alone=True)
 
     async def documents(self, name: str) -> Inventory:
         """Does not wait for indexing: a file that is not in the index yet is `waiting`."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from siftwell.records.places import file_path
+from siftwell.records.places import Place, collection_of, file_path, name_key
 from siftwell.saved.abridging import abridged, cited_blocks
 from siftwell.store.database import Store
 from siftwell.store.runs import Runs, UnknownRun
@@ -21,7 +21,21 @@ def forget_deleted(store: Store, folders: Iterable[Path]) -> None:
     forget_documents(store, [url for url in urls if _is_deleted(file_path(url))])
 
 
-def forget_documents(store: Store, urls: Collection[str]) -> None:
+def forget_taken_out(store: Store, collection: str, place: Place, *, alone: bool = False) -> None:
+    """What lies in a place, or `alone` the document there. It still exists, so other runs keep their copies."""
+    addresses = {place.as_uri(), place.resolve().as_uri()} if isinstance(place, Path) else {str(place)}
+    with store.transaction() as db:
+        found = [(start, url) for start in addresses for url in page_urls(db, start)]
+    urls = [
+        url
+        for start, url in found
+        if url.partition("#")[0] == start or (not alone and url.startswith(start.rstrip("/") + "/"))
+    ]
+    forget_documents(store, urls, collection)
+
+
+def forget_documents(store: Store, urls: Collection[str], collection: str | None = None) -> None:
+    """With a `collection`, only in the runs that searched it."""
     if not urls:
         return
     runs = Runs(store)
@@ -29,8 +43,10 @@ def forget_documents(store: Store, urls: Collection[str]) -> None:
         holders = runs_with(db, urls)
     for run_id, doc_ids in holders.items():
         with store.transaction(), suppress(UnknownRun):  # deleted in the meantime
-            typed = (runs.setup(run_id) or {}).get("aspects", ())
-            runs.rewrite(abridged(runs.earlier(run_id), doc_ids, cited_blocks, typed))
+            setup = runs.setup(run_id) or {}
+            searched = {name_key(found[0]) for found in map(collection_of, setup.get("within", ())) if found}
+            if collection is None or name_key(collection) in searched:
+                runs.rewrite(abridged(runs.earlier(run_id), doc_ids, cited_blocks, setup.get("aspects", ())))
     Watches(store).forget_surroundings(urls)
     store.checkpoint()
 

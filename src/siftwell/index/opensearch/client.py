@@ -9,9 +9,10 @@ from urllib.parse import unquote, urlsplit, urlunsplit
 from siftwell.errors import InputError
 from siftwell.net.client import HttpClient
 from siftwell.net.failures import NetError, TimedOut
+from siftwell.net.keys import refuse_plain_http
 from siftwell.net.wire import Response
 from siftwell.records.results import Failure
-from siftwell.settings.index import IndexSettings
+from siftwell.settings.loading import Settings
 from siftwell.sources.base import SourceError
 from siftwell.text.safe import one_line
 
@@ -55,7 +56,7 @@ def reason_in(error: Any) -> str:
 
 
 class Client:
-    def __init__(self, url: str | None, settings: IndexSettings, http: HttpClient) -> None:
+    def __init__(self, url: str | None, settings: Settings, http: HttpClient) -> None:
         server, path, login = _split(url or "")
         prefix, _, index = path.rstrip("/").rpartition("/")
         self.index = index or _DEFAULT_INDEX
@@ -65,6 +66,8 @@ class Client:
         )
         self._http = http
         self._headers = _authorization(login, settings)
+        for node in self._nodes if self._headers else ():
+            refuse_plain_http(node, settings)
 
     async def search(self, body: Json) -> Results:
         found = await self.request("POST", "/_search", body | {"track_total_hits": False})
@@ -150,7 +153,7 @@ def _split(url: str) -> tuple[str, str, str | None]:
     return urlunsplit((parts.scheme, server, "", "", "")), parts.path, unquote(login) or None
 
 
-def _authorization(login: str | None, settings: IndexSettings) -> dict[str, str]:
+def _authorization(login: str | None, settings: Settings) -> dict[str, str]:
     if settings.opensearch_api_key and not login:
         return {"authorization": f"ApiKey {settings.opensearch_api_key.get_secret_value().strip()}"}
     login = login or settings.opensearch_user

@@ -36,6 +36,10 @@ def copying_the_rent(shown):
         ("how many agreements have a break clause", Intent("break clause", picks=True)),
         ("List the leases without a deposit", Intent("deposit", picks=True, lacking=True)),
         ("Which documents mention asbestos?", Intent("asbestos", picks=True)),
+        ("List the end dates of the leases", Intent("the end dates")),
+        ("How many years does the lease run?", None),
+        ("Is the rent due for each month?", None),
+        ("What is the size limit for each file?", None),
         ("Which lease allows pets?", None),
         ("Which rooms have a radiator?", None),
         ("What is the rent per month?", None),
@@ -44,7 +48,7 @@ def copying_the_rent(shown):
     ],
 )
 def test_only_a_question_that_counts_the_documents_themselves_goes_to_each(question, intent):
-    openings = ["Lease of Ash Street"] * 5
+    openings = ["Lease of Ash Street\nIt runs for two years, month by month. Each file is kept."] * 5
     assert ((may_be_about_all(question) and intent_of(question, openings, 5)) or None) == intent
 
 
@@ -52,6 +56,8 @@ def test_named_parties_choose_their_documents():
     labels = ["NORDWIND_2022.pdf", "Sol Verde annual report", "Quarry Ltd", "TALLIS_2022.pdf"]
     intent, places = named_among("What was the net income of Nordwind, Sol Verde and Tallis?", labels)
     assert (intent.asked, places) == ("What was the net income?", [0, 1, 3])
+    assert named_among("Compare Nordwind and Tallis on revenue", labels) == (Intent("revenue"), [0, 3])
+    assert named_among("What was the net income of Nordwind, Tallis and Ombra?", labels) is None
     assert named_among("How much did Nordwind pay Tallis?", labels) is None
 
 
@@ -71,9 +77,28 @@ def test_a_denial_is_not_counted_as_a_yes_and_silence_is_told_apart(leases):
     cells = column(report := ask("Which leases allow pets?", leases))
     assert [street for street, cell in cells.items() if cell.status == "found"] == ["Ash", "Elder"]
     assert (cells["Cork"].status, cells["Cork"].text) == ("unsure", "Pets are not allowed.")
-    assert report.answer[0].text == "It holds for 2 of 5 documents: Lease of Ash Street, Lease of Elder Street."
+    assert (
+        report.answer[0].text
+        == "It could be confirmed for 2 of 5 documents: Lease of Ash Street, Lease of Elder Street."
+    )
     assert report.confidence == "low"
     assert ask("Which leases have no deposit?", leases).answer[0].text.endswith(": Lease of Damson Street.")
+
+
+def test_people_stand_for_their_cvs_but_a_manuals_subject_not_for_its_pages():
+    cvs, manual = ["Ana Silva\nFive years of experience."] * 5, ["Acme Server manual\nA server has 4 GB."] * 5
+    assert intent_of("How many years has each candidate worked?", cvs, 5) == Intent("How many years has worked?")
+    assert intent_of("How much memory does each server need?", manual, 5) is None
+
+
+def test_the_opening_counts_and_names_a_file_that_cannot_be_read(leases):
+    (leases / "fir.pdf").write_bytes(b"%PDF-1.4 cut short")
+    found, unread = (statement.text for statement in ask(RENT, leases).answer)
+    assert found.startswith("An answer was found in 5 of 6 documents") and unread.endswith(": fir.pdf.")
+
+
+def test_a_figure_does_not_pass_for_being_over_itself(leases):
+    assert {cell.status for cell in column(ask("Which leases have a rent over €950?", leases)).values()} == {"unsure"}
 
 
 def test_the_mode_needs_documents_of_ones_own(model):

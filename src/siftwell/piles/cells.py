@@ -20,6 +20,9 @@ from siftwell.text.shortening import cut_at_a_word
 _PART_OF_A_DOCUMENT = re.compile(
     r"(?i)\b(?:clauses?|provisions?|sections?|paragraphs?|agreements?|contracts?|documents?|part(?:y|ies))\b"
 )
+_COMPARISON = re.compile(
+    r"(?i)(?:\b(?:over|under|above|below|than|before|after|since|least|most|between|exceeds?)|[<>]) ?(?:\w+ )?\W?\d"
+)
 _RELATED, _UNRELATED = -2.5, -6.0  # the reranker's scores
 _RUN_IN_HEADING, _LONGEST_TEXT = 5, 300  # words at most; characters
 _TELLING = 0.35  # a word's rarity
@@ -43,7 +46,8 @@ def need_of(asked: str, language: str) -> Need:
 
 def cell_of(document: Document, need: Need, ranked: Sequence[Ranked], *, must_hold: bool) -> Cell:
     """With `must_hold`, the question is a statement, and one sentence must say all of it."""
-    if _is_silent(document, need, ranked):
+    compares = bool(must_hold and _COMPARISON.search(need.text))  # which the words alone can neither show nor rule out
+    if not compares and _is_silent(document, need, ranked):
         return Cell("not_stated")
     if not ranked:
         return Cell("unsure")
@@ -53,12 +57,17 @@ def cell_of(document: Document, need: Need, ranked: Sequence[Ranked], *, must_ho
         agrees = bool(negations_in(unit.text, need.language)) == bool(negations_in(need.text, need.language))
     else:
         agrees = best.reading is not None and best.reading >= _RELATED
-    is_found = agrees and held > 0.99
+    is_found = agrees and held > 0.99 and not compares and not best.passage.quoted
     near = [found for found in ranked[:_NEAREST] if found.score >= best.score - _AS_GOOD * (1 if is_found else 2)]
     quotes = dict.fromkeys([(unit.start, unit.text), *((found.passage.start, found.passage.text) for found in near)])
     value = value_in(Evidence(best.passage, unit), need) if is_found else None
     text = unit.text
-    if len(text.split()) <= _RUN_IN_HEADING and not must_hold and unit.kind not in ("row", "field"):
+    if (
+        len(text.split()) <= _RUN_IN_HEADING
+        and not must_hold
+        and unit.kind not in ("row", "field")
+        and ": " not in text
+    ):
         text = cut_at_a_word(one_line(best.passage.text[unit.start - best.passage.start :]), _LONGEST_TEXT)
     return Cell("found" if is_found else "unsure", value.text if value else text, tuple(quotes))
 

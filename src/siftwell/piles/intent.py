@@ -15,6 +15,14 @@ _EACH = re.compile(
     rf"(?:\b(?:in|of|for|under|across|from|by) )?\b(?:each|every|all|per|across)(?: all)? {_KIND}(?:['’]s?)?",
     re.IGNORECASE,
 )
+_OF_THEM = re.compile(rf"\b(?:in|of|for|from) (?=the|those|my|our){_KIND}", re.IGNORECASE)
+_ORDER = re.compile(
+    r"^(?:compare|list|tabulate|extract|(?:give me|make|show(?: me)?) a (?:table|list) of) (?:(?:on|by) )?",
+    re.IGNORECASE,
+)
+_SEVERAL = re.compile(rf"{_ORDER.pattern}|what (?:are|were) ", re.IGNORECASE)
+_POSSESSIVE = re.compile("^['’]s?")
+_FIELD = re.compile(r"(?m)^([\w ]{1,30}): ")
 _WHICH = re.compile(
     r"^(?:(?:in|for|under) )?(?:how many|count|which|what|list|find|show(?: me)?|(?:do|does|are|is)(?: there)? any)"
     rf"(?: all)? {_KIND}",
@@ -32,17 +40,20 @@ _LACKING = re.compile(
     re.IGNORECASE,
 )
 _ANY_DOCUMENT = bag("document file pdf doc", "en")
-_ALIKE = [
-    bag(group, "en")
-    for group in (
-        "contract agreement lease licence license",
-        "paper study article abstract",
-        "report filing",
-        "cv resume",
-        "email mail subject",
+_KINDS = [  # what people call the documents of a pile, and other words by which their openings show what they are
+    (bag(called, "en"), bag(f"{called} {signs}", "en"))
+    for called, signs in (
+        ("contract agreement lease licence license", ""),
+        ("paper study article", "abstract"),
+        ("report filing company firm", "annual"),
+        ("cv cvs resume résumé candidate applicant", "vitae skills education experience"),
+        ("email mail message", "subject"),
+        ("invoice bill receipt", ""),
     )
 ]
+_MANUAL = bag("manual guide handbook documentation docs reference wiki", "en")
 _MOST_ARE = 0.6  # of the documents
+_OPENING = 500  # characters
 _FEWEST, _MOST_PLAIN_FILES = 3, 500
 
 
@@ -57,52 +68,76 @@ def may_be_about_all(question: str) -> bool:
     """A quick test, before any document is opened."""
     question = without_framing(question)
     is_a_task = lexicon.HOW_OR_WHY.search(question)
-    has_names = lexicon.QUANTITY.search(question) and len(proper_names(question)) > 1
-    return not is_a_task and bool(_EACH.search(question) or _WHICH.match(question) or has_names)
+    has_names = lexicon.QUANTITY.search(question) and len(_parties(question)) > 1
+    return not is_a_task and bool(_of_each(question) or _WHICH.match(question) or has_names)
 
 
-def intent_of(question: str, openings: Sequence[str], documents: int) -> Intent | None:
-    """None unless the question counts the documents themselves. `openings` say what a sample of them are."""
-    for found in (*filter(None, [_WHICH.match(question)]), *_EACH.finditer(question)) if documents >= _FEWEST else ():
+def intent_of(question: str, samples: Sequence[str], documents: int) -> Intent | None:
+    """None unless the question counts the documents themselves. Each of `samples` is a line of names, then a text."""
+    for found in (*filter(None, [_WHICH.match(question)]), *_of_each(question)) if documents >= _FEWEST else ():
         for group in ("head", "kind"):
             word, picks = found[group] or "", found.re is _WHICH
-            if (not picks or word.endswith("s")) and _names_the_documents(word, openings, documents):
-                if not picks:
-                    rest = f"{question[: found.start()]} {question[found.end(group) :].removeprefix(chr(39) + 's')}"
-                    return Intent(" ".join(rest.split()).replace(" ?", "?").strip(" ,"))
-                rest = question[found.end(group) :].strip(" ?.")
-                if is_lacking := _LACKING.match(rest):
-                    return Intent(rest[is_lacking.end() :], picks=True, lacking=True)
-                if rest and not _is_of_a_subject(word, rest):
-                    return Intent(_VERB.sub("", rest) or rest, picks=True)
+            if found.re is not _EACH and not word.endswith("s"):
+                continue
+            is_vague = found.re is _OF_THEM and bag(word, "en") & _ANY_DOCUMENT
+            if is_vague or not _names_the_documents(word, samples, documents, picks):
+                continue
+            if not picks:
+                rest = f"{question[: found.start()]} {_POSSESSIVE.sub('', question[found.end(group) :])}"
+                return Intent(_tidied(rest))
+            rest = question[found.end(group) :].strip(" ?.")
+            if is_lacking := _LACKING.match(rest):
+                return Intent(rest[is_lacking.end() :], picks=True, lacking=True)
+            if rest and not _is_of_a_subject(word, rest):
+                return Intent(_VERB.sub("", rest) or rest, picks=True)
     return None
 
 
 def named_among(question: str, labels: Sequence[str]) -> tuple[Intent, list[int]] | None:
     """For "the net income of A, B and C": what is asked, and the places of the labels that have those names."""
-    folded = [fold_name(label).replace(" ", "") for label in labels]
-    places: dict[str, set[int]] = {}
-    for name in proper_names(question):
-        key = fold_name(name.text).replace(" ", "")
-        if len(key) > 2 and (holders := {at for at, label in enumerate(folded) if key in label}):
-            places[name.text] = holders
-    chosen = sorted(set().union(*places.values()))
-    are_apart = len(chosen) == sum(map(len, places.values())) <= _FEWEST * len(places)
-    names = "|".join(map(re.escape, places))
-    party = rf"(?:{names})(?:['’]s)?"
+    party = rf"(?:{'|'.join(map(re.escape, _parties(question)))})(?:['’]s)?"
     listed = re.search(rf"(?:\b(?:of|for|at|between) )?{party}(?:(?:,| and| or| vs\.?| with|, and) {party})+", question)
-    if len(places) < 2 or not are_apart or not listed or not lexicon.QUANTITY.search(question):
+    if not listed or not lexicon.QUANTITY.search(question):
         return None
-    return Intent(" ".join(question.replace(listed[0], " ").split()).replace(" ?", "?")), chosen
+    folded = [fold_name(label).replace(" ", "") for label in labels]
+    keys = {fold_name(name).replace(" ", "") for name in _parties(question) if name in listed[0]}
+    places = [{at for at, label in enumerate(folded) if len(key) > 2 and key in label} for key in keys]
+    chosen = sorted(set().union(*places))
+    # A table that left out a party with no document would pass for the whole comparison.
+    if len(places) < 2 or not all(places) or not len(chosen) == sum(map(len, places)) <= _FEWEST * len(places):
+        return None
+    return Intent(_tidied(question.replace(listed[0], " "))), chosen
 
 
-def _names_the_documents(word: str, openings: Sequence[str], documents: int) -> bool:
+def _of_each(question: str) -> list[re.Match[str]]:
+    """ "List the due dates of the invoices" wants each one's, and "the password in my notes" does not."""
+    return [*_EACH.finditer(question), *(_OF_THEM.finditer(question) if _SEVERAL.match(question) else ())]
+
+
+def _parties(question: str) -> list[str]:
+    return [name.text for name in proper_names(_ORDER.sub(lambda order: order[0].lower(), question))]
+
+
+def _tidied(rest: str) -> str:
+    return _ORDER.sub("", " ".join(rest.split()).replace(" ?", "?").strip(" ,"))
+
+
+def _names_the_documents(word: str, samples: Sequence[str], documents: int, picks: bool) -> bool:
+    def most_have(stems: frozenset[str], texts: Sequence[str]) -> bool:
+        return sum(not stems.isdisjoint(bag(text, "en")) for text in texts) >= _MOST_ARE * len(texts) > 0
+
     if not (stems := bag(word, "en")):
         return False
+    names, openings = [sample.partition("\n")[0] for sample in samples], [sample[:_OPENING] for sample in samples]
+    if signs := next((signs for called, signs in _KINDS if stems & called), None):
+        return most_have(signs, names if most_have(_MANUAL, names) else openings)
+    # Documents that themselves speak of "each server" or "all files" are about those, and are not those.
+    spoken_of = re.compile(rf"(?i)\b(?:each|every|per|all) {re.escape(word.removesuffix('s'))}s?\b")
+    is_a_subject = any(map(spoken_of.search, samples)) or (most_have(_MANUAL, names) and not stems & _MANUAL)
     if stems & _ANY_DOCUMENT:
-        return documents <= _MOST_PLAIN_FILES
-    stems = stems.union(*(group for group in _ALIKE if stems & group))
-    return sum(not stems.isdisjoint(bag(opening, "en")) for opening in openings) >= _MOST_ARE * len(openings) > 0
+        return documents <= _MOST_PLAIN_FILES and (picks or not is_a_subject)
+    labels = [" ".join([name, *_FIELD.findall(text)]) for name, text in zip(names, openings, strict=True)]
+    return not is_a_subject and most_have(stems, labels)
 
 
 def _is_of_a_subject(word: str, rest: str) -> bool:

@@ -14,7 +14,7 @@ from siftwell.toolbox.toolbox import Toolbox
 MOST_DOCUMENTS = 5000
 
 _AGGREGATE = re.compile(r"(?i)\b(?:total|sum|altogether|combined|average|mean|most|least|\w{3,}est)\b")
-_SAMPLE, _OPENING = 12, 400  # documents; characters
+_SAMPLE, _SAMPLED = 12, 20_000  # documents; characters
 _SLOW_TO_OPEN = 2_000_000  # characters
 
 
@@ -22,6 +22,7 @@ _SLOW_TO_OPEN = 2_000_000  # characters
 class Pile:
     intent: Intent
     documents: Sequence[ListedDocument]
+    is_all: bool = True  # so that a file which cannot be read is missing from it
 
 
 async def pile_for(request: Request, toolbox: Toolbox, *, has_a_model: bool) -> Pile | None:
@@ -39,17 +40,18 @@ async def pile_for(request: Request, toolbox: Toolbox, *, has_a_model: bool) -> 
     is_seen_whole = has_a_model and sum(listed.entry.characters for listed in documents) <= GIVEN_WHOLE
     if is_seen_whole and not is_chosen and _AGGREGATE.search(question):  # a table would not add them up
         return None
-    openings = [await _opening(listed, toolbox) for listed in documents[:: -(-len(documents) // _SAMPLE)]]
-    if intent := intent_of(question, openings, len(documents)):
+    samples = [await _sampled(listed, toolbox) for listed in documents[:: -(-len(documents) // _SAMPLE)]]
+    if intent := intent_of(question, samples, len(documents)):
         return Pile(intent, documents)
     if named := named_among(question, [f"{listed.name} {listed.entry.title}" for listed in documents]):
-        return Pile(named[0], [documents[at] for at in named[1]])
+        return Pile(named[0], [documents[at] for at in named[1]], is_all=False)
     return Pile(Intent(question), documents) if is_chosen else None
 
 
-async def _opening(listed: ListedDocument, toolbox: Toolbox) -> str:
-    words = [listed.name, listed.entry.title]
+async def _sampled(listed: ListedDocument, toolbox: Toolbox) -> str:
+    """A line of names, then how the text begins."""
+    names, text = [listed.name, listed.entry.title], ""
     if listed.entry.characters < _SLOW_TO_OPEN:
         document = (await toolbox.document(listed.entry.doc_id)).document
-        words = [*document.names, listed.name, document.text[:_OPENING]]
-    return " ".join(words).replace("_", " ")
+        names, text = [*document.url.split("/")[-2:], *document.names, document.title], document.text[:_SAMPLED]
+    return f"{' '.join(names).replace('_', ' ')}\n{text}"

@@ -1,6 +1,7 @@
 """The opening of a table's report: which documents, how many, and how many could not be judged."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from siftwell.piles.intent import Intent
 from siftwell.piles.reading import NO
@@ -10,14 +11,17 @@ from siftwell.report.wording import counted, some_of
 _NAMED = 20
 
 
-def summed_up(intent: Intent, rows: Sequence[TableRow], names: Sequence[str], by_model: bool) -> tuple[Statement, ...]:
-    """Of the first column. `names` are the rows' documents'."""
+def summed_up(
+    intent: Intent, rows: Sequence[TableRow], names: Sequence[str], unreadable: Sequence[str], by_model: bool
+) -> tuple[Statement, ...]:
+    """Of the first column. `names` are the rows' documents', and the `unreadable` files have no row."""
     groups: dict[str, list[int]] = {"found": [], "denied": [], "not_stated": [], "unsure": [], "unread": []}
     for at, row in enumerate(rows):
         cell = row.cells[0]
         is_denied = cell.status == "found" and intent.picks and by_model and cell.text.partition(":")[0] == NO
         groups["denied" if is_denied else cell.status].append(at)
-    of_all = f"of {counted(len(rows), 'document')}"
+    of_all = f"of {counted(len(rows) + len(unreadable), 'document')}"
+    unread = [*(names[at] for at in groups["unread"]), *(PurePath(path).name for path in unreadable)]
 
     def statement(
         opening: str, places: Sequence[int], *, with_values: bool = False, with_names: bool = True
@@ -34,7 +38,8 @@ def summed_up(intent: Intent, rows: Sequence[TableRow], names: Sequence[str], by
     elif intent.picks:
         # A model's test of "no such clause" is passed by silence.
         passing = sorted([*found, *silent]) if intent.lacking else found
-        statements = [statement(f"It holds for {len(passing):,} {of_all}", passing)]
+        holds = "It could be confirmed" if groups["unsure"] or unread else "It holds"
+        statements = [statement(f"{holds} for {len(passing):,} {of_all}", passing)]
         statements += [on_silence] * bool(silent and not intent.lacking)
     else:
         are_short = all(len(rows[at].cells[0].text) <= 40 for at in found)
@@ -43,6 +48,7 @@ def summed_up(intent: Intent, rows: Sequence[TableRow], names: Sequence[str], by
     if unsure := groups["unsure"]:
         opening = f"{len(unsure):,} could not be judged; the table has the nearest passage of each"
         statements.append(statement(opening, unsure, with_names=False))
-    if unread := groups["unread"]:
-        statements.append(statement(f"{len(unread):,} could not be read, or were not reached", unread))
+    if unread:
+        text = f"{len(unread):,} could not be read, or were not reached: {some_of(unread, _NAMED)}."
+        statements.append(Statement(text, ()))
     return tuple(statements)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from siftwell.errors import ModelError, SiftwellError
 from siftwell.llm.failures import BudgetSpent
@@ -98,7 +98,8 @@ class Survey:
         working, stopped = asyncio.gather(*lanes), asyncio.create_task(stop.wait())
         try:
             limit = self._parts.settings.time_budget
-            await asyncio.wait([working, stopped], timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [working, stopped]
+            await asyncio.wait(either, timeout=limit, return_when=asyncio.FIRST_COMPLETED)
             if is_finished := working.done():
                 working.result()
         finally:
@@ -201,7 +202,7 @@ class Survey:
             title if titles.count(title) == 1 and title else listed.name
             for title, listed in zip(titles, documents, strict=True)
         ]
-        unreadable = self._readiness.problems
+        unreadable = [problem.where for problem in self._readiness.problems if self._pile.is_all]
         judged = sum(row.cells[0].status in ("found", "not_stated") for row in rows) / (len(rows) + len(unreadable))
         coverage, seconds = round(100 * judged, 1), round(time.monotonic() - self._started, 2)
         notes = [f"{self._reused:,} documents were unchanged, and kept their rows from an earlier run."] * bool(
@@ -212,7 +213,7 @@ class Survey:
             run_id=self._run_id,
             question=request.question,
             status="answered" if judged == 1 else "partial",
-            answer=summed_up(self._pile.intent, rows, names, by_model=bool(model)),
+            answer=summed_up(self._pile.intent, rows, names, unreadable, by_model=bool(model)),
             sections=(),
             missing_aspects=(),
             disagreements=(),
@@ -230,7 +231,7 @@ class Survey:
             ),
             stop_reason=reason,
             quality=formulas.quality({"coverage": coverage}),
-            problems=(*unreadable, *self._problems),
+            problems=(*self._readiness.problems, *self._problems),
             created=self._created,
             notes=(*self._readiness.notes, *notes, *(model.notes if model else ())),
             llm=ModelUse(model.name, model.calls, model.input_tokens, model.output_tokens) if model else None,

@@ -25,6 +25,11 @@ NOTES = {
     "Plans.md": "# Plans\n\n| Plan | Locker | Glazes |\n|---|---|---|\n| Starter | No | Yes |\n| Full | Yes | Yes |\n",
     "Rules.md": "# Shelf policy\n\n## 1.1 Drying\n\nPots may dry for two weeks.\n\n## 1.2 Lost pots\n\nAsk Jo.\n"
     "\n## 1.3 Refunds\n\nRefunds were available until 2019.\n",
+    "Takings.md": "# Takings\n\nIn 2025\n\n| Ware | Sales |\n|---|---|\n| Mugs | 610 |\n| Jugs | 220 |\n\n"
+    "In 2024\n\n| Ware | Sales |\n|---|---|\n| Mugs | 480 |\n| Jugs | 305 |\n",
+    "Result.md": "# Result\n\nThe net income of the shop was -$1,200.\n",
+    "re.eml": "From: jo@example.org\nSubject: Re: Van\n\nIt is now 95 pounds.\n\n"
+    "On 3 May 2025, Al wrote:\n> The price of the van is 80 pounds.\n",
     "Blue Jar.md": "# Blue Jar\n\nBlue Jar is a 1971 vase designed by Ida Wren.\n",
     "Red Bowl.md": "# Red Bowl\n\nRed Bowl is a 1968 dish designed by Otto Lind.\n",
     "Ida Wren.md": "# Ida Wren\n\nIda Wren (born 3 May 1934 in Leeds) is a potter.\n",
@@ -231,3 +236,17 @@ def test_a_changed_limit_is_a_disagreement_in_which_the_newer_leads(ask_near):
 
 def test_a_denial_supersedes_nothing(ask_near):
     assert ask_near("How much is the locker deposit?").short_answer.text == "15 pounds"
+
+
+def test_of_stacked_tables_the_one_under_the_year_asked_for_answers(ask):
+    assert ask("What were the sales of Jugs in 2024?", "Takings.md").short_answer.text == "305"
+
+
+def test_a_value_keeps_its_sign(ask):
+    assert ask("What was the net income of the shop?", "Result.md").short_answer.text == "-$1,200"
+
+
+def test_a_mails_quoted_history_is_cited_as_such(ask):
+    report = ask("What is the price of the van?", "re.eml")
+    sections = {statement.text[-10:]: statement.citations[0].section for statement in report.statements}
+    assert (sections["95 pounds."], sections["80 pounds."]) == (None, "Quoted from an earlier message")

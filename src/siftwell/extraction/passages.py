@@ -115,6 +115,13 @@ def _sections(blocks: tuple[Block, ...]) -> Iterator[tuple[list[Block], list[Blo
     above: list[Block] = []
     run: list[Block] = []
     for block in blocks:
+        # A table under a label of its own begins anew, or its rows would be read under the label of the one before.
+        if block.kind == "caption" and run and run[-1].kind == "row":
+            yield above, run
+            run = []
+        elif block.kind == "header" and [before.kind for before in run[-2:]] == ["row", "paragraph"]:
+            yield above, run[:-1]
+            run = run[-1:]
         deepest = block.level - 1 if block.kind == "heading" else max(block.level, DEEPEST_SECTION)
         leaves_term = bool(above) and above[-1].level > deepest
         if run and (

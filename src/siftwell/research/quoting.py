@@ -143,6 +143,7 @@ def citation_at(document: Document, source_id: int, offset: int, quote: str) -> 
 def _whereabouts(document: Document, source_id: int, offset: int) -> dict[str, Any]:
     section, block = section_around(document, offset), _block_at(document, offset)
     headings = [heading for heading in section.headings(document) if heading != document.title]
+    headings += ["Quoted from an earlier message"] * block.quoted
     labels = document.page_labels[block.page - 1 : block.page] if block.page else ()
     return {
         "source_id": source_id,

@@ -12,7 +12,12 @@ from siftwell.research.terms import bag, coverage
 from siftwell.research.units import header_over
 from siftwell.text.words import terms
 
-_BEFORE = re.compile(r"(?:\b(?:up to|at (?:least|most)|(?:no )?(?:more|less) than|about|over|under) )?[$€£¥]?$", re.I)
+_BEFORE = re.compile(
+    r"(?:\b(?:up to|at (?:least|most)|(?:no )?(?:more|less) than|about|over|under|minus|(?:loss|deficit) of) )?"
+    r"(?:(?<!\S)[-−–])?(?:[$€£¥][-−–]?)?$",
+    re.I,
+)
+_BRACKETED = re.compile(r"[$€£¥] ?\($")  # an accountant's minus
 _AFTER = re.compile(r"(?: [^\W\d_]{2,})?(?:(?: (?:per|an?|each) |/)(?:second|minute|hour|day|night|week|month|year))?")
 _COUNTED = re.compile(r"\bhow many (\w+(?: \w+)?)", re.IGNORECASE)
 _SCALE = re.compile(r"\bin (?:thousands|millions|billions)\b|[$€£]\s?(?:000s?|m|bn)\b", re.IGNORECASE)
@@ -54,7 +59,7 @@ def value_in(evidence: Evidence, need: Need) -> AskedValue | None:
     if unit.kind in ("row", "field"):
         return _cell(evidence, need)
     values = asked_values(unit, need) if unit.kind != "code" else []
-    if len(values) != 1 or values[0].numbers_a_thing:
+    if len(values) != 1 or values[0].numbers_a_thing or _BRACKETED.search(unit.text, 0, values[0].start):
         return None
     (value,) = values
     before, after = _BEFORE.search(unit.text, 0, value.start), _AFTER.match(unit.text, value.end)

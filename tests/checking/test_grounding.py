@@ -1,6 +1,6 @@
 import pytest
 
-from siftwell.checking.grounding import absent_commands, check_figures, gives_result
+from siftwell.checking.grounding import absent_commands, check_figures
 from siftwell.records.documents import Block, Passage
 
 ROWS = "Net sales | $ 10,208 | $ 8,631\nOther income | (412) | 96\nMargin | 39.6% | 39.0%\nA share | 24.01 | 17.98"
@@ -43,20 +43,6 @@ def test_a_calculation_counts_only_if_it_starts_from_given_numbers():
     assert check_figures(sentence, [TABLE], calculations=["10208 - 8631"]).workings == ("10208 - 8631 = 1577",)
     assert check_figures(sentence, [TABLE], calculations=["10209 - 8631"]).absent == ("1.58 billion",)
     assert check_figures("So 10,208 - 8,631 = 1,677.", [TABLE]).wrong_sums == ("10,208 - 8,631 is 1577, not 1,677",)
-
-
-@pytest.mark.parametrize(
-    ("expression", "right", "wrong"),
-    [
-        ("(10208 - 8631) / 8631", "up 18.3%", "up 18.2%"),
-        ("10208 - 8631", "$1.6 billion", "$1.5 billion"),
-        ("8631 - 10208", "a fall of 1,577", "1,578"),
-        ("2 / 3", "0.67", "0.66"),
-    ],
-)
-def test_a_result_is_compared_as_it_is_rounded(expression, right, wrong):
-    assert gives_result(expression, right) and not gives_result(expression, wrong)
-    assert not gives_result(f"{expression} / 0", right)
 
 
 def test_programs_and_flags_must_be_given_and_arguments_may_be_adapted():

@@ -86,12 +86,6 @@ def check_figures(
     return Figures(tuple(absent), tuple(wrong_sums), tuple(dict.fromkeys(workings)))
 
 
-def gives_result(expression: str, result: str, language: str = "en") -> bool:
-    """Whether the expression's value is a figure in `result`, as rounded there: 0.1828 is "18.3%"."""
-    value = _result(expression)
-    return value is not None and any(_rounds_to(value, figure) for figure in values_in(result, language))
-
-
 def _is_a_count(value: Value, text: str) -> bool:
     """The writer may have counted "three ways" that the source only lists."""
     return value.weak or (not value.size and text[value.start : value.end].isalpha())

@@ -76,7 +76,7 @@ async def open_tables(
     if missing:
         on_progress(Progress("Loading tables", len(missing), len(missing)))
     tables = (table for file in wanted if (held := stored[file]) for table in _tables(file, held))
-    return Tables(with_names(tables), tuple(problems), len(others), has_unopened)
+    return Tables(with_names(tables), tuple(problems), len(others))
 
 
 async def run_query(

@@ -90,20 +90,20 @@ class Provider(ABC):
         """Not every server describes its models, and not every key may ask, so only a refused key is an error."""
         reply = await self._send("POST" if body else "GET", url, body, min(15, self._settings.llm_timeout))
         if reply.status in (400, 401, 402) and "scope" not in reply.text:
-            failure = failure_of(self.endpoint, reply.status, _body_of(reply), reply.headers)
+            failure = failure_of(self.endpoint, reply.status, reply.json_or_none(), reply.headers)
             if isinstance(failure, Misconfigured):
                 raise failure
-        return _body_of(reply) if reply.ok else None
+        return reply.json_or_none() if reply.ok else None
 
     async def _exchange(self, url: str, body: dict[str, Any], assembler: Assembler) -> Completion:
         reply = await self._post(url, body, assembler)
         if assembler.error or not reply.ok:
-            raise failure_of(self.endpoint, reply.status, assembler.error or _body_of(reply), reply.headers)
+            raise failure_of(self.endpoint, reply.status, assembler.error or reply.json_or_none(), reply.headers)
         if not assembler.pieces and reply.text.strip() in ("", "data: [DONE]"):  # LM Studio's way
             raise Overflow("the server's reply was empty, as when a prompt is too long for it", None)
         if not assembler.pieces:
             raise Unavailable("the server's reply is not JSON; check --llm-url")
-        if not assembler.ended and _body_of(reply) is None:
+        if not assembler.ended and reply.json_or_none() is None:
             raise Unavailable("the server's reply broke off before its end")
         return assembler.completion()
 
@@ -125,7 +125,7 @@ class Provider(ABC):
                 raise self._silence() from None
             assembler.feed(b"\n")
         if reply.ok and not assembler.pieces:
-            assembler.take(_body_of(reply))
+            assembler.take(reply.json_or_none())
         return reply
 
     async def _send(
@@ -158,10 +158,3 @@ def offers_in(listing: Any) -> dict[str, Offer]:
         if name and (methods is None or "generateContent" in methods):
             offers[name] = Offer(next(filter(None, contexts), None))
     return offers
-
-
-def _body_of(reply: Response) -> Any:
-    try:
-        return reply.json()
-    except ValueError:
-        return None

@@ -62,7 +62,7 @@ def _unigram(folder: Path, max_tokens: int) -> Tokenize:
 
 def write_pieces(folder: Path) -> None:
     """Turns `tokenizer.json` back into the SentencePiece model that it was made from, if it was."""
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined, unused-ignore]
 
     saved: dict[str, Any] = json.loads((folder / "tokenizer.json").read_bytes())
     normalizer, templates, model = saved.get("normalizer") or {}, saved.get("post_processor") or {}, saved["model"]

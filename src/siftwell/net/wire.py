@@ -44,6 +44,12 @@ class Response:
         """For APIs, which speak UTF-8."""
         return self.content.decode("utf-8-sig", "replace")
 
+    def json_or_none(self) -> Any:
+        try:
+            return self.json()
+        except ValueError:
+            return None
+
     def json(self) -> Any:
         """Raises ValueError if the content is not JSON."""
         try:

@@ -160,12 +160,6 @@ def _nothing_on(words: Sequence[str]) -> str:
     return f"Nothing was found on {some_of([f'“{one_line(word)}”' for word in words], _WORDS_NAMED)}."
 
 
-def notice(report: Report) -> str:
-    """The headline as one text, unless it is good news."""
-    shown = headline(report)
-    return str(shown) if shown.detail or report.status != "answered" else ""
-
-
 def standing(statement: Statement) -> Standing | None:
     """None for a quote, and for a heading or a table's header, which claim nothing."""
     if statement.basis == "gap":

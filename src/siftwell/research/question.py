@@ -55,10 +55,6 @@ class QueryAnalysis:
     is_summary: bool = False
     is_personal: bool = False  # it tells of the asker's situation, so a name that no source knows may be their own
 
-    @property
-    def is_follow_up(self) -> bool:
-        return self.standalone != self.text
-
 
 def analyse(question: str, history: Sequence[str] = ()) -> QueryAnalysis:
     language = language_of(question)

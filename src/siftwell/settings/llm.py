@@ -1,11 +1,10 @@
 """Language models and the checker."""
 
 from typing import Literal, get_args
-from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
-from siftwell.settings.net import NetSettings
+from siftwell.settings.net import NetSettings, server_address
 
 Provider = Literal["ollama", "openai", "anthropic", "gemini", "openrouter", "deepseek", "azure", "bedrock"]
 LlmMode = Literal["agent", "steps"]
@@ -53,9 +52,4 @@ class LlmSettings(NetSettings):
     @field_validator("llm_url")
     @classmethod
     def _is_an_address(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("write a whole address, such as http://localhost:8080")
-        return url.strip().rstrip("/")
+        return None if url is None else server_address(url).rstrip("/")

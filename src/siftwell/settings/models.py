@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 from typing import Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
-from siftwell.settings.net import NetSettings
+from siftwell.settings.net import NetSettings, server_address
 
 MODEL_SERVERS = {
     "ollama": ("http://localhost:11434", ""),
@@ -70,10 +69,7 @@ class ModelSettings(NetSettings):
     @field_validator("embedder_url", "reranker_url")
     @classmethod
     def _is_a_server(cls, url: str | None) -> str | None:
-        parts = urlsplit(url.strip()) if url else None
-        if parts and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
-            raise ValueError("write a whole address, such as http://localhost:8080")
-        return parts.geturl() if parts else None
+        return server_address(url) if url else None
 
     @model_validator(mode="after")
     def _has_one_server_a_job(self) -> Self:

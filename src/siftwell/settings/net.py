@@ -1,10 +1,18 @@
 """The HTTP client."""
 
 import re
+from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
 from siftwell.settings.cache import CacheSettings
+
+
+def server_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a whole address, such as http://localhost:8080")
+    return url.strip()
 
 
 class NetSettings(CacheSettings):

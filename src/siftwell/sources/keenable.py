@@ -6,7 +6,7 @@ from siftwell.records.results import Query, Reply
 from siftwell.results.convert import finite_number
 from siftwell.sources.base import Rate, SourceError
 from siftwell.sources.queries import since
-from siftwell.sources.web import WebSource, entries, field, json_of, reply_of
+from siftwell.sources.web import WebSource, entries, field, reply_of
 
 if TYPE_CHECKING:
     from siftwell.net.wire import Response
@@ -42,5 +42,5 @@ class Keenable(WebSource):
 
     def failure(self, response: "Response") -> SourceError:
         if response.status == 429:
-            return self.over_quota(response, finite_number(field(json_of(response), "retry_after_seconds")))
+            return self.over_quota(response, finite_number(field(response.json_or_none(), "retry_after_seconds")))
         return super().failure(response)

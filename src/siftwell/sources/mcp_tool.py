@@ -11,7 +11,7 @@ import httpx2
 
 from siftwell.settings.search import SearchSettings
 from siftwell.sources.base import SourceError, SourceSpec
-from siftwell.sources.web import WebSource, entries, field, json_of, text_of, unexpected
+from siftwell.sources.web import WebSource, entries, field, text_of, unexpected
 
 if TYPE_CHECKING:
     from siftwell.net.client import HttpClient
@@ -100,7 +100,7 @@ def _answer(response: "Response") -> dict[str, Any]:
     )
     try:
         events = httpx2.EventSource(as_stream, max_event_size=None)
-        messages = [json_of(response), *(json.loads(event.data) for event in events if event.data)]
+        messages = [response.json_or_none(), *(json.loads(event.data) for event in events if event.data)]
     except (ValueError, RecursionError):
         messages = []
     for message in messages:

@@ -16,7 +16,7 @@ from siftwell.results.markup import plain_line
 from siftwell.results.urls import host_of
 from siftwell.sources.base import Rate, SourceError
 from siftwell.sources.queries import since
-from siftwell.sources.web import WebSource, entries, field, json_of, reply_of, text_of
+from siftwell.sources.web import WebSource, entries, field, reply_of, text_of
 from siftwell.text.dates import parse_date
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class StackExchange(WebSource):
         return entries(body, "items")
 
     def failure(self, response: "Response") -> SourceError:
-        body = json_of(response)
+        body = response.json_or_none()
         message = text_of(field(body, "error_message"))
         if field(body, "error_name") == "throttle_violation":
             wait = re.search(r"(\d+) seconds", message)

@@ -165,7 +165,7 @@ class WebSource(ABC):
 
     async def request_json(self, params: Mapping[str, Any] | None = None, **options: Any) -> dict[str, Any]:
         response = await self.request(params, **options)
-        body = json_of(response)
+        body = response.json_or_none()
         if not isinstance(body, dict):
             raise unexpected(response.text, "a JSON object")
         return body
@@ -210,7 +210,7 @@ class WebSource(ABC):
 
     def said(self, response: "Response") -> str:
         """The status with the service's own message, from which any key is removed."""
-        message = json_of(response)
+        message = response.json_or_none()
         while isinstance(message, dict):
             message = next((message[name] for name in _MESSAGE_FIELDS if message.get(name)), None)
         if not isinstance(message, str):
@@ -268,13 +268,6 @@ class WebSource(ABC):
 
 def reply_of(hits: Iterable[Hit], query: Query, warnings: Iterable[str] = ()) -> Reply:
     return Reply(tuple(hits)[: query.limit], warnings=tuple(warnings))
-
-
-def json_of(response: "Response") -> Any:
-    try:
-        return response.json()
-    except ValueError:
-        return None
 
 
 def entries(body: Any, *path: str) -> list[dict[str, Any]]:

@@ -124,7 +124,6 @@ class Tables:
     tables: tuple[Table, ...] = ()
     problems: tuple[Problem, ...] = ()  # files that could not be read
     others: int = 0  # documents that are not sheets
-    has_unopened: bool = False  # those were not looked into
 
     def to_dict(self) -> dict[str, Any]:
         listed = [

@@ -13,7 +13,7 @@ from siftwell.extraction.office.overlays import comment_piece
 
 _SHEET, _OBJECT, _TEXT, _CONTINUED, _END = 0x85, 0x5D, 0x1B6, 0x3C, 0x0A
 _COMMENT, _SHAPES = 0x19, (0x02, 0x03, 0x06, 0x1E)  # the other kinds of object are controls
-_DOCUMENT, _SLIDE, _NOTES, _NOTES_OWNER, _LISTED_SLIDE, _SHOW = 0x3E8, 0x3EE, 0x3F0, 0x3F1, 0x3F3, 0x3F9
+_DOCUMENT, _NOTES, _NOTES_OWNER, _LISTED_SLIDE, _SHOW = 0x3E8, 0x3F0, 0x3F1, 0x3F3, 0x3F9
 _LIST, _DIRECTORY, _BLANKS = 0xFF0, 0x1772, {0xFA0: b" \0", 0xFA8: b" "}  # texts are of wide or narrow characters
 _SHOW_FLAGS = re.compile(rb"\xf9\x03\x10\0\0\0.{10}(.)", re.DOTALL)  # of a _SHOW record; 4 hides its slide
 

@@ -73,7 +73,7 @@ def remove_furniture(pages: list[list[Span]], heights: list[float]) -> dict[int,
     texts = ["".join([span.text for span in phrases]) for phrases in pages]
     for at, phrases in enumerate(pages):
         if has_leaders(texts[at]):
-            gone.update(map(id, _contents(phrases, rows[at], at, indexes, texts)))
+            gone.update(map(id, _contents(rows[at], at, indexes, texts)))
         gone.update(map(id, _line_numbers(rows[at])))
         phrases[:] = [span for span in phrases if id(span) not in gone]
     return printed
@@ -193,9 +193,7 @@ def _line_numbers(rows: list[list[Span]]) -> list[Span]:
     return numbers if is_outside and max(steps[1], steps[5]) > 0.8 * len(numbers) and runs_on > len(lines) / 4 else []
 
 
-def _contents(
-    phrases: list[Span], rows: list[list[Span]], at: int, pages: dict[str, int], texts: list[str]
-) -> list[Span]:
+def _contents(rows: list[list[Span]], at: int, pages: dict[str, int], texts: list[str]) -> list[Span]:
     """Entries whose dots lead to the number of a page on which their words stand. A price list's do not."""
     entries = []
     for row in rows:

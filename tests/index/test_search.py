@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from siftwell.index import embedding
 from siftwell.index import vectors as vectors_module
 from siftwell.index.analysis import document_language, plain_name, query_terms
 from siftwell.index.candidates import fused
@@ -110,8 +109,8 @@ def test_keywords_answer_when_the_embedder_cannot_load(opened, corpus, tmp_path)
     assert "keywords alone" in reply.warnings[0]
 
 
-def test_a_large_folder_is_embedded_in_slices(opened, write):
-    count = 3 * embedding._AT_A_TIME
+def test_a_large_folder_is_embedded_in_slices(opened, write, models):
+    count = 3 * models.embedder("en").batch_size
     write({"c.jsonl": [{"id": n, "text": f"Entry {n}"} for n in range(count)]})
     corpus = opened("c.jsonl", embed_at_once=1, embed_seconds=1e-9)
     assert f"{count // 3:,} of {count:,} passages are embedded" in corpus.prepare().notes[0]

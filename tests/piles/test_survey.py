@@ -41,6 +41,7 @@ def copying_the_rent(shown):
         ("Is the rent due for each month?", None),
         ("What is the size limit for each file?", None),
         ("Which lease allows pets?", None),
+        ("Which pays the higher monthly rent, Ash or Beech?", None),
         ("Which rooms have a radiator?", None),
         ("What is the rent per month?", None),
         ("Which files does the server read at the start?", None),

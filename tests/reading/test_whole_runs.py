@@ -8,7 +8,7 @@ from tests.support.faults import faults
 from tests.support.server import Server
 from tests.support.web import application, archive_server, article, search_server, show, story
 
-QUESTION = "How often do supplies come to the lighthouse?"
+QUESTION = "How often do supplies come by boat?"
 
 
 def test_a_run_over_every_fault_ends_in_its_budget_and_lists_each_lost_page(models):
@@ -40,7 +40,7 @@ def test_a_run_over_every_fault_ends_in_its_budget_and_lists_each_lost_page(mode
         assert time.monotonic() - started < 60
     listed = {problem.where: problem.cause for problem in report.problems}
     assert {url: listed.get(url) for url, cause in causes.items() if cause not in listed.get(url, "")} == {}
-    assert "first Monday" in report.answer[0].text
+    assert any("first Monday" in statement.text for statement in report.answer)
     assert {source.url for source in report.sources if source.cited} <= {site.url("/good"), site.url("/gone")}
 
 

@@ -23,7 +23,7 @@ from siftwell.api.asking import ask_events
 async def main():
     print(flush=True)
     async for event in ask_events(
-        "How often do supplies come to the lighthouse?",
+        "How often do supplies come by boat?",
         aspects=["supplies by boat", "the keeper's wages", "who built the tower"],
         sources=["searxng=" + sys.argv[1]], allow_private=True, requests_per_second=500, refresh=True, stop="strict",
         max_rounds=3,

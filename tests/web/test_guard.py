@@ -82,7 +82,7 @@ def test_a_shared_server_keeps_its_rules(home, notes, web):
             assert (large.status_code, large.json()["error"]) == (413, "too_large")
 
         asked = len(web.requests)
-        assert "private" in server.post("/api/read", json={"url": web.url("/ferry")}).json()["message"]
+        assert "not among the documents" in server.post("/api/read", json={"url": web.url("/ferry")}).json()["message"]
         assert server.post("/api/check", json={"claim": "It sails.", "against": [web.url("/ferry")]}).status_code == 422
         assert len(web.requests) == asked
 

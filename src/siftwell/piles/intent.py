@@ -39,7 +39,7 @@ _LACKING = re.compile(
     r"|(?:do|does)(?: not|n['’]t) (?:have|contain|include|mention|say anything about)) (?:an?y? )?",
     re.IGNORECASE,
 )
-_ANY_DOCUMENT = bag("document file pdf doc", "en")
+_ANY_DOCUMENT = re.compile("(?i)(?:document|file|pdf|doc)s?")  # not by stems, which make a file of a filing
 _KINDS = [  # what people call the documents of a pile, and other words by which their openings show what they are
     (bag(called, "en"), bag(f"{called} {signs}", "en"))
     for called, signs in (
@@ -79,7 +79,7 @@ def intent_of(question: str, samples: Sequence[str], documents: int) -> Intent |
             word, picks = found[group] or "", found.re is _WHICH
             if found.re is not _EACH and not word.endswith("s"):
                 continue
-            is_vague = found.re is _OF_THEM and bag(word, "en") & _ANY_DOCUMENT
+            is_vague = found.re is _OF_THEM and _ANY_DOCUMENT.fullmatch(word)
             if is_vague or not _names_the_documents(word, samples, documents, picks):
                 continue
             if not picks:
@@ -129,12 +129,13 @@ def _names_the_documents(word: str, samples: Sequence[str], documents: int, pick
     if not (stems := bag(word, "en")):
         return False
     names, openings = [sample.partition("\n")[0] for sample in samples], [sample[:_OPENING] for sample in samples]
-    if signs := next((signs for called, signs in _KINDS if stems & called), None):
+    is_any = _ANY_DOCUMENT.fullmatch(word)
+    if not is_any and (signs := next((signs for called, signs in _KINDS if stems & called), None)):
         return most_have(signs, names if most_have(_MANUAL, names) else openings)
     # Documents that themselves speak of "each server" or "all files" are about those, and are not those.
     spoken_of = re.compile(rf"(?i)\b(?:each|every|per|all) {re.escape(word.removesuffix('s'))}s?\b")
     is_a_subject = any(map(spoken_of.search, samples)) or (most_have(_MANUAL, names) and not stems & _MANUAL)
-    if stems & _ANY_DOCUMENT:
+    if is_any:
         return documents <= _MOST_PLAIN_FILES and (picks or not is_a_subject)
     labels = [" ".join([name, *_FIELD.findall(text)]) for name, text in zip(names, openings, strict=True)]
     return not is_a_subject and most_have(stems, labels)
@@ -145,4 +146,4 @@ def _is_of_a_subject(word: str, rest: str) -> bool:
     is_of_contents = re.match(
         r"(?:that |which )?(?:mention|say|state|contain|cover|discuss|talk|refer|name)", rest, re.I
     )
-    return bool(bag(word, "en") & _ANY_DOCUMENT) and not is_of_contents
+    return bool(_ANY_DOCUMENT.fullmatch(word)) and not is_of_contents

@@ -84,7 +84,7 @@ def headline(report: Report) -> Headline:
     shown = _outcome(report)
     if report.llm and (failures := model_failures(report)):
         again = f"Try again with `siftwell resume {report.run_id}`."
-        failed = f"The model {report.llm.model} failed: {one_line(failures[-1].cause).rstrip('.')}."
+        failed = f"The model {one_line(report.llm.model)} failed: {one_line(failures[-1].cause).rstrip('.')}."
         return replace(shown, detail=" ".join(filter(None, (failed, shown.detail, again))))
     if shown.tone == "low" and not report.llm:
         return replace(shown, detail=f"{shown.detail} {WITH_A_MODEL}")

@@ -131,7 +131,8 @@ def _bears_out(lead: Evidence, part: Finding, whole: Finding, state: RunState) -
         return False
     if lead.lacking:
         is_near = lead is part.leads[0] and lead.reading > 0 and not any(term.is_particular for term in lead.lacking)
-        return is_near and is_implied(lead.lacking, lead, part.need, state)
+        # A topic is searched for beside the subject, whose words alone make a passage read well.
+        return part.aspect.kind != "topic" and is_near and is_implied(lead.lacking, lead, part.need, state)
     return lead.reading >= _ON_THE_ASPECT
 
 

@@ -90,6 +90,8 @@ def test_people_stand_for_their_cvs_but_a_manuals_subject_not_for_its_pages():
     cvs, manual = ["Ana Silva\nFive years of experience."] * 5, ["Acme Server manual\nA server has 4 GB."] * 5
     assert intent_of("How many years has each candidate worked?", cvs, 5) == Intent("How many years has worked?")
     assert intent_of("How much memory does each server need?", manual, 5) is None
+    mails, on_mail = ["van.eml Re: Van\nIt costs 95."] * 5, ["Queues\nThe server holds mail until it is sent."] * 5
+    assert intent_of("Who sent each message?", mails, 5) and not intent_of("Delete every message", on_mail, 5)
 
 
 def test_the_opening_counts_and_names_a_file_that_cannot_be_read(leases):

@@ -40,14 +40,14 @@ _LACKING = re.compile(
     re.IGNORECASE,
 )
 _ANY_DOCUMENT = re.compile("(?i)(?:document|file|pdf|doc)s?")  # not by stems, which make a file of a filing
-_KINDS = [  # what people call the documents of a pile, and other words by which their openings show what they are
-    (bag(called, "en"), bag(f"{called} {signs}", "en"))
+_KINDS = [  # what people call the documents of a pile, and the words by which their openings show what they are
+    (bag(called, "en"), bag(signs or called, "en"))
     for called, signs in (
         ("contract agreement lease licence license", ""),
-        ("paper study article", "abstract"),
-        ("report filing company firm", "annual"),
-        ("cv cvs resume résumé candidate applicant", "vitae skills education experience"),
-        ("email mail message", "subject"),
+        ("paper study article", "paper study article abstract"),
+        ("report filing company firm", "report filing company annual"),
+        ("cv cvs resume résumé candidate applicant", "cv resume résumé vitae skills education experience"),
+        ("email mail message", "subject eml msg mbox"),  # a mail does not call itself one
         ("invoice bill receipt", ""),
     )
 ]

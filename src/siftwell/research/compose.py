@@ -89,8 +89,10 @@ def _answer(
     else:
         answer = _excerpts(leads[:1], whole.need, quoter, 1)
     sections = [section for part in parts for section in _of_part(part, quoter)]
-    near = (lead for lead in further if lead.score >= leads[0].score - _WORTH_SHOWING)
-    sections += _excerpts(near, whole.need, quoter, (PLACES - len(sections)) * (confidence != "low"))
+    behind = _WORTH_NAMING if state.analysis.wants_account else _WORTH_SHOWING  # a task may be done in several ways
+    near = (lead for lead in further if lead.score >= leads[0].score - behind)
+    if next_best := _excerpts(near, whole.need, quoter, (PLACES - len(sections)) * (confidence != "low")):
+        sections.append(Section(state.question, _joined(next_best)))
     short = None if disagreements else short
     return Draft(_joined(answer), tuple(sections), confidence, short, disagreements=disagreements, rivals=rivals)
 

@@ -13,7 +13,7 @@ from siftwell.research.evidence import Evidence, Need
 from siftwell.research.leads import coverage_of, lacking_in
 from siftwell.research.names import mentions
 from siftwell.research.state import RunState
-from siftwell.research.terms import Term, as_typed
+from siftwell.research.terms import Term, as_typed, bag, coverage
 from siftwell.research.values import asked_values, value_in
 from siftwell.text.rarity import rarity
 
@@ -22,7 +22,7 @@ PLACES = 3
 
 _READS_WELL, _READS_SURELY = 1.5, 3.5  # the reranker's score, of the passage and of its deciding sentence alike
 _AHEAD, _FAR_AHEAD, _OUT_OF_REACH = 0.3, 2.0, 5.0  # of the next place, by the ranker's score
-_MOSTLY, _IN_ONE_SENTENCE, _IN_A_RIVAL = 0.65, 0.5, 0.82  # of the question's weight
+_MOSTLY, _IN_ONE_SENTENCE, _IN_ITS_HEADINGS, _IN_A_RIVAL = 0.65, 0.5, 0.5, 0.82  # of the question's weight
 _IMPLIED = 1.0  # as below, for a word that is there in other words
 _STALE = 540  # days
 _COMMON = 0.15  # a word's rarity
@@ -56,7 +56,10 @@ def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Con
     at_once = coverage_of(need, lacking_in(lead.passage, lead.unit, need, state, alone=True))
     if reading < _READS_WELL or at_once < _IN_ONE_SENTENCE or not _has_the_kind_asked(lead, need):
         return "low"
-    return "high" if is_unrivalled and reading >= _READS_SURELY else "medium"
+    # A passage may have every word of a task only in passing. Its headings show that it is about that task.
+    is_its_subject = coverage(need.terms, bag(lead.passage.label, need.language)) >= _IN_ITS_HEADINGS
+    is_in_passing = state.analysis.wants_account and not is_its_subject
+    return "high" if is_unrivalled and reading >= _READS_SURELY and not is_in_passing else "medium"
 
 
 def _is_borne_out(lead: Evidence, need: Need, state: RunState) -> bool:

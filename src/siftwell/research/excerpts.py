@@ -104,6 +104,11 @@ def _sequel(text: str, structures: Sequence[Sequence[Block]], at: int, shown: Se
     first = following[0]
     if _announces(text, shown[-1]) or (shown[-1].kind == "paragraph" and first.kind == "code"):
         return _up_to(following, _LONGEST_STRUCTURE if _is_procedure(text, following) else _LONGEST_TABLE)
+    is_prose = all(block.kind == "paragraph" for block in (*shown, first))
+    if is_prose and first.end - first.start <= _ASIDE and at + 2 < len(structures):
+        example = structures[at + 2]  # which the next paragraph only introduces
+        if example[0].kind == "code" and _announces(text, first):
+            return _up_to([first, *example], _LONGEST_TABLE)
     closes = _is_procedure(text, structures[at]) and at + 2 == len(structures)
     is_aside = first.kind == "paragraph" and (closes or bool(ADMONITION.match(text, first.start)))
     return _up_to(following, _ASIDE) if is_aside else []

@@ -179,3 +179,37 @@ def test_a_year_is_a_period_and_never_an_amount(tmp_path):
     assert outcome("What were the total sales in 2024?", tmp_path).short_answer.text == "424"
     assert outcome("What were the total sales in 2022?", tmp_path).answer == ()
     assert outcome("What were the sales of butter in 2024?", tmp_path) is None
+
+
+_BANK = "Payee,Amount,Balance\nShop,-40,960\nWork,500,1460\nRent,-700,760\nShop,-25,735\nCafe,-5,730\n"
+_LINES = "Invoice,Client,Item,Amount\nA1,Ash,Nut,10\nA1,Ash,Pin,35\nA2,Elm,Nut,20\nA3,Oak,Pin,70\nA3,Oak,Pin,5\n"
+_SALES = "Day,Item,Qty,Unit Price\n2024-01-05,Nut,3,2.5\n2024-02-05,Nut,4,2.5\n2024-03-05,Pin,9,1.5\n"
+_WORLD = "Country,People\nWorld,990\nAland,500\nBland,300\nCland,190\n"
+
+
+@pytest.mark.parametrize(
+    ("sheet", "question", "expected"),
+    [
+        (_BANK, "How much did I spend?", "under 0, over 0"),
+        (_BANK, "total amount under 0", "-770"),
+        (_BANK, "How much did I spend at Shop?", "-65"),
+        (_BANK, "What is the total balance?", "a running figure"),
+        (_LINES, "average invoice amount", "has several rows"),
+        (_LINES, "How many clients have no Nut?", "all the rows of a Client"),
+        (_LINES, "How many clients have Nut and Pin?", "all the rows of a Client"),
+        (_LINES, "How many invoices are not from Ash?", "2"),
+        (_LINES, "Which clients bought Nut?", "“bought”"),
+        (_LINES, "total amount where Item != Nut", "110"),
+        (_LINES, "how many rows have amount ≥ 20", "3"),
+        (_LINES, "how many rows have amount 20+", "“20+”"),
+        (_SALES, "How many units of Nut?", "7"),
+        (_SALES, "total qty by February 2024", "7"),
+        (_WORLD, "total people", "“World” (line 2)"),
+        (_WORLD, "total people excluding World", "990"),
+        ("Team,Item,Cost\nOps,Desk,10\n,Lamp,25\nDev,Mouse,7\n,Cable,1\n", "total cost for Ops", "35"),
+    ],
+)
+def test_a_sheet_that_invites_a_wrong_figure_gets_the_right_one_or_the_cause(tmp_path, sheet, question, expected):
+    (file := tmp_path / "invoices.csv").write_text(sheet)
+    given = outcome(question, file)
+    assert given.short_answer.text == expected if given.answer else expected in given.notes[0] and len(expected) > 4

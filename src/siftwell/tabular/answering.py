@@ -17,7 +17,7 @@ _OVER_ROWS = {"count", "sum", "mean", "share", "most", "least", "highest", "lowe
 _MAY_BE = _OVER_ROWS | {"latest", "earliest", "top", "bottom", "which", "list", "per", "distinct"}
 _ABOUT_ALL = re.compile(
     r"""(?ix)\b(?:all|every|each|per|list|median|breakdown|top\ \d+|(?:old|young|long|short|fast|slow|tall|heavi|b)est
-    |worst|wie\ ?viele|combien|cu[aá]nt[oa]s|quant[ieoa]s?|hoeveel)\b|多少|몇"""
+    |worst|any|both|first|last|than|which\ \w+s|wie\ ?viele|combien|cu[aá]nt[oa]s|quant[ieoa]s?|hoeveel)\b|多少|몇"""
 )
 _MAY_LIST = re.compile(
     r"(?i)\b(?:which|who|list|show|find|what (?:are|were)|what \w+s|per|by|each|different|distinct)\b"
@@ -108,7 +108,8 @@ def answer_from_rows(question: str, tables: Tables, has_prose: bool, follows: bo
             outcome = _computed(first.plan, table, first.terms, tables)
         except Unclear as unclear:
             return _declined([table], str(unclear)) if table.is_sheet and _is_over_rows(question) else None
-        is_plain = table.is_sheet and table.schema.has_header and not (table.stored.notes or table.schema.remarks)
+        is_odd = table.stored.notes or table.schema.remarks or table.schema.is_filled_down or table.schema.summing_row
+        is_plain = table.is_sheet and table.schema.has_header and not is_odd
         has_rival = any(match is not first and match.rank == first.rank and not match.unknown for match in best)
         return outcome and replace(outcome, is_sure=outcome.is_sure and is_plain and not (follows or has_rival))
     is_its_subject = is_named and first.named + bool(first.names_file) > first.unknown
@@ -152,7 +153,7 @@ def _is_stated(question: str, table: Table) -> bool:
 
 def _is_a_look_up(terms: Sequence[Term], table: Table) -> bool:
     """Whether the question's words pick out one row, or are in the sentences of its cells."""
-    if any(term.role in (">", ">=", "<", "<=", "not", "per", "often") for term in terms):
+    if any(term.role in (">", ">=", "<", "<=", "not", "per", "often") or term.text == "than" for term in terms):
         return False
     values = [term for term in terms if term.role in ("value", "day")]
     if values:
@@ -191,11 +192,16 @@ def _computed(plan: Plan, table: Table, terms: Sequence[Term], tables: Tables) -
         return None
     if rows == 1 and plan.conditions and (plan.shape != "figure" or (is_picked and (plan.measure or is_nameless))):
         return None
+    for guard, cause in plan.guards:
+        if tables.query(guard).rows[0][0]:
+            raise Unclear(cause)
     words = plan.what + (f", where {plan.where}" if plan.where else "")
     cited = result.citations(lambda _: 1, words)
     scope = f"the {rows:,} of {total:,} rows where {plan.where}" if plan.where else f"all {total:,} rows"
     near = [f"“{value}”" for term in terms for value in term.near][:8]
     notes = (*result.notes, *[f"Not taken to be meant: {', '.join(near)}."] * bool(near))
+    if plan.measure and plan.measure.empty:
+        notes += (f"{plan.measure.name} is empty in {plan.measure.empty:,} of the {total:,} rows; those do not count.",)
     outcome = Outcome((table,), notes=notes, is_sure=plan.is_sure and rows > 0)
 
     def saying(sentence: str, short: str | None = None, listing: ReportTable | None = None) -> Outcome:

@@ -27,6 +27,7 @@ class Condition:
     is_partial: bool = False
     values: tuple[str, ...] = ()  # that it asks for
     is_a_choice: bool = False  # as in "North or South"
+    of_a_group: str = ""  # its other reading, for HAVING: all of a customer's rows pass it, or they have both values
 
 
 def amounts(schema: Schema) -> list[int]:
@@ -103,7 +104,8 @@ def _add(terms: list[Term], start: int, end: int, condition: Condition, conditio
     if _role(terms, start - 1) == "not":
         start -= 1
         words = condition.words.replace(" is ", " is not ", 1)
-        condition = replace(condition, sql=f"({condition.sql}) IS NOT 1", words=words)
+        sql = f"({condition.sql}) IS NOT 1"
+        condition = replace(condition, sql=sql, words=words, of_a_group=f"min({sql})")
     start -= _role(terms, start - 1) in ("and", "to") or (
         _role(terms, start - 1) == "per" and terms[start - 1].text == "by"
     )
@@ -138,6 +140,9 @@ def _take_values(terms: list[Term], start: int, schema: Schema, conditions: list
     at = only(sorted(fitting), schema, run[0].text)
     values = tuple(dict.fromkeys(value for term in run for value in dict(term.values)[at]))
     condition = _among(at, schema.columns[at], values, any(term.is_partial for term in run))
+    if any(term.role == "and" for term in terms[start:end]):
+        both = f"count(DISTINCT CASE WHEN {condition.sql} THEN {identifier(schema.columns[at].name)} END)"
+        condition = replace(condition, of_a_group=f"{both} >= {len(run)}")
     return _add(terms, start, end, replace(condition, is_a_choice=is_a_choice), conditions)
 
 
@@ -149,6 +154,8 @@ def _take_comparison(terms: list[Term], at: int, schema: Schema, conditions: lis
         start, end = at - (_role(terms, at - 1) == "between"), end + 2
     elif _role(terms, at - 1) in _COMPARISONS:
         start, bounds = at - 1, [(_role(terms, at - 1), terms[at])]
+    elif at and terms[at - 1].text.lower() == "by" and (terms[at].role == "day" or _YEAR.fullmatch(terms[at].text)):
+        start, bounds = at - 1, [("<=", terms[at])]
     elif _role(terms, end) in (">=", "<=") and terms[end].text.lower().startswith(("or ", "and ")):
         end, bounds = end + 1, [(_role(terms, end), terms[at])]
     text, columns = terms[at].text, schema.columns

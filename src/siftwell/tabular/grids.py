@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, chain
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain, pairwise
 
 from siftwell.extraction.sections import section_around
 from siftwell.records.documents import CELL_BREAK, Block, Document, split_cells
@@ -18,6 +18,7 @@ _ONLY_TOTAL = deferred(re.compile, rf"(?ix)\W*(?:{_TOTAL})\W*(?:\(.*\))?")
 _NAMES_A_TOTAL = deferred(re.compile, rf"(?ix)\W*(?:{_TOTAL}|all)\b.{{0,60}}|.{{1,60}}\b(?:{_TOTAL})\W*")
 _HAS_TOTAL = deferred(re.compile, rf"(?ix)\b(?:{_TOTAL}|all)\b")
 _NOTE_WORDS = 5
+_LOOKED_AT = 50  # rows, for a running balance
 
 Typed = list[tuple[Column, list[Value]]]
 
@@ -114,6 +115,12 @@ def _grid(document: Document, run: _Run, position: int) -> Grid:
     if totals and len(totals) < len(kept):
         kept = [at for at in kept if at not in totals]
         texts, columns = typed(kept)
+    if is_filled_down := _names_groups_once(*columns[0]) and len(columns) > 1:
+        first, labels = columns[0]
+        columns[0] = replace(first, empty=0), list(accumulate(labels, lambda above, label: label or above))
+    amounts = [values for column, values in columns if column.kind == "number" and not column.is_label]
+    columns = [(replace(column, is_running=_runs_on(values, amounts)), values) for column, values in columns]
+    summing = [f"“{rows[kept[at]][0][:80]}” ({place(kept[at])})" for at in _summing_rows(amounts)[:1]]
     header = citation_of(document, run.header or blocks[0])
     schema = Schema(
         position=position,
@@ -126,6 +133,8 @@ def _grid(document: Document, run: _Run, position: int) -> Grid:
         remarks=tuple(map(place, sorted(remarks))),
         stated=tuple(dict.fromkeys(next(filter(None, rows[at]), "")[:80] for at in sorted(totals)[:200])),
         has_header=bool(run.header),
+        summing_row=f"{summing[0]} equals the sum of other rows, and may be their total." if summing else "",
+        is_filled_down=is_filled_down,
     )
     return Grid(schema, [blocks[at] for at in kept], [values for _, values in columns], texts)
 
@@ -157,6 +166,49 @@ def _remarks(rows: Sequence[list[str]], width: int) -> set[int]:
 
 def _shape(text: str) -> str:
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+(?: [^\W\d]+)*", "a", text))
+
+
+def _names_groups_once(column: Column, values: Sequence[Value]) -> bool:
+    """As a pivot table does, or merged cells that were saved as CSV."""
+    is_once = 1 < column.distinct == len(values) - column.empty
+    return column.kind == "text" and is_once and values[0] is not None and column.empty >= len(values) / 3
+
+
+def _figures(values: Sequence[Value]) -> list[float]:
+    return [0 if isinstance(value, str) else value or 0 for value in values]
+
+
+def _runs_on(values: Sequence[Value], amounts: Sequence[Sequence[Value]]) -> bool:
+    """Whether it changes from row to row by the figure of another column. The newest row may be first or last."""
+    if len(amounts) > _LOOKED_AT or not any(values is other for other in amounts):
+        return False
+    others = [_figures(other[:_LOOKED_AT]) for other in amounts if other is not values]
+    steps = [round(abs(after - before), 2) for before, after in pairwise(_figures(values[:_LOOKED_AT]))]
+    fitting = (
+        sum(any(step == abs(other[at]) > 0 for other in others) for at, step in enumerate(steps, first))
+        for first in (0, 1)
+    )
+    return len(set(steps)) > 1 and max(fitting) >= max(3, 0.8 * len(steps))
+
+
+def _summing_rows(amounts: Sequence[Sequence[Value]]) -> list[int]:
+    """World among countries, or Revenue in accounts: in every column, the sum of the rest or of a stretch."""
+    if not amounts or len(amounts[0]) > 1000:
+        return []
+    columns, count = [_figures(values) for values in amounts], len(amounts[0])
+    sums = [[0, *accumulate(values)] for values in columns]
+
+    def adds_up(at: int, start: int, end: int) -> bool:
+        pairs = [(values[at], running[end] - running[start]) for values, running in zip(columns, sums, strict=True)]
+        is_large = any(abs(value) >= 50 for value, _ in pairs)  # small counts add up by chance
+        return is_large and all(abs(value - total) < 0.011 for value, total in pairs)
+
+    stretches = [-1]
+    for at in range(count):
+        if at - stretches[-1] > 2 and adds_up(at, stretches[-1] + 1, at):
+            stretches.append(at)
+    ends = [at for at, *span in ((0, 1, count), (count - 1, 0, count - 1)) if count > 3 and adds_up(at, *span)]
+    return stretches[1:] if len(stretches) > 2 else ends
 
 
 def _totals(texts: Sequence[Sequence[str]], columns: Typed) -> set[int]:

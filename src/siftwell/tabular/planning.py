@@ -17,6 +17,7 @@ _QUANTITY = re.compile(r"(?i)\b(?:qty|quantity|units|stock|\w*count|number of|on
 _PERSON = re.compile(
     r"(?i)(?:full )?name|(?:sales ?)?(?:person|employee|customer|client|owner|author|player|student|member|rep)( name)?"
 )
+_FLOW = re.compile(r"(?i)spen[dt]|earn")
 _UNITS = re.compile(r"(?i)currency|ccy|units?|uom")
 
 
@@ -31,6 +32,7 @@ class Plan:
     measure: Column | None = None  # which the figures are in
     is_sure: bool = True
     other_reading: str | None = None  # a query that must name the same winners
+    guards: tuple[tuple[str, str], ...] = ()  # queries that must give 0, each with what is unclear otherwise
 
     @property
     def where(self) -> str:
@@ -70,7 +72,9 @@ def plan_of(terms: list[Term], table: Table) -> Plan:
     plan = planner.plan()
     if left := [term for term in planner.terms if not planner.is_subject(term)]:
         raise Unclear(f"It is not clear what “{left[0].text}” is to do in the query.")
-    return replace(plan, is_sure=not (partial or planner.has_guessed or any(term.near for term in terms)))
+    guards = (*planner.guards, *planner.guard_of_signs(plan, terms))
+    is_sure = not (partial or planner.has_guessed or any(term.near for term in terms))
+    return replace(plan, is_sure=is_sure, guards=guards)
 
 
 def _people(term: Term, table: Table) -> Term:
@@ -99,7 +103,36 @@ class _Planner:
         self.terms, self._table, self._schema = terms, table, table.schema
         self._has_subject = any(self.is_subject(term) for term in terms)
         self.has_guessed = False  # it took the likelier of two readings
+        self.guards: list[tuple[str, str]] = []
+        subjects = [table.schema.columns[term.column] for term in terms if term.column >= 0 and self.is_subject(term)]
+        self._repeated = [c.name for c in subjects if c.distinct < 0.9 * (table.schema.rows - c.empty)]
         self._conditions = take_conditions(terms, table.schema)
+        if any(condition.column in amounts(table.schema) for condition in self._conditions):
+            self._need_one_row_each()
+
+    def _need_one_row_each(self) -> None:
+        """In a sheet of invoice lines, the mean of the rows is not that of the invoices."""
+        if self._repeated:
+            raise Unclear(f"One {self._repeated[0]} has several rows, so it could mean the rows or their totals.")
+
+    def guard_of_signs(self, plan: Plan, terms: list[Term]) -> list[tuple[str, str]]:
+        """What was spent is not the net of a bank statement, nor is the most spent its highest figure."""
+        flow = next((term.text for term in terms if term.role == "money" and _FLOW.match(term.text)), None)
+        if not (flow and plan.measure and plan.measure.samples[0].startswith("-")):
+            return []
+        name, is_ranked = identifier(plan.measure.name), any(term.role in _EXTREMES for term in terms)
+        cause = f"“{flow}” could mean {plan.measure.name} under 0, over 0, or all of it. Say which."
+        return [(f"SELECT min({name}) < 0{f' AND max({name}) > 0' * (not is_ranked)} {self._from()}", cause)]
+
+    def _guard_groups(self, label: _Part) -> None:
+        """Customers with no open order are not those with an order that is not open."""
+        for condition in self._conditions:
+            if condition.of_a_group and self._schema.columns[condition.column] is not label.column:
+                others = " AND ".join(other.sql for other in self._conditions if other is not condition) or "1"
+                groups = f"SELECT {label.sql} FROM {identifier(self._table.name)} WHERE {others} GROUP BY 1"
+                failing = self._from(f"{label.sql} NOT IN ({groups} HAVING {condition.of_a_group})")
+                cause = f"“{condition.words}” could be meant of one row, or of all the rows of a {label.heading}."
+                self.guards.append((f"SELECT count(*) {failing}", cause))
 
     def is_subject(self, term: Term) -> bool:
         """Whether it only says what a row is."""
@@ -210,14 +243,20 @@ class _Planner:
             raise Unclear(f"No column of figures is named for “{meant}”.")
         if column.stray:
             raise Unclear(column.warning)
+        if self._schema.summing_row and not any(condition.values for condition in self._conditions):
+            raise Unclear(f"{self._schema.summing_row} Name the rows to take in, or to leave out.")
         return column
 
     def _aggregate(self, role: Role, column: Column) -> _Part:
         name = identifier(column.name)
         unit = f" ({column.unit})" if column.unit and column.unit not in column.name else ""
         if role == "mean":
+            if any(term.column >= 0 and self.is_subject(term) for term in self.terms):
+                self._need_one_row_each()
             sql = f"round(avg({name}), {max(2, column.decimals)})"
             return _Part(sql, f"Mean of {column.name}{unit}", f"mean of {column.name}", column)
+        if column.is_running:
+            raise Unclear(f"{column.name} is a running figure, which does not add up to anything.")
         if column.unit == "%":
             raise Unclear(f"{column.name} holds percentages, which may not add up to anything.")
         sql = f"round(sum({name}), {column.decimals})" if column.decimals else f"sum({name})"
@@ -246,7 +285,9 @@ class _Planner:
         term = self.terms[at] if at < len(self.terms) else None
         if term and term.column in amounts(self._schema) and not is_distinct:
             name = self._schema.columns[term.column].name
-            if term.text.lower().endswith("s") and stem(name) == stem(term.text) and not name.lower().endswith("s"):
+            is_plural = term.text.lower().endswith("s") and not name.lower().endswith("s")
+            # Orders are not Order Value.
+            if is_plural and (stem(name) == stem(term.text) or (term.is_partial and MONEY.search(name))):
                 raise Unclear(f"“{term.text}” could be counted, or {name} added up.")
             return self._aggregate("sum", self._measure(term.text, False))
         if term and (label := self._label(at) or (self._part(self.terms.pop(at).column) if term.column >= 0 else None)):
@@ -256,6 +297,7 @@ class _Planner:
                 if own[0].is_partial:
                     raise Unclear(f"It could mean the rows, or the different values of {label.heading}.")
                 return _ROWS
+            self._guard_groups(label)
             words = f"number of different values of {label.heading}"
             return _Part(f"count(DISTINCT {label.sql})", f"Different values of {label.heading}", words)
         quantity = next((column for column in self._schema.columns if _QUANTITY.search(column.name)), None)
@@ -266,6 +308,7 @@ class _Planner:
     def _share(self) -> Plan:
         if len(self._conditions) != 1:
             raise Unclear("It is not clear which rows are the whole, and which the part.")
+        self._need_one_row_each()
         condition = self._conditions.pop()
         sql = f"SELECT round(100.0 * sum(({condition.sql}) IS 1) / count(*), 1) AS Share {self._from()}"
         what = f"the share of the rows where {condition.words}"
@@ -277,6 +320,7 @@ class _Planner:
         self._take("distinct", at=0)
         label = self._asked_for(asking) or self._label(0)
         if label and not (label.column and self._is_key(label.column)):
+            self._guard_groups(label)
             rest = self._from(f"{label.sql} IS NOT NULL")
             sql = f"SELECT {label.selected}, {_ROWS.selected} {rest} GROUP BY 1 ORDER BY 1"
             return self._plan("groups", sql, f"each different {label.heading}", _ROWS)
@@ -312,6 +356,8 @@ class _Planner:
         if not label or label.sql == figure.sql:
             if figure.is_aggregate or limit:
                 raise Unclear
+            if figure.column and figure.column.kind == "number":
+                self._need_one_row_each()
             best = _Part(f"{'max' if is_up else 'min'}({figure.sql})", f"{word.title()} {figure.heading}")
             if group:
                 sql = f"SELECT {group.selected}, {best.selected} {self._from()} GROUP BY 1 ORDER BY 1"

@@ -35,6 +35,7 @@ class Column:
     stray: Stray | None = None
     doubt: str = ""  # how a spelling with two readings was read
     is_label: bool = False  # its figures name things, as years and serial numbers do
+    is_running: bool = False  # each figure carries on from its neighbour, as a statement's balance does
 
     @property
     def twin(self) -> str | None:
@@ -64,6 +65,8 @@ class Schema:
     remarks: tuple[str, ...] = ()  # and those of the rows that are only a heading or a note
     stated: tuple[str, ...] = ()  # what its total rows are called
     has_header: bool = True
+    summing_row: str = ""  # says which row adds others up without being called a total
+    is_filled_down: bool = False  # the first column names each group of rows once
 
     @property
     def left_out(self) -> str:
@@ -73,6 +76,8 @@ class Schema:
             if places
         ]
         lines = [f"Left out: {' and '.join(parts)}."] * bool(parts)
+        lines += [f"An empty {self.columns[0].name} is taken to be the one above it."] * self.is_filled_down
+        lines += [self.summing_row] * bool(self.summing_row)
         return " ".join(lines + ["No header was found, so its first row counts too."] * (not self.has_header))
 
 

@@ -18,7 +18,7 @@ from siftwell.tabular.grids import Grid, grids_of
 from siftwell.tabular.schema import Schema
 from siftwell.text.folding import without_accents
 
-FORMAT = 2
+FORMAT = 3
 MOST_ROWS_SAVED = 20_000  # a run keeps a document of more rows only in part
 _ABRIDGED = "Only the first rows of its tables are kept with the run."
 _ROWS_OF_ABRIDGED = 200

@@ -59,6 +59,7 @@ _PHRASES: dict[Operation, str] = {
     "money": "value, worth, spend, spent, spending, money, cost, costs, earn, earns",
     "people": "people, persons, individuals, employees, staff, workers, members, participants, players, students",
     "verb": "listed, shown, recorded, given, made, make, placed, received, receive, obtained, earned, achieved, "
+    "place, participate, participated, take part, took part, compete, competed, "
     "scored, came, come, comes, belong, belongs, work, works, marked, appear, appears, appeared, occur, occurs, exist, "
     "contain, contains, table, sheet, spreadsheet, file, chart, data, column, breakdown",
     "filler": "a, an, the, of, in, on, at, for, from, with, is, are, was, were, be, been, being, has, have, had, "
@@ -68,7 +69,8 @@ _PHRASES: dict[Operation, str] = {
     "calculate, =",
 }
 _OPERATIONS = {tuple(phrase.split()): role for role, phrases in _PHRASES.items() for phrase in phrases.split(", ")}
-_TOKEN = re.compile(r"[<>]=?|=|(?:(?<!\w)-)?[$€£¥]?\d+(?:[-.,/:]\d+)*[^\W_]*(?: ?[%€])?|[^\W_]+[+#]*")
+_TOKEN = re.compile(r"[<>]=?|=|(?:(?<!\w)-)?[$€£¥]?\d+(?:[-.,/:]\d+)*[^\W_]*(?: ?[%€]|\+)?|[^\W_]+[+#]*")
+_SIGNS = {"!=": " not ", "<>": " not ", "≠": " not ", "≥": ">=", "≤": "<=", "=>": ">=", "=<": "<="}
 _ALSO_VALUES = (None, "money", "people", "verb", "top", "bottom")
 _NEGATIONS = {"not", "no", "non", "un", "never", "without", "partly", "partially", "ex", "former"}
 _OF_A_KEY = {"id", "no", "nr", "number", "name", "ref", "code", "title"}
@@ -102,16 +104,21 @@ def stems(text: str) -> tuple[str, ...]:
     return tuple(map(stem, tokens(text)))
 
 
+def _spelled_out(question: str) -> str:
+    """A sign that is no token would be passed over, and the query would say something else."""
+    return re.sub("|".join(_SIGNS), lambda sign: _SIGNS[sign[0]], re.sub(r"(?i)(?<=what )%", "share", question))
+
+
 def operations_in(question: str) -> set[Operation]:
     """Before any table is opened."""
-    words = [token.lower() for token in tokens(question)]
+    words = [token.lower() for token in tokens(_spelled_out(question))]
     spans = (tuple(words[at : at + size]) for at in range(len(words)) for size in (1, 2, 3))
     return {_OPERATIONS[span] for span in spans if span in _OPERATIONS}
 
 
 def terms_of(question: str, table: Table) -> list[Term]:
     """From left to right, the longest match wins. Among equals, the first that `_readings` gives."""
-    question = question.lower() if question.isupper() else question
+    question = _spelled_out(question.lower() if question.isupper() else question)
     found = list(_TOKEN.finditer(text := without_accents(question).replace("&", " and ")))
     vocabulary, at, matched = _Vocabulary(table, [token[0] for token in found]), 0, list[Term]()
     while at < len(found):
@@ -137,6 +144,7 @@ class _Vocabulary:
             stems(re.sub(r"[(\[].*?[)\]]", "", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", c.name))) for c in columns
         ]
         self._subjects = {*stems(f"{table.name} {table.schema.title} {table.schema.caption[:80]}")}
+        self._quantities = [at for at, c in enumerate(columns) if re.fullmatch("(?i)qty|quantity|units|pcs", c.name)]
         has_dates = any(column.kind == "date" or re.search("(?i)year", column.name) for column in columns)
         self._periods = {word for word in self._subjects if re.fullmatch(r"(?:19|20)\d\d", word) and not has_dates}
         self._values = [(field, text, stems(text), count) for field, text, count in _texts_with(table, words)]
@@ -146,6 +154,7 @@ class _Vocabulary:
         has_content = any(map(_is_content, words)) and text != "I"
         named = [at for at, name in enumerate(self._whole_names) if name == span]
         named = named or [at for at, name in enumerate(self._names) if name == span]
+        named = named or (self._quantities if text.lower() in ("units", "pieces", "quantity") else [])
         if len(named) == 1 and has_content:
             yield Term("column", text, named[0])
         if has_content and (operation in _ALSO_VALUES or text.isupper()):

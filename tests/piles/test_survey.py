@@ -37,6 +37,12 @@ def copying_the_rent(shown):
         ("List the leases without a deposit", Intent("deposit", picks=True, lacking=True)),
         ("Which documents mention asbestos?", Intent("asbestos", picks=True)),
         ("List the end dates of the leases", Intent("the end dates")),
+        ("Does any lease allow pets?", Intent("allow pets", picks=True)),
+        ("How many leases are there?", Intent("")),
+        ("How many furnished leases are there?", Intent("furnished", picks=True)),
+        ("Which furnished leases allow pets?", Intent("furnished allow pets", picks=True)),
+        ("What is the total rent across all leases?", Intent("What is the rent?", in_all=True)),
+        ("Which lease has the highest rent?", Intent("What is the rent?", in_all=True)),
         ("How many years does the lease run?", None),
         ("Is the rent due for each month?", None),
         ("What is the size limit for each file?", None),
@@ -84,6 +90,22 @@ def test_a_denial_is_not_counted_as_a_yes_and_silence_is_told_apart(leases):
     )
     assert report.confidence == "low"
     assert ask("Which leases have no deposit?", leases).answer[0].text.endswith(": Lease of Damson Street.")
+
+
+def test_a_field_is_found_and_a_rule_is_not_taken_for_a_fact(tmp_path):
+    (bills := tmp_path / "bills").mkdir()
+    for name, total, status in (("ash", 90, "Paid"), ("elm", 75, "Open"), ("oak", 20, "Open")):
+        text = f"INVOICE\n\nTotal: £{total}\n\nStatus: {status}\n\nInvoices must be paid within 30 days.\n"
+        (bills / f"{name}.md").write_text(text, "utf-8")
+    assert [cell.status for cell in column(ask("Which invoices are paid?", bills)).values()] == [
+        "found",
+        "unsure",
+        "unsure",
+    ]
+    report = ask("What is the total of all invoices?", bills)
+    assert [cell.text for cell in column(report).values()] == ["£90", "£75", "£20"]
+    assert report.status == "partial" and "not added up" in report.answer[-1].text
+    assert "there are 3 documents" in ask("How many invoices are there?", bills).answer[0].text
 
 
 def test_people_stand_for_their_cvs_but_a_manuals_subject_not_for_its_pages():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from siftwell.research import lexicon
 from siftwell.research.names import proper_names
@@ -20,14 +20,21 @@ _ORDER = re.compile(
     r"^(?:compare|list|tabulate|extract|(?:give me|make|show(?: me)?) a (?:table|list) of) (?:(?:on|by) )?",
     re.IGNORECASE,
 )
-_SEVERAL = re.compile(rf"{_ORDER.pattern}|what (?:are|were) ", re.IGNORECASE)
+_IN_ALL = re.compile(
+    r"^(?:what(?: is| was|['’]s) )?(?:the )?(?:total|sum|combined|average|mean)\b(?: of(?: the)?)?", re.IGNORECASE
+)
+_EXTREME = re.compile(rf"(?i)^(?:which|what) {_KIND} (?:has|have|had) the (?:most|least|\w{{3,}}est) (?P<rest>.+)")
+_WHO = re.compile(r"(?i)^who (?:has|(know|speak)s) ")
+_SEVERAL = re.compile(rf"{_ORDER.pattern}|what (?:are|were) |{_IN_ALL.pattern}", re.IGNORECASE)
 _POSSESSIVE = re.compile("^['’]s?")
-_FIELD = re.compile(r"(?m)^([\w ]{1,30}): ")
+_FIELD = re.compile(r"""(?m)^[\w ]{1,30}(?=: )|(?<=\(the )["“]?[A-Z]\w+""")  # or what a party is called
 _WHICH = re.compile(
-    r"^(?:(?:in|for|under) )?(?:how many|count|which|what|list|find|show(?: me)?|(?:do|does|are|is)(?: there)? any)"
-    rf"(?: all)? {_KIND}",
+    r"^(?:(?:in|for|under) )?(?:how many|count|which|what|list|find|show(?: me)?"
+    rf"|(?P<whether>do|does|are|is)(?: there)? (?:any|all|every|each))(?: all)? {_KIND}",
     re.IGNORECASE,
 )
+_NO_TEST = re.compile(r"(?i)(?:are there|do (?:we|i) have)?(?: in (?:all|total))?")
+_OF_CONTENTS = re.compile(r"(?i)(?:that |which )?(?:mention|say|state|contain|cover|discuss|talk|refer|name)")
 _VERB = re.compile(
     r"^(?:(?:that|which|do|does|are|is|there) )*"
     r"(?:(?:have|has|with|contains?|includes?|mentions?|says?|states?) )?(?:an?y? )?",
@@ -59,9 +66,11 @@ _FEWEST, _MOST_PLAIN_FILES = 3, 500
 
 @dataclass(frozen=True)
 class Intent:
-    asked: str  # of each document
+    asked: str  # of each document; empty if they are only to be counted
     picks: bool = False  # the documents of which it holds are wanted, and not each one's value
     lacking: bool = False  # or those that say nothing of it
+    in_all: bool = False  # a total, mean or extreme of the values is wanted, which the table does not give
+    claim: str = field(default="", compare=False)  # what a document that is picked bears out
 
 
 def may_be_about_all(question: str) -> bool:
@@ -69,28 +78,53 @@ def may_be_about_all(question: str) -> bool:
     question = without_framing(question)
     is_a_task = lexicon.HOW_OR_WHY.search(question)
     has_names = lexicon.QUANTITY.search(question) and len(_parties(question)) > 1
-    return not is_a_task and bool(_of_each(question) or _WHICH.match(question) or has_names)
+    return not is_a_task and bool(_matches(question) or has_names)
 
 
 def intent_of(question: str, samples: Sequence[str], documents: int) -> Intent | None:
     """None unless the question counts the documents themselves. Each of `samples` is a line of names, then a text."""
-    for found in (*filter(None, [_WHICH.match(question)]), *_of_each(question)) if documents >= _FEWEST else ():
+    for found in _matches(question) if documents >= _FEWEST else ():
+        question, picks = found.string, found.re is _WHICH
         for group in ("head", "kind"):
-            word, picks = found[group] or "", found.re is _WHICH
-            if found.re is not _EACH and not word.endswith("s"):
+            word = found[group] or ""
+            if not (word.endswith("s") or found.re in (_EACH, _EXTREME) or (picks and found["whether"])):
                 continue
             is_vague = found.re is _OF_THEM and _ANY_DOCUMENT.fullmatch(word)
             if is_vague or not _names_the_documents(word, samples, documents, picks):
                 continue
+            if found.re is _EXTREME:
+                if not _ANY_DOCUMENT.fullmatch(word):
+                    return Intent(f"What is the {found['rest'].strip(' ?.')}?", in_all=True)
+                continue
             if not picks:
-                rest = f"{question[: found.start()]} {_POSSESSIVE.sub('', question[found.end(group) :])}"
-                return Intent(_tidied(rest))
-            rest = question[found.end(group) :].strip(" ?.")
-            if is_lacking := _LACKING.match(rest):
-                return Intent(rest[is_lacking.end() :], picks=True, lacking=True)
-            if rest and not _is_of_a_subject(word, rest):
-                return Intent(_VERB.sub("", rest) or rest, picks=True)
+                rest = _tidied(f"{question[: found.start()]} {_POSSESSIVE.sub('', question[found.end(group) :])}")
+                if _IN_ALL.match(rest) and not re.search(r"(?i)\b(?:each|every|per) ", found[0]):
+                    return Intent(f"What is the {_IN_ALL.sub('', rest).strip(' ?.') or 'total'}?", in_all=True)
+                return Intent(rest)
+            kind = found["kind"] if group == "head" else ""
+            if intent := _picking(kind, word, question[found.end(group) :].strip(" ?."), samples):
+                return intent
     return None
+
+
+def _picking(kind: str, word: str, rest: str, samples: Sequence[str]) -> Intent | None:
+    """For "which unpaid invoices are from May", `kind` is "unpaid", and `word` "invoices"."""
+    names, stems = [sample.partition("\n")[0] for sample in samples], bag(word, "en")
+    is_any, is_of_contents = _ANY_DOCUMENT.fullmatch(word), _OF_CONTENTS.match(rest)
+    kind = "" if not bag(kind, "en") or _most_have(bag(kind, "en"), names) else kind
+    if _NO_TEST.fullmatch(rest):
+        if is_any:
+            return Intent("") if rest and not kind else None
+        if not (_most_have(stems, names) or any(stems & called for called, _ in _KINDS)):
+            return Intent(f"{kind} {word}".strip())  # a field of each, such as "the due dates"
+        return Intent(kind, picks=True, claim=f"The {word} are {kind}.") if kind else Intent("")
+    if (is_lacking := _LACKING.match(rest)) and not kind:
+        return Intent(rest[is_lacking.end() :], picks=True, lacking=True)
+    if is_any and not is_of_contents:  # "which files does the server read" is about a manual's subject
+        return None
+    said = re.sub("^with ", "have ", re.sub("^(?:that|which) ", "", rest))
+    claim = "" if is_of_contents else f"The {word} {said}."
+    return Intent(f"{kind} {_VERB.sub('', rest) or rest}".strip(), picks=True, claim=claim)
 
 
 def named_among(question: str, labels: Sequence[str]) -> tuple[Intent, list[int]] | None:
@@ -109,9 +143,11 @@ def named_among(question: str, labels: Sequence[str]) -> tuple[Intent, list[int]
     return Intent(_tidied(question.replace(listed[0], " "))), chosen
 
 
-def _of_each(question: str) -> list[re.Match[str]]:
+def _matches(question: str) -> list[re.Match[str]]:
     """ "List the due dates of the invoices" wants each one's, and "the password in my notes" does not."""
-    return [*_EACH.finditer(question), *(_OF_THEM.finditer(question) if _SEVERAL.match(question) else ())]
+    question = _WHO.sub(lambda who: f"Which candidates {who[1] or 'have'} ", question)
+    of_them = _OF_THEM.finditer(question) if _SEVERAL.match(question) else ()
+    return [*filter(None, [_EXTREME.match(question), _WHICH.match(question)]), *_EACH.finditer(question), *of_them]
 
 
 def _parties(question: str) -> list[str]:
@@ -122,28 +158,21 @@ def _tidied(rest: str) -> str:
     return _ORDER.sub("", " ".join(rest.split()).replace(" ?", "?").strip(" ,"))
 
 
-def _names_the_documents(word: str, samples: Sequence[str], documents: int, picks: bool) -> bool:
-    def most_have(stems: frozenset[str], texts: Sequence[str]) -> bool:
-        return sum(not stems.isdisjoint(bag(text, "en")) for text in texts) >= _MOST_ARE * len(texts) > 0
+def _most_have(stems: frozenset[str], texts: Sequence[str]) -> bool:
+    return sum(not stems.isdisjoint(bag(text, "en")) for text in texts) >= _MOST_ARE * len(texts) > 0
 
+
+def _names_the_documents(word: str, samples: Sequence[str], documents: int, picks: bool) -> bool:
     if not (stems := bag(word, "en")):
         return False
     names, openings = [sample.partition("\n")[0] for sample in samples], [sample[:_OPENING] for sample in samples]
     is_any = _ANY_DOCUMENT.fullmatch(word)
     if not is_any and (signs := next((signs for called, signs in _KINDS if stems & called), None)):
-        return most_have(signs, names if most_have(_MANUAL, names) else openings)
+        return _most_have(signs, names if _most_have(_MANUAL, names) else openings)
     # Documents that themselves speak of "each server" or "all files" are about those, and are not those.
     spoken_of = re.compile(rf"(?i)\b(?:each|every|per|all) {re.escape(word.removesuffix('s'))}s?\b")
-    is_a_subject = any(map(spoken_of.search, samples)) or (most_have(_MANUAL, names) and not stems & _MANUAL)
+    is_a_subject = any(map(spoken_of.search, samples)) or (_most_have(_MANUAL, names) and not stems & _MANUAL)
     if is_any:
         return documents <= _MOST_PLAIN_FILES and (picks or not is_a_subject)
     labels = [" ".join([name, *_FIELD.findall(text)]) for name, text in zip(names, openings, strict=True)]
-    return not is_a_subject and most_have(stems, labels)
-
-
-def _is_of_a_subject(word: str, rest: str) -> bool:
-    """ "Which files does the server read" asks about a manual's subject, and not about the manual's files."""
-    is_of_contents = re.match(
-        r"(?:that |which )?(?:mention|say|state|contain|cover|discuss|talk|refer|name)", rest, re.I
-    )
-    return bool(_ANY_DOCUMENT.fullmatch(word)) and not is_of_contents
+    return not is_a_subject and _most_have(stems, labels)

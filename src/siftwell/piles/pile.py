@@ -42,7 +42,7 @@ async def pile_for(request: Request, toolbox: Toolbox, *, has_a_model: bool) -> 
         return None
     samples = [await _sampled(listed, toolbox) for listed in documents[:: -(-len(documents) // _SAMPLE)]]
     if intent := intent_of(question, samples, len(documents)):
-        return Pile(intent, documents)
+        return None if has_a_model and not (intent.asked or is_chosen) else Pile(intent, documents)
     if named := named_among(question, [f"{listed.name} {listed.entry.title}" for listed in documents]):
         return Pile(named[0], [documents[at] for at in named[1]], is_all=False)
     return Pile(Intent(question), documents) if is_chosen else None

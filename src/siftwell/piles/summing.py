@@ -32,19 +32,25 @@ def summed_up(
         return Statement(text, tuple(cited))
 
     found, silent = groups["found"], groups["not_stated"]
-    on_silence = statement(f"Nothing is said of “{intent.asked.rstrip('?')}” in {len(silent):,} {of_all}", silent)
-    if intent.lacking and not by_model:
+    subject, where = f"“{intent.asked.rstrip('?')}”", f"in {len(silent):,} {of_all}"
+    by_words = f"The words of {subject} are not {where}, though other words might say it"
+    on_silence = statement(f"Nothing is said of {subject} {where}" if by_model else by_words, silent)
+    if not intent.asked:
+        statements = [statement(f"Of whatever kind, there are {of_all.removeprefix('of ')}", found)]
+    elif intent.lacking and not by_model:
         statements = [on_silence]
     elif intent.picks:
         # A model's test of "no such clause" is passed by silence.
         passing = sorted([*found, *silent]) if intent.lacking else found
-        holds = "It could be confirmed" if groups["unsure"] or unread else "It holds"
+        holds = "It could be confirmed" if groups["unsure"] or unread or not by_model else "It holds"
         statements = [statement(f"{holds} for {len(passing):,} {of_all}", passing)]
         statements += [on_silence] * bool(silent and not intent.lacking)
     else:
         are_short = all(len(rows[at].cells[0].text) <= 40 for at in found)
         statements = [statement(f"An answer was found in {len(found):,} {of_all}", found, with_values=are_short)]
         statements += [on_silence] * bool(silent)
+        listed = "The values are only listed, and not added up or ranked; the table exports to a spreadsheet."
+        statements += [Statement(listed, ())] * intent.in_all
     if unsure := groups["unsure"]:
         opening = f"{len(unsure):,} could not be judged; the table has the nearest passage of each"
         statements.append(statement(opening, unsure, with_names=False))

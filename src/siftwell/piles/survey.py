@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
+from siftwell.checking.support import log_odds
 from siftwell.errors import ModelError, SiftwellError
 from siftwell.llm.failures import BudgetSpent
 from siftwell.piles.cells import Cell, cell_of, need_of
@@ -49,6 +50,7 @@ _AT_ONCE, _AT_ONCE_WITH_A_MODEL = 2, 4
 _RERANKED, _RERANKED_FOR_A_MODEL = 10, 24  # passages of a document, for each question
 _SAVED_EVERY = 15.0  # seconds
 _CHARACTERS_A_TOKEN = 4
+_BORNE_OUT = 2.0  # the log odds of entailment less those of contradiction
 _RELEVANCE = {"found": 90.0, "unsure": 50.0, "not_stated": 40.0, "unread": 0.0}
 
 
@@ -144,25 +146,38 @@ class Survey:
         if not self._model or not source.passages:
             cells = []
             for at, question in enumerate(asked):
-                ranked, need = (
-                    await self._ranked(question, source, library, _RERANKED),
-                    need_of(question, self._language),
-                )
-                cells.append(
-                    await asyncio.to_thread(cell_of, document, need, ranked, must_hold=intent.picks and not at)
-                )
+                if not question:
+                    cells.append(Cell("found", document.title, tuple((p.start, p.text) for p in source.passages[:1])))
+                    continue
+                ranked = await self._ranked(question, source, library, _RERANKED)
+                need, test = need_of(question, self._language), self._bears_out if intent.picks and not at else None
+                cells.append(await asyncio.to_thread(cell_of, document, need, ranked, test))
             return cells
         passages = source.passages
         room = min(WHOLE_UP_TO, self._model.context * 2)
         if len(document.text) > room:
-            lists = [await self._ranked(question, source, library, _RERANKED_FOR_A_MODEL) for question in asked]
+            lists = [
+                await self._ranked(question, source, library, _RERANKED_FOR_A_MODEL) for question in asked if question
+            ]
             passages = list(
                 dict.fromkeys(
                     [passages[0], *(found.passage for turn in zip_longest(*lists) for found in turn if found)]
                 )
             )
         is_whole = passages is source.passages
-        return await read_cells(self._model, passages, self._columns, is_whole=is_whole, is_a_test=intent.picks)
+        questions = asked if intent.in_all else self._columns
+        return await read_cells(self._model, passages, questions, is_whole=is_whole, is_a_test=intent.picks)
+
+    def _bears_out(self, sentence: str) -> bool:
+        """Blocks. "Invoices must be paid" has every word of "are paid"."""
+        if not (claim := self._pile.intent.claim):
+            return True
+        try:
+            entailment, contradiction = log_odds(sentence, claim, self._parts.models.entailer())
+        except ModelError as error:
+            self._note(Problem("entailer", str(error)))
+            return False
+        return entailment - contradiction >= _BORNE_OUT
 
     async def _ranked(self, question: str, source: NamedDocument, library: str, depth: int) -> list[Ranked]:
         holder = next(found for found in self._parts.sources if found.name == library and isinstance(found, Library))
@@ -182,7 +197,7 @@ class Survey:
         is_alike = (use and use.model) == (self._model and self._model.name) and not earlier.imported
         if not table or table.columns != self._columns or not is_alike:
             return {}
-        if any(problem.where in ("reranker", "embedder") for problem in earlier.report.problems):
+        if any(problem.where in ("reranker", "embedder", "entailer") for problem in earlier.report.problems):
             return {}
         return {
             row.doc_id: (earlier.documents[row.doc_id].text, list(map(_without_its_number, row.cells)))
@@ -212,7 +227,7 @@ class Survey:
             id=request.id,
             run_id=self._run_id,
             question=request.question,
-            status="answered" if judged == 1 else "partial",
+            status="answered" if judged == 1 and not self._pile.intent.in_all else "partial",
             answer=summed_up(self._pile.intent, rows, names, unreadable, by_model=bool(model)),
             sections=(),
             missing_aspects=(),

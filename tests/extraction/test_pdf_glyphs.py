@@ -96,6 +96,21 @@ def test_other_ligatures_go_the_way_of_lam_alef():
     assert document(Sheet().text(400, 200, (drawn, {"font": face}))).text == "ال في سلام"
 
 
+def test_a_browsers_arabic_words_are_parted_only_at_their_spaces():
+    """It names each glyph by ActualText, so PDFium gives the box of the ink, and it draws no space."""
+    face = Face("Naskh", "عيبا", {letter: [[(0, 0), (300, 500), (600, 0)]] for letter in "عيبا"})
+    sheet = Sheet().text(100, 300, "عيب " * 15, font=face)  # typed spaces elsewhere say nothing of these
+    for x, letter in zip([400, 406, 412, 420.5, 426.5], "عيباب", strict=True):
+        sheet.draw(f"/Span <</ActualText <feff{ord(letter):04x}>>> BDC").text(x, 200, letter, font=face).draw("EMC")
+    assert document(sheet).text.startswith("با بيع")
+
+
+def test_a_vowel_that_is_drawn_first_follows_its_letter():
+    face = Face("Naskh", "عيبا\u064f")
+    sheet = Sheet().text(412, 197, "\u064f", font=face).text(400, 200, "عيب اب", font=face)
+    assert document(sheet).text == "با ب\u064fيع"
+
+
 def korean(lines):
     face = Face("Gothic", "".join(sorted(set(NOTICE) - {" "})))
     return " ".join(text for _, text in blocks(document(Sheet().lines(72, 200, lines, font=face))))

@@ -177,6 +177,11 @@ def justified(sheet, y, lines, width=240):
     [
         ["Carts came daily. The miller was", "paid in grain. Nobody thought"],
         ["Northumberland, Westmorland and", "Cumberland contributed equally"],
+        [
+            "uncharacteristically so",
+            "counterrevolutionaries of",
+            "uncharacteristically vague ideas came by",
+        ],
     ],
 )
 def test_justified_prose_is_no_table(loose):

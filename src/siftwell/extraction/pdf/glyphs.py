@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from unicodedata import combining
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -19,6 +20,7 @@ Mask = NDArray[np.bool_]
 
 SLIGHT_GAP = 0.13  # of a glyph's height: the narrowest that parts two words
 
+_MARK_REACH = 0.5  # points: a vowel sign that is further from any letter stands alone
 _FIRST_RIGHT_TO_LEFT = 0x590
 _LAM_AND_ALEF = re.compile("ل(?=[اأإآٱ])|[اأإآٱ](?=ل)")
 _BLANKS = np.zeros(0x3002, bool)
@@ -51,7 +53,8 @@ def read_glyphs(chars: pdfium.PdfTextPage, view: pdfium.PdfMatrix) -> Glyphs | N
 
     if ((codes >= _FIRST_RIGHT_TO_LEFT) & (codes < 0x900) | (codes > 0xFB1C)).any() and RIGHT_TO_LEFT.search(text):
         boxes = boxes_of(range(len(text)))
-        return _by_place(text, codes, boxes, is_blank, is_blank & (boxes[:, 2] > boxes[:, 0]))
+        x, y = written("FPDFText_GetCharOrigin", handle, range(len(text)), "f8", 2).T
+        return _by_place(text, codes, boxes, view.a * x + view.c * y + view.e, is_blank)
     index = (~is_blank).nonzero()[0]
     spaces = (is_blank & (codes != 0x0A) & (codes != 0x0D)).nonzero()[0]
     is_typed_space = np.zeros(len(codes), bool)
@@ -77,22 +80,47 @@ def _gaps(boxes: Boxes) -> NDArray[np.float32]:
     return gaps
 
 
-def _by_place(text: str, codes: NDArray[np.uint32], boxes: Boxes, is_blank: Mask, is_typed_space: Mask) -> Glyphs:
+def _by_place(
+    text: str, codes: NDArray[np.uint32], boxes: Boxes, origins: NDArray[np.float64], is_blank: Mask
+) -> Glyphs:
     """PDFium turns some right-to-left words and not others, so each line's glyphs are put as they stand."""
-    kept = np.flatnonzero(~is_blank | is_typed_space)
+    kept = np.flatnonzero(~is_blank | (boxes[:, 2] > boxes[:, 0]))  # a space that it guessed has no width
     middles, heights = (boxes[kept, 1] + boxes[kept, 3]) / 2, boxes[kept, 3] - boxes[kept, 1]
     steps = np.abs(np.diff(middles, prepend=middles[0])) / np.maximum(np.maximum(heights, np.roll(heights, 1)), 0.1)
     lines = np.cumsum((np.diff(np.cumsum(codes == 0x0A)[kept], prepend=0) > 0) & (steps > 0.5))
     is_letter = np.array([text[at].isalpha() for at in kept.tolist()]) & (codes[kept] >= _FIRST_RIGHT_TO_LEFT)
     ties = np.where(is_letter & _are_ligatures_turned(text, boxes), kept, -kept)
-    order = kept[np.lexsort((ties, (boxes[kept, 0] + boxes[kept, 2]).round(1), lines))]
+    places = 2 * origins + boxes[:, 2]  # near their start, since a letter's tail may reach under the one before
+    bearers = _bearers(text, boxes, origins, kept, is_letter)
+    is_letter_itself = bearers == np.arange(len(kept))
+    ranks = np.lexsort((-kept, is_letter_itself, ties[bearers], places[kept[bearers]].round(1), lines[bearers]))
+    order = kept[ranks]
+    boxes[:, 0] = np.minimum(boxes[:, 0], origins)  # of a browser's joined letters, the box holds only the ink
     is_inked = ~is_blank[order]
     index = order[is_inked]
     is_spaced = np.roll(~is_inked, 1)[is_inked]
     text = "".join(" " * gap + text[at] for at, gap in zip(index.tolist(), is_spaced.tolist(), strict=True))
+    index = kept[bearers[ranks]][is_inked]
     return Glyphs(
         text, np.cumsum(is_spaced + 1) - 1, index, boxes[index], _gaps(boxes[index]), is_spaced, is_sorted=True
     )
+
+
+def _bearers(text: str, boxes: Boxes, origins: NDArray[np.float64], kept: Indices, is_letter: Mask) -> Indices:
+    """For a vowel sign, the nearest letter, whose place it takes; for any other glyph, itself. Both count in `kept`."""
+    bearers, letters = np.arange(len(kept)), is_letter.nonzero()[0]
+    left, top, right, bottom = boxes[kept[letters]].T
+    for at, glyph in enumerate(kept.tolist() if len(letters) else ()):
+        if combining(text[glyph]) and RIGHT_TO_LEFT.match(text[glyph]):
+            x, y = (boxes[glyph, :2] + boxes[glyph, 2:]) / 2
+            distances = np.maximum(left - x, x - right) + np.maximum(np.maximum(top - y, y - bottom), 0)
+            # A browser draws both as one, and PDFium shares out one box between them.
+            if (shared := (origins[kept[letters]] == origins[glyph]) & (np.abs(kept[letters] - glyph) < 5)).any():
+                bearers[at] = letters[np.where(shared, left, np.inf).argmin()]
+                boxes[kept[bearers[at]], 2] = boxes[[kept[bearers[at]], glyph], 2].max()
+            elif distances.min() < _MARK_REACH:
+                bearers[at] = letters[distances.argmin()]
+    return bearers
 
 
 def _are_ligatures_turned(text: str, boxes: Boxes) -> bool:

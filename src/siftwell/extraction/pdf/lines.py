@@ -21,12 +21,12 @@ _COMMENT = re.compile(r"(?<!\S)(?:#+|//)(?!\S)")
 _LEADER = re.compile(r" ?(?:[.·…] ?){4,}|…{2,} ?")
 _WIDE_GAP = 0.85  # of the type size
 _SPACE = 0.14
-_TYPED_SPACES = 1 / 14  # of a page's characters, at least, if its maker types them
+_NARROW_SPACE = 0.11  # in Arabic, whose last letters reach into it
 # Of justified prose, in type sizes:
 _PROTRUSION = 0.3  # of a hyphen or a comma into the margin
 _DEEPEST_INDENT = 4
 _WIDEST_LEADING = 2.2
-_WIDEST_SPACE = 5
+_WIDEST_SPACE = 5  # unless the next word is wider still
 _UNEVEN = 1.3  # the widest of a line's spaces to its narrowest
 _IN_COLUMN = 0.3  # points
 _LEFT = attrgetter("left")
@@ -44,10 +44,7 @@ class Typesetter:
         self._is_mirrored = turned > 0 and turned > sum(map(str.isalpha, text)) / 2
         self._posts = sorted(rule for rule in page.rules if rule.bottom - rule.top > rule.right - rule.left)
         self._post_places = [post.left for post in self._posts]
-        self._space = _SPACE
-        if turned:  # the boxes of joined scripts may be too narrow, which typed spaces make up for
-            typed = text.count(" ") + sum(span.after_space for span in page.spans)
-            self._space = 2.4 * _SPACE if typed > _TYPED_SPACES * len(text) else 0.8 * _SPACE
+        self._space = _NARROW_SPACE if turned else _SPACE
         self.rules = page.rules
         if self._is_mirrored:
             self.rules = [Box(-rule.right, rule.top, -rule.left, rule.bottom) for rule in page.rules]
@@ -203,32 +200,43 @@ def _justified(lines: list[Line]) -> Iterator[tuple[int, int]]:
     end = 0
     for seed, gapped in enumerate(lines):
         spans = gapped.spans
-        if seed < end or len(spans) < 2 or spans[-1].left - spans[-2].right > _WIDEST_SPACE * gapped.size:
+        if seed < end or len(spans) < 2 or spans[-1].left - spans[-2].right > _widest_space(lines, seed):
             continue
         start, end = seed, seed + 1
         while start and _is_flush(lines[start - 1], lines[start]):
             start -= 1
         while end < len(lines) and _is_flush(lines[end - 1], lines[end]):
             end += 1
-        for at in range(start, end) if any(len(line.spans) == 1 for line in lines[start:end]) else ():
+        for at in range(start, end) if any(len(one.spans) == 1 and " " in one.text for one in lines[start:end]) else ():
             line, around = lines[at], lines[max(start, at - 1) : min(end, at + 2)]
             hanging = int(line.spans[0].right < around[-1].left)
-            if len(line.spans) > hanging + 1 and _is_stretched(line, line.spans[hanging:], around):
+            spans = line.spans[hanging:]
+            if len(spans) > 1 and _is_stretched(line, spans, around, _widest_space(lines, at)):
                 yield at, hanging
+
+
+def _widest_space(lines: list[Line], at: int) -> float:
+    """A line is stretched by as much as the word that had no room on it."""
+    size, below = lines[at].size, lines[min(at + 1, len(lines) - 1)].spans[0]
+    word = below.text.partition(" ")[0]
+    width = (below.right - below.left) * len(word) / len(below.text) if word.islower() else 0
+    return max(_WIDEST_SPACE * size, width + size)
 
 
 def _is_flush(above: Line, line: Line) -> bool:
     size = line.size
-    if abs(above.right - line.right) > _PROTRUSION * size or above.size != size:
+    shorter = above if above.right < line.right else line  # one word alone cannot be stretched
+    is_ragged = abs(above.right - line.right) > _PROTRUSION * size
+    if above.size != size or (is_ragged and not (shorter.text.isalpha() and shorter.text.islower())):
         return False
     is_level = any(-_PROTRUSION * size < span.left - line.left < _DEEPEST_INDENT * size for span in above.spans[:2])
     return is_level and line.baseline - above.baseline < _WIDEST_LEADING * size
 
 
-def _is_stretched(line: Line, spans: list[Span], around: list[Line]) -> bool:
+def _is_stretched(line: Line, spans: list[Span], around: list[Line], widest: float) -> bool:
     """Spaces stretch alike, and further after punctuation. A table's gaps are wider than the spaces in its cells."""
     gaps = [(after.left - before.right, before.text) for before, after in pairwise(spans)]
-    if line.is_code or max(gaps)[0] > _WIDEST_SPACE * line.size:
+    if line.is_code or max(gaps)[0] > widest:
         return False
     if 2 * sum(bool(FIGURE.fullmatch(span.text)) and span.text[-1] not in ".," for span in spans) >= len(spans):
         return False

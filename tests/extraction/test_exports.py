@@ -77,6 +77,30 @@ def test_notions_tasks_are_kept_though_it_strikes_out_those_that_are_done():
     assert (document.title, document.text) == ("Move", "[x] Sign\n[ ] Pay")
 
 
+def test_linked_rows_of_a_database_are_records_and_no_list_of_links():
+    tags = '<span class="selected-value">red</span><span class="selected-value">big</span>'
+    cells = ['<div class="checkbox checkbox-off"></div>', '<img class="emoticon emoticon-tick" alt="(Haken)">', tags]
+    rows = "".join(f"<tr><td><a href=a>Paint the shed</a><td>{cell}" for cell in cells)
+    lines = read(f"<table><tr><th>Name<th>State{rows}</table>", "a.html").text.split("\n")
+    assert [line.partition(" | ")[2] for line in lines] == ["State", "[ ]", "✓", "red, big"]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ({"text": "~5 or ~9 pots, ~not~ due"}, "~5 or ~9 pots, due"),
+        ({"blocks": [{"type": "context", "elements": [{"text": "Hot"}]}]}, "Hot"),
+        ({"blocks": [{"elements": [{"type": "rich_text_section", "elements": [{"text": "H"}, {"text": "i"}]}]}]}, "Hi"),
+        ({"attachments": [{"fallback": "Gist", "blocks": [{"text": {"text": "Hot"}}]}]}, "Hot"),
+        ({"attachments": [{"fallback": "Gist", "fields": None}]}, "Gist"),
+        ({"attachments": [{"author_name": "Cy", "text": "Hot"}]}, "Cy: Hot"),
+    ],
+)
+def test_no_word_of_a_slack_message_is_lost(message, expected):
+    day = [{"type": "message", "user": "U1", "ts": "1741684300.000100", **message}]
+    assert read(json.dumps(day), "2025-03-11.json").text == f"U1: {expected}"
+
+
 def test_a_zip_file_has_a_section_for_each_document():
     inner = zipped({f"Wiki {NOTION_ID}/Shed {NOTION_ID}.md": "# Shed\n\n## Hours\n\nLocked at 8."})
     others = {"part-1.zip": inner, "a.png": "x", "b.exe": "x", "__MACOSX/c.md": "x", "prod.env": "A=1", "d.pdf": "x"}

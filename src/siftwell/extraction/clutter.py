@@ -19,6 +19,7 @@ _FURNITURE = re.compile(
 )
 _CONSENT_BOX = re.compile(r"cookie|consent|gdpr|onetrust|didomi|iubenda|usercentrics|\bcmp\b|^cc-(window|banner)")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_TICK = re.compile(r"(?:^|\| )(?:\[[ x]\]|[✓✔✅☑☒☐✗✘❌])")
 _BOXES = {"div", "aside", "section", "dialog", "form", "footer", "p"}
 _LONGEST_BANNER = 6000
 _LONGEST_CITED_LIST = 15
@@ -116,6 +117,11 @@ def _is_link(piece: Piece) -> bool:
 
 def without_link_lists(pieces: list[Piece]) -> list[Piece]:
     """A few links that a sentence introduces are part of the text, and so is a lone one within it."""
+    is_headed = False
+    for piece in pieces:  # a link with a tick beside it, or with other cells under a header, is a record
+        is_headed = piece.kind == "header" or (is_headed and piece.kind == "row")
+        if piece.linked and ((is_headed and piece.linked < 1) or _TICK.search(piece.text)):
+            piece.linked = 0.0
     if sum(piece.linked * len(piece.text) for piece in pieces) > 0.6 * sum(len(piece.text) for piece in pieces):
         # On an index page even the entries that are only partly links are not text.
         return [p for p in pieces if not _is_link(p) and (not p.linked or p.text.endswith((".", "。")))]

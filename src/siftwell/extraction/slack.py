@@ -13,7 +13,7 @@ from siftwell.extraction.draft import Draft, Mention, Piece, tidy, tidy_code
 from siftwell.extraction.neighbours import Neighbour, Place, folder_of, neighbour
 
 _TAG = re.compile(r"<([@#!]?)([^<>|]+)(?:\|([^<>]*))?>")
-_STYLED = re.compile(r"`[^`\n]+`|(?<![^\s(])([*_~])(?=\S)([^\n]{1,1000}?)(?<=\S)\1(?![^\s.,:;!?)])")
+_STYLED = re.compile(r"`[^`\n]+`|(?<![^\s(])([*_~])(?=\S)((?:(?!\s\1).){1,1000}?)(?<=\S)\1(?![^\s.,:;!?)])")
 _UNSAID = ("_join", "_leave", "message_changed", "message_deleted", "tombstone")  # by the end of their subtype
 
 _Record = dict[str, Any]
@@ -59,15 +59,31 @@ def _names(listing: Neighbour) -> dict[str | None, str]:
 
 
 def _texts(message: _Record) -> Iterator[str]:
-    yield message.get("text") or ""
+    """Of a message, or of what is attached to one."""
+    yield from (message.get(key) or "" for key in ("pretext", "title"))
+    text, author = message.get("text") or "", message.get("author_name")
+    yield f"{author}: {text}" if author and text else text
     for block in message.get("blocks") or ():  # an app's message has its text here, and only a summary above
-        for part in (block.get("text"), *block.get("fields", ())):
-            if isinstance(part, dict) and part.get("text", "") not in (message.get("text") or ""):
-                yield part["text"]
+        if not (text and block.get("type") == "rich_text"):
+            yield from (part for part in _block_texts(block) if part not in text)
+    yield from (f"{field.get('title', '')}: {field.get('value', '')}" for field in message.get("fields") or ())
     for attachment in message.get("attachments") or ():
-        yield from (attachment.get(key) or "" for key in ("pretext", "title", "text"))
-        yield from (f"{field.get('title', '')}: {field.get('value', '')}" for field in attachment.get("fields", ()))
+        yield from [*filter(None, _texts(attachment))] or [attachment.get("fallback") or ""]
     yield from (f"File: {file['name']}" for file in message.get("files") or () if file.get("name"))
+
+
+def _block_texts(block: _Record) -> Iterator[str]:
+    text = block.get("text") or ""
+    inner = [*[text] * isinstance(text, dict), *(block.get("fields") or ()), *(block.get("elements") or ())]
+    if block.get("type") == "rich_text_section":  # the runs of one paragraph
+        yield "".join(f"<@{run['user_id']}>" if "user_id" in run else _run_text(run) for run in inner)
+    elif block.get("type") != "actions":
+        yield from [text] if isinstance(text, str) else ()
+        yield from (found for part in inner for found in _block_texts(part))
+
+
+def _run_text(run: _Record) -> str:
+    return "" if run.get("style", {}).get("strike") else html.escape(run.get("text") or run.get("url", ""))
 
 
 def _pieces(text: str, names: dict[str | None, str]) -> Iterator[Piece]:

@@ -31,11 +31,16 @@ def retag_styled(root: Element) -> None:
 
 
 def _spell_ticks(root: Element) -> None:
-    """Confluence's icons and tasks, and Notion's tasks."""
-    for element in list(root.iter("img", "ul", "div")):
+    """Confluence's icons and tasks, and Notion's tasks and tags."""
+    for element in list(root.iter("img", "ul", "div", "td")):
         names = element.get("class", "")
-        if element.tag == "img" and names.startswith("emoticon"):
-            name = element.get("data-emoticon-name") or element.get("alt", "").strip("()")
+        if element.tag == "td":
+            for choice in element[1:]:
+                if choice.get("class", "").startswith("selected-value"):
+                    choice.text = f", {choice.text or ''}"
+        elif element.tag == "img" and names.startswith("emoticon"):
+            name = element.get("data-emoticon-name") or names.partition("emoticon-")[2].partition(" ")[0]
+            name = name or element.get("alt", "").strip("()")  # which is in the wiki's language
             emoji = element.get("data-emoji-fallback", "")
             element.text = _EMOTICONS.get(name) or (element.get("alt", "") if emoji.isascii() else emoji)
             element.tag = "span"

@@ -68,6 +68,12 @@ HTML_HEAD = "<b>From:</b> Ann<br><b>Sent:</b> 3 March<br><b>To:</b> Bo<br><b>Sub
     [
         ("plain", "Make it 30.\n\nOn 3 March 2025, Ann wrote:\n> It is 20.\n>> Is it 10?"),
         ("plain", "Ann wrote:\n> It is 20.\n\nMake it 30."),
+        ("plain", "Ann wrote:\n > It is 20.\n\nMake it 30."),
+        ("plain", f"{HEAD}\n\n> It is 20.\n\nMake it 30."),
+        ("plain", "Make it 30.\n\n-----Original Message-----\n\nIt is 20."),
+        ("plain", "Make it 30.\n\n---- On 3 Mar 2025 10:00 Ann wrote ----\n\nIt is 20."),
+        ("plain", "Make it 30.\n\n2025年3月3日 10:00 Ann <a@example.org>:\n\n> It is 20."),
+        ("plain", "Make it 30.\n\nKimden: <a@example.org>\nTarih: 3 Mart 10:00\nKonu: Fee\n\nIt is 20."),
         ("plain", "Make it 30.\n\nOn 3 March 2025 at 10:00, Ann wrote:\n\nIt is 20."),
         ("plain", f"Make it 30.\n-----Original Message-----\n{HEAD}\n\nIt is 20."),
         ("plain", f"Make it 30.\n\n{'_' * 32}\n{HEAD}\n\nIt is 20."),
@@ -91,6 +97,8 @@ def test_quoted_history_is_told_from_the_reply(subtype, body):
     ("subject", "subtype", "body"),
     [
         ("Trip", "plain", "From: Oslo\nTo: Bergen\nDate: 3 May\n\nIt is 20."),
+        ("Trip", "plain", "As Ann in 2024 wrote:\n\n>50 may come. It is 20."),
+        ("Trip", "plain", "Contact: ann@example.org\nStart: 10:00\nPlace: Oslo\n\nIt is 20."),
         ("News", "html", "<p>Our motto:</p><blockquote>It is 20.</blockquote>"),
         ("Re: Fee", "html", "<blockquote style='margin:0 0 0 40px;border: none'>It is 20.</blockquote>"),
         ("Fwd: Fee", "plain", f"See this.\n\n---------- Forwarded message ---------\n{HEAD}\n\nIt is 20."),

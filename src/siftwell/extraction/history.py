@@ -20,10 +20,16 @@ _DIVIDER = re.compile(r"-{2,} ?[^\W\d][\w -]{3,40}\w ?-{2,}")  # as "-----Origin
 _RULED_HEAD = re.compile(rf" (?=(?:-{{3,20}} ?\w[\w ]{{3,40}}-{{3,20}}|_{{10,80}}) ?(?:{_FROM}) ?[:：])")
 _WROTE = re.compile(
     r"(?:wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|napisał|написал|пишет|写道)"
-    r"[^:]{0,120}[:：]$"
+    r"[^:]{0,120}[:：]$|wrote ?-{2,}$|\d:\d\d[^<>]{1,80}<[^<>]+@[^<>]+> ?[:：]$"
 )
-_WHEN = re.compile(r"\d:\d\d|\b20\d\d\b")
-_QUOTE_MARKS = re.compile(r"(?:> ?)*")
+_WHEN = re.compile(r"\d:\d\d|\d.*\b20\d\d\b|\b20\d\d\b.*\d")
+_QUOTE_MARKS = re.compile(r" ?(?!>=?\d)(?:> ?)+")  # ">50" is a figure
+_ANY_LABEL = r"[^\W\d]{2,15}(?: \w+)? ?[:：] "
+# In any language: a sender's address, then the time, then another label.
+_ANY_HEAD = re.compile(
+    rf"{_ANY_LABEL}[^:@]{{0,80}}(?:<|\[mailto:)\S+@\S+ {_ANY_LABEL}[^:]{{0,50}}\d[:.]\d\d.{{0,20}} {_ANY_LABEL}"
+)
+_ORIGINAL = re.compile(r"(?i)-{2,} ?original message ?-{2,}")
 _CITED = "//blockquote[@type='cite' or contains(@class, '_quote')] | //div[contains(@class, 'yahoo_quoted')]"
 _INDENTED = "//blockquote[not(contains(translate(@style, ' ', ''), 'border:none'))]"
 _OPENS, _CLOSES = "\ueffc", "\ueffd"
@@ -31,16 +37,16 @@ _OPENS, _CLOSES = "\ueffc", "\ueffd"
 _Nested = list[tuple[int, Piece]]  # each piece with the number of quotations around it
 
 
-def plain_body(text: str, is_forward: bool) -> list[Piece]:
+def plain_body(text: str, is_forward: bool, is_reply: bool) -> list[Piece]:
     nested: _Nested = []
     for depth, lines in groupby(text.split("\n"), lambda line: line[: _text_start(line)].count(">")):
         part = "\n".join(line[_text_start(line) :] for line in lines)
         nested += ((depth, piece) for piece in read_plain(_SENDER_LINE.sub("\n", part)).pieces)
-    return _marked(nested, is_forward)
+    return _marked(nested, is_forward, is_reply)
 
 
 def _text_start(line: str) -> int:
-    return marks.end() if line.startswith(">") and (marks := _QUOTE_MARKS.match(line)) else 0
+    return marks.end() if ">" in line[:2] and (marks := _QUOTE_MARKS.match(line)) else 0
 
 
 def html_body(markup: str, is_forward: bool, is_reply: bool) -> list[Piece]:
@@ -63,10 +69,10 @@ def html_body(markup: str, is_forward: bool, is_reply: bool) -> list[Piece]:
         piece.text = re.sub(f"[{_OPENS}{_CLOSES}];? ?|^> ", "", piece.text).strip()
         depth = max(0, depth + change)
         nested += [(depth + is_typed, piece)] if piece.text else []
-    return _marked(nested, is_forward)
+    return _marked(nested, is_forward, is_reply)
 
 
-def _marked(nested: _Nested, is_forward: bool) -> list[Piece]:
+def _marked(nested: _Nested, is_forward: bool, is_reply: bool) -> list[Piece]:
     """A message that is forwarded is what the mail has to say, so only its own history counts."""
     nested = [(depth, part) for depth, piece in nested for part in _parted(piece)]
     pieces = [piece for _, piece in nested]
@@ -76,11 +82,13 @@ def _marked(nested: _Nested, is_forward: bool) -> list[Piece]:
         leads_in = at + 1 < len(nested) and nested[at + 1][0] > depth
         is_credit = len(piece.text) < 300 and bool(_WROTE.search(piece.text))
         if not depth and not leads_in and at >= resumes:
-            if length := _head_length(pieces[at : at + 8]):
-                earlier, resumes = earlier + 1, at + length
+            if length := _head_length(pieces[at : at + 8], is_reply):
+                resumes = at + length
+                is_answered_below = not (at or is_forward) and resumes < len(nested) and nested[resumes][0] > 0
+                earlier += not is_answered_below
             elif is_credit and _WHEN.search(piece.text):
                 earlier += 1
-        depths.append(depth + earlier + (leads_in and is_credit))
+        depths.append(depth + earlier + ((leads_in and is_credit) or (at < resumes and not earlier)))
     own = next(filter(None, depths), 0) if is_forward else 0
     for depth, piece in zip(depths, pieces, strict=True):
         piece.line = None
@@ -103,11 +111,13 @@ def _parted(piece: Piece) -> list[Piece]:
     return [replace(piece, text=text) for text in texts] or [piece]
 
 
-def _head_length(pieces: list[Piece]) -> int:
+def _head_length(pieces: list[Piece], is_reply: bool) -> int:
     """How many of them give the sender, date and subject of an earlier message, as Outlook writes them."""
     end = start = int(len(pieces) > 1 and bool(_DIVIDER.fullmatch(pieces[0].text)))
     if not _HEADER_START.match(pieces[start].text):
-        return 0
+        if is_reply and "@" in pieces[start].text and _ANY_HEAD.match(" ".join(p.text[:300] for p in pieces[start:])):
+            return start + 1
+        return int(bool(_ORIGINAL.fullmatch(pieces[0].text)))
     senders = others = telling = 0
     for at, piece in enumerate(pieces[start : start + 8], start):
         counts = [len(label.findall(piece.text[:3000])) for label in _LABELS]

@@ -151,7 +151,7 @@ def _body(part: EmailMessage, is_forward: bool, is_reply: bool, notes: list[str]
     if str(part.get_param("format", "")).lower() == "flowed":
         joint = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "
         text = re.sub(r"(?<!^--) \n(?:>+ ?)?(?=[^\n])", joint, text, flags=re.MULTILINE)
-    return plain_body(text, is_forward)
+    return plain_body(text, is_forward, is_reply)
 
 
 def _attachment(part: EmailMessage, name: str, depth: int) -> Draft:

@@ -366,11 +366,11 @@ def test_a_number_is_shown_in_its_format(value, code, expected):
     assert shown_number(value, code) == expected
 
 
-def word_file(body, styles="", **others):
+def word_file(body, styles="", inner="decimal", **others):
     """With one list, whose levels read 1. and 1.1."""
     levels = "".join(
-        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="decimal"/><w:lvlText w:val="{text}"/></w:lvl>'
-        for at, text in enumerate(["%1.", "%1.%2"])
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        for at, kind, text in [(0, "decimal", "%1."), (1, inner, "%1.%2")]
     )
     numbering = f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>'
     numbering += '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
@@ -396,6 +396,7 @@ def test_headings_are_numbered_by_the_level_of_their_style():
     )
     body = "".join(f'<w:p><w:pPr><w:pStyle w:val="H{at}"/></w:pPr>{styled("", "A")}</w:p>' for at in (0, 1, 1, 0, 1))
     assert read(word_file(body, styles), "a.docx").text.split("\n\n") == ["1. A", "1.1 A", "1.2 A", "2. A", "2.1 A"]
+    assert read(word_file(body, styles, "decimalZero"), "a.docx").text.endswith("1.02 A\n\n2. A\n\n2.01 A")
 
 
 @pytest.mark.parametrize("change", ["del", "moveFrom"])
@@ -427,6 +428,7 @@ def test_an_odt_list_goes_on_at_an_inner_level():
     line = "<text:p>A</text:p>"
     inner = f"<text:list><text:list-item>{line}</text:list-item></text:list>"
     body = "".join(outer.format(content) for content in (line, inner, inner, line))
+    body = f"<text:tracked-changes>{outer.format('<text:p/>')}</text:tracked-changes>{body}"
     style = f'<text:list-style style:name="L">{levels}</text:list-style>'
     text = read(odf("text", f"{style}<office:text>{body}</office:text>"), "a.odt").text
     assert text.split("\n") == ["1. A", "1.a A", "1.b A", "2. A"]

@@ -55,6 +55,10 @@ def workbook(rows, merged=()):
             "Week 1 / day,cook / Mon,Ann /  / Week 2 / day,cook / Mon,Bo",
             "Week 1 / day | cook / Mon | Ann // Week 2 / day | cook / Mon | Bo",
         ),
+        (
+            "Staff / name,role / Ann,cook /  / Vans / plate,make,hue / AB,Ford,red",
+            "Staff / name | role / Ann | cook // Vans / plate | make | hue / AB | Ford | red",
+        ),
         ("item,kg / clay,1 / item,kg / sand,2", "item | kg / clay | 1 / sand | 2"),
         (
             "item,a,b / clay,1,2 /  / ash,n/a,n/a / sand,3,4",

@@ -122,7 +122,10 @@ def _bands(rows: list[Row]) -> Iterator[slice]:
     for at, width in enumerate(widths):
         if width and count > 1 and (not widths[at - 1] or width == 1):
             coming = [_values(row) for row in rows[at : at + 6] if _width(row) > 1]
-            if len(coming) > 1 and _opens_table(_values(last), coming[0], coming[1], not widths[at - 1]):
+            follows_gap = not widths[at - 1]
+            # Tables of words alone are told apart by a title, and by other columns beneath it.
+            is_other = follows_gap and width == 1 and _is_other_table(widths[start:at][-_SAMPLE:], coming)
+            if is_other or (len(coming) > 1 and _opens_table(_values(last), coming[0], coming[1], follows_gap)):
                 is_remark = width == 1 and widths[at - 1] and 0 in widths[at + 1 : at + 3]  # beneath the table above
                 if not is_remark:
                     yield slice(start, at)
@@ -130,6 +133,10 @@ def _bands(rows: list[Row]) -> Iterator[slice]:
         if width > 1:
             last, count = rows[at], count + 1
     yield slice(start, len(rows))
+
+
+def _is_other_table(widths: list[int], coming: list[Row]) -> bool:
+    return len(coming) > 1 and len(coming[0]) == len(coming[1]) not in widths and is_wording(coming[0])
 
 
 def _opens_table(before: Row, row: Row, after: Row, follows_gap: bool) -> bool:

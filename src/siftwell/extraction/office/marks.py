@@ -8,7 +8,7 @@ from typing import Literal
 from siftwell.extraction.notation import lowered, raised
 from siftwell.extraction.symbols import symbol_table
 
-Style = Literal["raised", "lowered", "unseen", "symbol", "wingdings"]
+Style = Literal["raised", "lowered", "unseen", "symbol", "wingdings", "padded"]
 
 OPENING: dict[Style, str] = {
     "raised": "\ueff0",
@@ -16,11 +16,12 @@ OPENING: dict[Style, str] = {
     "unseen": "\ueff2",
     "symbol": "\ueff3",
     "wingdings": "\ueff4",
+    "padded": "\ueff5",  # a clause's number of two digits
 }
 CLOSING = "\ueff7"
 CODE_LINE, NEW_SLIDE, SLICE_END, INSERT = "\ueff8", "\ueff9", "\ueffa", "\ueffb"
 
-_MARKED = re.compile("([\ueff0-\ueff4])([^\ueff0-\ueff7]*)\ueff7")
+_MARKED = re.compile("([\ueff0-\ueff5])([^\ueff0-\ueff7]*)\ueff7")
 _RUN = re.compile("([\ueff0\ueff1])[^\ueff0-\ueff7]*\ueff7(?:\\1[^\ueff0-\ueff7]*\ueff7)+")
 _PRIVATE = re.compile("[\ueff0-\uf0ff]")
 _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|0020|005[Ff])_")  # how Office writes what XML cannot hold
@@ -62,8 +63,8 @@ def _shown(found: re.Match[str]) -> str:
     mark, text = found.groups()
     if mark in (OPENING["symbol"], OPENING["wingdings"]):
         return text.translate(_SYMBOL if mark == OPENING["symbol"] else _WINGDINGS)
-    if mark == OPENING["unseen"]:
-        return ""
+    if mark in (OPENING["unseen"], OPENING["padded"]):
+        return text.zfill(2) if mark == OPENING["padded"] else ""
     if not found.string[: found.start()].strip() or found.string[found.end() :].startswith(("/", "⁄")):
         return f" {text}" if found.start() else f"{text} "  # the top of a fraction, or the number of a note
     if mark == OPENING["lowered"] and found.string[found.start() - 1].isspace():

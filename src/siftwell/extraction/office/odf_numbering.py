@@ -18,7 +18,8 @@ def spell_numbers(root: Element, shared_styles: Element) -> None:
     }
     known: dict[str | None, list[int]] = {}  # how far each list has counted, by its id and by its style
     for listing in root.iter("{*}list"):
-        if next(listing.iterancestors("{*}list"), None) is None and (name := attribute(listing, "style-name")):
+        is_outer = next(listing.iterancestors("{*}list", "{*}tracked-changes"), None) is None
+        if is_outer and (name := attribute(listing, "style-name")):
             continued = name if attribute(listing, "continue-numbering") == "true" else ""
             counts = known.get(attribute(listing, "continue-list") or continued, [])
             known[name] = known[attribute(listing, "id")] = counts

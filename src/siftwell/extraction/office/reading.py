@@ -31,6 +31,7 @@ _OBJECTS = (
     ("equations", re.compile(rb"Equation\.(?:3|DSMT)")),
     ("files", re.compile(rb'rogI[Dd]="(?:Excel|Word|PowerPoint|MSGraph|Acro|Visio)')),
 )
+_PPT_OBJECTS = (("files", re.compile(rb"\xcd\x0f\x08\0\0\0")),)  # the head of an ExOleEmbedAtom
 _PLAIN_ONLY = "in this old format, raised, struck and hidden characters read as plain ones; save it in the newer format"
 
 
@@ -44,8 +45,9 @@ def read_office(data: bytes) -> Draft:
         _mark(parts, findings, data)
         slices = Slices(parts)
         data = packed(parts)
-    draft.notes += [f"{what} that are embedded as objects are not read" for what, sign in _OBJECTS if sign.search(data)]
     kind = anydoc.format_from_bytes(data)
+    signs = _PPT_OBJECTS if kind == "ppt" else _OBJECTS
+    draft.notes += [f"{what} that are embedded as objects are not read" for what, sign in signs if sign.search(data)]
     if kind == "rtf":
         data = marked_rtf(data)
     elif kind == "doc":

@@ -35,6 +35,8 @@ def mark_word(parts: dict[str, bytes], findings: Findings, package: bytes) -> No
     telling = {key for key, look in looks.items() if look.keys() - {"rFonts"} or font_style(look.get("rFonts"))}
     code_styles = {key for key, name in names.items() if _CODE_STYLE.search(name)}
     levels = _unlinked_levels(parts.get("word/numbering.xml", b""), lineages)
+    if b"decimalZero" in parts.get("word/numbering.xml", b""):
+        parts["word/numbering.xml"] = _with_zeros(xml_tree(parts["word/numbering.xml"]))
     words = [*_SIGNS, *_STRUCTURE, "ymbol", "ingdings", *(f'"{key}"' for key in telling | code_styles | set(levels))]
     for part in filter(_WORD_TEXT.fullmatch, list(parts)):
         if not any(word.encode() in parts[part] for word in words):
@@ -90,6 +92,18 @@ def _unlinked_levels(numbering: bytes, lineages: dict[str | None, list[Element]]
         if "0" not in level and f'pStyle w:val="{key}"'.encode() not in numbering:
             levels[key] = level
     return levels
+
+
+def _with_zeros(numbering: Element) -> bytes:
+    """As in "Section 1.01", which anydoc would make 1.1."""
+    for level in numbering.iter("{*}lvl"):
+        depth, owner = attribute(level, "ilvl") or "", level.getparent()
+        if attribute(level.find("{*}numFmt"), "val") == "decimalZero" and depth.isdecimal() and owner is not None:
+            field = f"%{int(depth) + 1}"
+            for label in owner.iter("{*}lvlText"):
+                for key, text in label.items():
+                    label.set(key, text.replace(field, marked(field, "padded")))
+    return etree.tostring(numbering)
 
 
 def _number_by_style(root: Element, space: str, levels: dict[str | None, tuple[str, str]]) -> None:

@@ -178,7 +178,7 @@ def justified(sheet, y, lines, width=240):
         ["Carts came daily. The miller was", "paid in grain. Nobody thought"],
         ["Northumberland, Westmorland and", "Cumberland contributed equally"],
         [
-            "uncharacteristically so",
+            "uncharacteristically too",
             "counterrevolutionaries of",
             "uncharacteristically vague ideas came by",
         ],

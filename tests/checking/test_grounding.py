@@ -48,4 +48,5 @@ def test_a_calculation_counts_only_if_it_starts_from_given_numbers():
 def test_programs_and_flags_must_be_given_and_arguments_may_be_adapted():
     manual = [Passage("", "shelve", "Pass --keep to leave the file.", headings=("attic_size", "save", "Options"))]
     assert absent_commands("Run `shelve save --keep thesis.tex`, within attic_size.", manual) == []
+    assert absent_commands("It is `shelve`-only, unlike `-x`.", manual) == ["-x"]
     assert absent_commands("```sh\nshelve save --move a\nrm a\n```", manual, ["Is rm needed?"]) == ["--move"]

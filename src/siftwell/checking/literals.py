@@ -5,7 +5,7 @@ from functools import cached_property
 
 import regex
 
-FLAG = regex.compile(r"(?<![^\s`'\"“‘(\[|/,])--?[A-Za-z][\w-]*")
+FLAG = regex.compile(r"(?<![^\s`'\"“‘(\[|/,])(?<![\w)][`'\"])--?[A-Za-z][\w-]*")  # not the end of "`json`-only"
 IDENTIFIER = regex.compile(r"(?<![\w-])[A-Za-z_][A-Za-z\d]*(?:_[A-Za-z\d]+)+", regex.A)
 
 _FENCED = regex.compile(r"\s*```[^\n`]*\n(.*?)\n?```\s*", regex.S)

@@ -93,6 +93,16 @@ def test_onnx_runtime_leaves_no_trace_of_telemetry(models, tmp_path, monkeypatch
     assert list(tmp_path.iterdir()) == []
 
 
+def test_mpnet_gives_the_similarities_that_pytorch_gives():
+    named = ModelSettings(embedder="sentence-transformers/all-mpnet-base-v2", model_folder=MODEL_FOLDER)
+    other, dog, cat = (
+        Models(named)
+        .embedder()
+        .embed(["The weather is lovely today.", "The dog chased the cat.", "The cat chased the dog."])
+    )
+    assert [dog @ cat, dog @ other] == pytest.approx([0.976, -0.147], abs=0.04)
+
+
 def test_a_ready_onnx_file_gives_the_vectors_of_the_converted_model(models):
     ready = Models(ModelSettings(embedder="Xenova/all-MiniLM-L6-v2", model_folder=MODEL_FOLDER)).embedder()
     converted = Models(

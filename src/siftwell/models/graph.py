@@ -1,6 +1,7 @@
-"""Turns a BERT, RoBERTa, XLM-R, DeBERTa-v3 or ModernBERT checkpoint into an 8-bit ONNX graph, with no PyTorch."""
+"""Turns a BERT, RoBERTa, XLM-R, MPNet, DeBERTa-v3 or ModernBERT checkpoint into 8-bit ONNX, with no PyTorch."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -19,12 +20,13 @@ _FAMILIES = {
     "bert": "bert.",
     "roberta": "roberta.",
     "xlm-roberta": "roberta.",
+    "mpnet": "mpnet.",
     "deberta-v2": "deberta.",
     "modernbert": "model.",
 }
 # Weights keep to seven bits: with eight, processors that lack VNNI overflow and give other scores.
 _WEIGHT_RANGE = 63
-_BLOCK = 128  # weights, and activations, that share a scale in a DeBERTa model
+_BLOCK = 128  # weights, and activations, that share a scale in a blockwise product
 _TABLE_ROWS_AT_ONCE = 16384
 _MAPPED_FROM = 1 << 16  # bytes
 _LONGEST = 512  # tokens
@@ -45,10 +47,11 @@ def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, targe
     """The graph takes one unpadded text, as `ids` and `types`, and gives one array."""
     family = config.get("model_type")
     if not can_convert(config, head):
-        known = "BERT, RoBERTa, XLM-R and DeBERTa-v3 models and ModernBERT embedders"
+        known = "BERT, RoBERTa, XLM-R, MPNet and DeBERTa-v3 models and ModernBERT embedders"
         raise ModelError(f"it is a {family} model with no ONNX file, and only plain {known} can be converted")
     with safe_open(weights_file, framework="numpy") as weights:
-        graph = {"deberta-v2": _DebertaGraph, "modernbert": _ModernGraph}.get(str(family), _Graph)(weights, config)
+        special = {"mpnet": _MpnetGraph, "deberta-v2": _DebertaGraph, "modernbert": _ModernGraph}
+        graph = special.get(str(family), _Graph)(weights, config)
         hidden = graph.embed()
         layers = config["num_hidden_layers"]
         # Where only the first token is read, the last layer can skip the others.
@@ -61,6 +64,8 @@ def write_graph(weights_file: Path, config: Mapping[str, Any], head: Head, targe
 
 
 class _Graph:
+    attention_bias: tuple[str, ...] = ()  # the inputs of MultiHeadAttention after its values
+
     def __init__(self, weights: Any, config: Mapping[str, Any]) -> None:
         self.weights = weights
         self.config = config
@@ -75,9 +80,12 @@ class _Graph:
             positions = positions[self.config["pad_token_id"] + 1 :]  # RoBERTa counts from after its padding id
         length = self.node("Shape", "ids", start=1)
         placed = self.node("Slice", self.constant(positions), self.constant(np.array([0])), length)
+        return self.add_and_norm(self.word_vectors(), self.with_types(placed), "embeddings.")
+
+    def with_types(self, placed: str) -> str:
         kinds = self.tensor("embeddings.token_type_embeddings.weight")
         typed = self.node("Gather", self.constant(kinds), "types") if len(kinds) > 1 else self.constant(kinds)
-        return self.add_and_norm(self.word_vectors(), self.node("Add", placed, typed), "embeddings.")
+        return self.node("Add", placed, typed)
 
     def word_vectors(self, name: str = "embeddings.word_embeddings.weight") -> str:
         """A multilingual table is most of its model, so it too is kept in 8 bits, and converted in slices."""
@@ -104,7 +112,7 @@ class _Graph:
         query = self.dense(kept, name + "query")
         key, value = self.dense(hidden, name + "key"), self.dense(hidden, name + "value")
         heads = self.config["num_attention_heads"]
-        return self.node("com.microsoft.MultiHeadAttention", query, key, value, num_heads=heads)
+        return self.node("com.microsoft.MultiHeadAttention", query, key, value, *self.attention_bias, num_heads=heads)
 
     def head(self, hidden: str, head: Head) -> str:
         if head == "embedding":
@@ -121,6 +129,18 @@ class _Graph:
         matrix, scales = _quantise_rows(self.tensor(name + ".weight"), _WEIGHT_RANGE)
         parameters = (self.constant(matrix.T), self.constant(scales[:, 0]), "", self.stored(name + ".bias"))
         return self.node("com.microsoft.DynamicQuantizeMatMul", value, *parameters)
+
+    def blockwise_dense(self, value: str, name: str) -> str:
+        """Slower, for where a few activations dwarf the rest, so that one scale cannot serve a whole text."""
+        weights = self.tensor(name + ".weight")
+        rows, width = weights.shape
+        block = math.gcd(width, _BLOCK)
+        blocks, scales = _quantise_rows(weights.reshape(-1, block), 127)
+        unsigned = (blocks.astype(np.int16) + 128).astype(np.uint8).reshape(rows, -1, block)
+        parameters = self.constant(unsigned), self.constant(scales.reshape(rows, -1))
+        shape = {"K": width, "N": rows, "bits": 8, "block_size": block}
+        product = self.node("com.microsoft.MatMulNBits", value, *parameters, **shape, accuracy_level=4)  # 8-bit sums
+        return self.node("Add", product, self.stored(name + ".bias"))
 
     def exact_dense(self, value: str, name: str) -> str:
         product = self.node("MatMul", value, self.constant(self.tensor(name + ".weight").T))
@@ -159,6 +179,38 @@ class _Graph:
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
         operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=operator_sets, ir_version=9)
+
+
+class _MpnetGraph(_Graph):
+    """RoBERTa under other names, without types, and with one bias on attention for how far apart two tokens are."""
+
+    def with_types(self, placed: str) -> str:
+        return placed
+
+    def embed(self) -> str:
+        offsets = np.arange(_LONGEST)[None, :] - np.arange(_LONGEST)[:, None]
+        # Each way, eight near offsets have a bucket each, and those up to 128 share eight on a logarithmic scale.
+        far = 8 + (2 * np.log2(np.maximum(np.abs(offsets), 8) / 8)).astype(np.int32)
+        buckets = np.minimum(np.abs(offsets), far.clip(max=15)) + 16 * (offsets > 0)
+        length = self.node("Shape", "ids", start=1)
+        corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
+        places = self.node("Slice", self.constant(buckets.astype(np.int32)), *corners)
+        by_head = self.constant(self.tensor("encoder.relative_attention_bias.weight").T[None])
+        self.attention_bias = ("", "", self.node("Gather", by_head, places, axis=2))
+        return super().embed()
+
+    def layer(self, hidden: str, number: int, first_token_only: bool) -> str:
+        hidden = super().layer(hidden, number, first_token_only=False)
+        return self.first_token(hidden) if first_token_only else hidden
+
+    def dense(self, value: str, name: str) -> str:
+        has_outliers = name.endswith("output.dense") and "attention" not in name
+        return self.blockwise_dense(value, name) if has_outliers else super().dense(value, name)
+
+    def stored_name(self, name: str) -> str:
+        name = re.sub(r"self\.(?=(.))(?:query|key|value)", r"attn.\1", name)
+        name = name.replace("attention.output.dense", "attention.attn.o").replace("attention.output.", "attention.")
+        return super().stored_name(name)
 
 
 class _DebertaGraph(_Graph):
@@ -204,16 +256,7 @@ class _DebertaGraph(_Graph):
         return attended if kept == hidden else self.first_token(attended)
 
     def dense(self, value: str, name: str) -> str:
-        """A few of DeBERTa's activations dwarf the rest. With one scale for a whole text, it overlooks negations."""
-        weights = self.tensor(name + ".weight")
-        rows, width = weights.shape
-        block = math.gcd(width, _BLOCK)
-        blocks, scales = _quantise_rows(weights.reshape(-1, block), 127)
-        unsigned = (blocks.astype(np.int16) + 128).astype(np.uint8).reshape(rows, -1, block)
-        parameters = self.constant(unsigned), self.constant(scales.reshape(rows, -1))
-        shape = {"K": width, "N": rows, "bits": 8, "block_size": block}
-        product = self.node("com.microsoft.MatMulNBits", value, *parameters, **shape, accuracy_level=4)  # 8-bit sums
-        return self.node("Add", product, self.stored(name + ".bias"))
+        return self.blockwise_dense(value, name)  # or it overlooks negations
 
     def head(self, hidden: str, head: Head) -> str:
         if head != "classes":

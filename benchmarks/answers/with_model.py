@@ -62,7 +62,7 @@ def questions_for(arguments: argparse.Namespace, stack: ExitStack) -> list[dict]
         sets.on_its_manual(row, arguments.scratch) if "manual" in row else row | {"settings": news[0]["settings"]}
         for row in sets.rows(QUESTIONS)
     ]
-    return [*own, *filings, *news[::7]][arguments.start :: arguments.every]
+    return [*own, *filings, *news[3::7]][arguments.start :: arguments.every]
 
 
 async def ask(arguments: argparse.Namespace, settings: dict) -> None:

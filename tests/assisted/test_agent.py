@@ -353,3 +353,12 @@ def test_a_count_of_rows_that_were_all_read_is_an_inference(model, tmp_path):
     model.steps["review"] = lambda shown: confirming(shown, n1={"verdict": "follows"}, n2={"verdict": "follows"})
     report = model.ask("How many boats are sunk?", within=tmp_path / "yard")
     assert (report.short_answer.text, [bool(said.doubt) for said in report.statements]) == ("4", [False, True])
+
+
+def test_a_quoted_row_is_cited_with_its_header(model, tmp_path):
+    (tmp_path / "yard").mkdir()
+    (tmp_path / "yard/sales.md").write_text("# Sales\n\n| Ware | 2024 | 2025 |\n|---|---|---|\n| Oars | 31 | 47 |\n")
+    model.turns = ["It sold 47 oars in 2025. [<<Oars>>]"]
+    model.steps["review"] = lambda shown: confirming(shown, n1={"quotes": ["Oars | 31 | 47"]})
+    [said] = model.ask("How many oars were sold in 2025?", within=tmp_path / "yard").statements
+    assert [citation.quote for citation in said.citations] == ["Oars | 31 | 47", "Ware | 2024 | 2025"]

@@ -1,11 +1,12 @@
 """Checked sentences, and the passages behind them, as a report's statements."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from siftwell.assisted.annotating import Checked
 from siftwell.assisted.passages import PassageBook
 from siftwell.extraction.sections import section_around
-from siftwell.records.documents import Passage
+from siftwell.records.documents import Block, Document, Passage
 from siftwell.records.report import Citation, JudgedSource, Statement, Styled
 from siftwell.research.quoting import citation_at
 from siftwell.research.state import RunState
@@ -15,8 +16,7 @@ def excerpt_of(passage: Passage, state: RunState, sources: Mapping[str, JudgedSo
     document, end = state.pages[passage.doc_id].document, passage.start + len(passage.text)
     body = section_around(document, passage.start).body
     blocks = [block for block in body if block.start < end and passage.start < block.end]
-    if blocks and blocks[0].kind == "row":
-        blocks[:0] = [block for block in body if block.kind == "header" and block.end < blocks[0].start][-1:]
+    blocks[:0] = _header_over(document, blocks[0].start) if blocks else []
     for at, block in enumerate(blocks):
         text = document.text[block.start : block.end]
         yield Statement(
@@ -37,6 +37,7 @@ def statements_of(
         sentence = checked.sentence
         number = f"{sentence.number} " if sentence.number else ""
         citations: list[Citation] = []
+        headers: list[Citation] = []  # without which a row's figures could be of any column
         for quote in checked.quotes:
             if result := book.queries.get(quote.passage):
                 citations += result.citations(lambda table: sources[table.doc_id].source_id)
@@ -45,10 +46,12 @@ def statements_of(
             document = book.documents[doc_id]
             offset = offset if document.text.startswith(quote.text, offset) else document.text.find(quote.text)
             if offset >= 0:
-                citations.append(citation_at(document, sources[doc_id].source_id, offset, quote.text))
+                cite = partial(citation_at, document, sources[doc_id].source_id)
+                citations.append(cite(offset, quote.text))
+                headers += [cite(at.start, document.text[at.start : at.end]) for at in _header_over(document, offset)]
         yield Statement(
             (number + sentence.text).rstrip(),
-            tuple(dict.fromkeys(citations)),
+            tuple(dict.fromkeys([*citations, *headers])),
             sentence.kind,
             checked.verdict if citations or not checked.is_confirmed else "unchecked",
             depth=sentence.depth,
@@ -57,3 +60,11 @@ def statements_of(
             runs_on=sentence.runs_on,
             styled=tuple(Styled(s.style, s.start + len(number), s.end + len(number)) for s in sentence.styled),
         )
+
+
+def _header_over(document: Document, offset: int) -> list[Block]:
+    """Of the table, if a row stands at this place."""
+    above = (block for block in reversed(section_around(document, offset).body) if block.start <= offset)
+    is_a_row = (own := next(above, None)) is not None and own.kind == "row"
+    head = next((block for block in above if block.kind != "row"), None) if is_a_row else None
+    return [head] if head and head.kind == "header" else []

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
 
 from siftwell.report.blocks import CUT, Node, Span, citation_spans, columns_in, figure_columns, runs_of, text_of
 from siftwell.report.layout import Excerpt, Layout
 from siftwell.report.references import Pointer, Reference
+from siftwell.text.safe import one_line
 
 # Only what could be read as markup is escaped, since Markdown is also read raw: `max_connections` stays as it is.
 _MARKUP = re.compile(r"[\\`*\[\]<~^${]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
@@ -192,7 +194,11 @@ def _place(place: Reference | Pointer, linked: bool) -> str:
 
 
 def _source(reference: Reference, linked: bool = True) -> str:
-    details = f" ({escaped(reference.details)})" if reference.details else ""
+    # A link hides its address, and a PDF's own title may be no more than "Form 10-K".
+    file = unquote(urlsplit(reference.link).path).rpartition("/")[2] if linked and reference.link else ""
+    is_untold = file.lower().endswith(".pdf") and file[:-4] not in reference.label
+    about = ", ".join(filter(None, [one_line(file) * is_untold, reference.details]))
+    details = f" ({escaped(about)})" if about else ""
     ticks = _ticks(reference.query, 1)
     details += f": {ticks} {reference.query} {ticks}" if reference.query else ""
     return _place(reference, linked) + details + "".join(f" “{escaped(quote)}”" for quote in reference.quotes)

@@ -62,13 +62,18 @@ def test_a_follow_up_on_an_imported_run_about_files_does_not_choose_the_web(publ
     notes, theirs = tmp_path / "notes", tmp_path / "theirs"
     notes.mkdir()
     (notes / "ferry.md").write_text("# Ferry\n\nThe harbour ferry leaves at ten o'clock.\n")
-    siftwell.ask(QUESTION, within=[notes], home=theirs)
-    siftwell.export_run("last", tmp_path / "run.siftwell", home=theirs)
-    run_id = siftwell.import_run(tmp_path / "run.siftwell").run_id
+
+    def imported(question):
+        siftwell.ask(question, within=[notes], home=theirs)
+        siftwell.export_run("last", tmp_path / "run.siftwell", home=theirs)
+        return siftwell.import_run(tmp_path / "run.siftwell").run_id
+
+    run_id, unanswered = imported(QUESTION), imported("Who dismissed the treasurer?")
 
     async def on_the_web_alone(service):
-        with pytest.raises(InputError, match="Choose where to search"):
-            service.ask("And on Sundays?", follow=run_id)
+        for run in (run_id, unanswered):
+            with pytest.raises(InputError, match="Choose where to search"):
+                service.ask("And on Sundays?", follow=run)
 
     async def with_the_files(service):
         return await service.ask("When does it leave?", follow=run_id).report()

@@ -156,17 +156,17 @@ class RunService:
     def searched_by(self, run: str) -> list[str] | None:
         """Where a follow-up searches unless told: None if the server lacks the place, and empty if it must be told.
 
-        An imported run names no place. One about private files is never taken to the web.
+        An imported run names no place. It is taken to the web only if it cites pages, and all are public.
         """
         setup = self.runs.setup(run)
         names = self.catalog.searched_by(setup)
-        if setup is None and any(page.private for page in self.runs.documents(run).values()):
+        if setup is None and {page.private for page in self.runs.documents(run).values()} != {False}:
             return [name for name in names or () if not self.catalog.by_name[name].source.public]
         return names
 
     def _searched_by(self, run: str) -> list[str]:
         if (names := self.searched_by(run)) == []:
-            raise InputError("That run was imported, and is about private files. Choose where to search.")
+            raise InputError("That run was imported, and may be about private files. Choose where to search.")
         if names is None:
             raise InputError(
                 "That run searched a folder or source that this server was not started with. "

@@ -69,7 +69,7 @@ export function editAspects(view) {
       question: view.question,
       aspects: view.editable_aspects.length ? view.editable_aspects : [""],
       mode: view.mode,
-      given: view.searched ?? undefined,
+      given: view.searched ?? [], // a question about files that this server lacks must not go to the web unawares
       follow: () => (view.searched && view.follows) || undefined,
       onAsked(runId) {
         close();

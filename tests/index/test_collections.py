@@ -84,6 +84,8 @@ def test_chosen_documents_are_found_however_far_down_they_rank(write, tmp_path):
     assert len(found("kettle", f"@house:{tmp_path}/notes/more/")) == 8
     with pytest.raises(InputError, match="has no document"):
         found("kettle", "@house:/nowhere.md")
+    with pytest.raises(InputError, match="has none of the 2 chosen documents"):
+        siftwell.search("kettle", within=["@house:/nowhere.md", "@house:/gone.md"])
 
 
 def test_a_removed_document_stays_on_disk_and_comes_back_when_added(tmp_path):

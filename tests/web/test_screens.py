@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from siftwell.extraction.documents import extract
-from siftwell.records.report import Citation, Quality, Statement
+from siftwell.records.report import Citation, Quality, ShortAnswer, Statement
 from siftwell.records.results import Problem
 from tests.support.pdfs import make_pdf
 from tests.support.reports import EXCERPTED, excerpt_report, sample_report
@@ -98,6 +98,8 @@ def test_uploads_of_one_name_lost_documents_and_those_taken_out(browser, workspa
         for tab in ("Answer", "Sources", "Left out"):
             page.get_by_role("tab", name=tab).click()
             expect(page.locator("main")).not_to_contain_text(re.compile(f"{workspace.home}|`|siftwell [a-z]"))
+        page.goto(f"{workspace.address}/collections/{name}")
+        expect(page.locator(".scope")).to_have_text("Lens")
 
 
 def test_what_was_entered_is_kept_and_no_notice_outlasts_its_cause(browser, server, web):
@@ -135,14 +137,16 @@ def test_one_cell_of_a_wide_sheet_is_in_view_under_its_header(browser, server, s
         for kind, text, marked in (("header", header, None), ("row", row, cell))
     )
     source = replace(sample_report().sources[0], doc_id=sheet.doc_id, url=sheet.url)
-    report = sample_report(run_id="51ee7", answer=answer, sections=(), disagreements=(), sources=(source,))
+    value = {"answer": answer, "short_answer": ShortAnswer("value", "27200", answer[1].citations)}
+    report = sample_report(run_id="51ee7", sections=(), disagreements=(), sources=(source,), **value)
     with visit(browser, server, saved(server_home, report, [sheet])) as page:
         expect(page.locator(".answer td", has=page.locator("mark"))).to_have_attribute("data-head", "Week 27")
         expect(page.locator(".answer mark")).to_be_in_viewport(ratio=1)
-        page.locator(".origin").click()
-        expect(page.locator("#reader .answering")).to_have_text("27200")
-        expect(page.locator("#reader .answering")).to_be_in_viewport(ratio=0.9)
-        expect(page.locator("#reader th", has_text="Week 27").last).to_be_in_viewport(ratio=0.9)
+        for citation in (".short .cite", ".origin"):
+            page.locator(citation).click()
+            expect(page.locator("#reader .answering")).to_have_text("27200")
+            expect(page.locator("#reader .answering")).to_be_in_viewport(ratio=0.9)
+            expect(page.locator("#reader th", has_text="Week 27").last).to_be_in_viewport(ratio=0.9)
 
     with browser.new_page(viewport={"width": 700, "height": 900}) as page:
         page.set_content(server.get("/api/runs/51ee7/export?format=html").text)
@@ -185,6 +189,7 @@ def test_every_screen_of_a_run_is_accessible(browser, server, server_home, width
         empty = {"status": "not_found", "answer": (), "sections": (), "disagreements": (), "problems": failure}
         page.goto(server.address + saved(server_home, sample_report(run_id=f"b{width}", **empty)))
         expect(page.locator(".status")).to_have_text("Search incomplete")
+        expect(page.locator("#side [aria-current] small")).to_have_text("incomplete")
         assert_accessible(page)
         page.goto(f"{server.address}/docs")
         page.get_by_text("/api/ask", exact=True).click()

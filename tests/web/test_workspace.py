@@ -132,6 +132,7 @@ def test_a_model_that_failed_is_named_and_can_be_tried_again(browser, workspace)
             expect(page.locator(".tab-panel")).to_contain_text("a weekly cleaning")
         finally:
             workspace.put("/api/model", json={"llm": None})
+    workspace.delete("/api/collections/Again")
 
 
 def test_a_models_text_streams_in_and_then_shows_what_was_not_confirmed(browser, workspace):
@@ -161,8 +162,9 @@ def test_a_models_text_streams_in_and_then_shows_what_was_not_confirmed(browser,
 
 
 def test_a_replaced_upload_shows_its_edit_and_its_former_uncited_text_is_not_served(browser, workspace):
+    tides = " ".join(f"The tide of day {day} was mild." for day in range(100, 190))
     text = (
-        "# Moorings\n\nThe mooring fee is 45 euros a month.\n\n## Staff\n\n"
+        f"# Moorings\n\n{tides} The mooring fee is 45 euros a month.\n\n## Staff\n\n"
         + "Kale grows here. " * 40
         + "Ann earns 91,000."
     )
@@ -172,11 +174,12 @@ def test_a_replaced_upload_shows_its_edit_and_its_former_uncited_text_is_not_ser
         "run_id"
     ]
     assert "91,000" in workspace.get(f"/api/runs/{run_id}/sources/1").text
-    workspace.put("/api/collections/Moorings/files?path=fees.md&if_exists=replace", content=text.replace("45", "450"))
+    workspace.put("/api/collections/Moorings/files?path=fees.md&if_exists=replace", content=text.replace(" 45", " 450"))
     assert "91,000" not in workspace.get(f"/api/runs/{run_id}/sources/1").text
     with visit(browser, workspace, f"/runs/{run_id}") as page:
         menu(page, "More", "Verify the quotes")
         page.get_by_role("button", name="Check the originals too").click()
         expect(page.locator(".fault mark")).to_have_text("0")
+        expect(page.locator(".fault mark")).to_be_in_viewport()
         expect(page.get_by_text("Only the uploaded copy can be checked")).to_be_visible()
     workspace.delete("/api/collections/Moorings")

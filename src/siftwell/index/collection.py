@@ -94,7 +94,8 @@ class CollectionLibrary:
         lost = [chosen for chosen in sorted(self._only - wanted) if chosen in held or not _holds(chosen, wanted)]
         if lost and not wanted:
             causes = (str(error) for error in failures.values() if not isinstance(error, NoFilesError))
-            raise InputError(" ".join([f"{self.name} has no document {lost[0][:300]}.", *causes]))
+            which = f"none of the {len(lost)} chosen documents" if lost[1:] else f"no document {lost[0][:300]}"
+            raise InputError(" ".join([f"{self.name} has {which}.", *causes]))
 
         notes: list[str] = []
         problems = [Problem(chosen, NO_LONGER_THERE) for chosen in lost] + [

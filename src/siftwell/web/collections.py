@@ -68,8 +68,10 @@ async def get_collection(
         document for document in listed if all(word in _folded(f"{document.name} {document.title}") for word in words)
     ]
     documents = [document for state in ("indexed", "waiting") for document in matching if document.state == state]
-    if not service.collections.was_updated(name) and collection.name not in service.indexer.tasks and collection.places:
-        service.indexer.update_soon(collection.name)  # to learn whether its places can be had
+    is_untried = collection.places and not service.collections.was_updated(name)
+    has_new_files = any(document.state == "waiting" and not is_site(document.place) for document in held.documents)
+    if (is_untried or has_new_files) and collection.name not in service.indexer.tasks:
+        service.indexer.update_soon(collection.name)  # someone is watching, and the next look may be a minute away
     return shapes.Collection(
         name=collection.name,
         source=f"@{collection.name}",

@@ -52,16 +52,22 @@ async def run_view(run: str, service: Service) -> SafeJson:
 
 
 def _entry(service: RunService, conversation: Conversation) -> dict[str, Any]:
-    last, within = conversation.turns[-1], _chosen_documents(service.runs.setup(conversation.turns[0].run_id))
-    is_unanswered = all(turn.status == "not_found" for turn in conversation.turns)
+    within = _chosen_documents(service.runs.setup(conversation.turns[0].run_id))
     return {
         "question": ": ".join(filter(None, [within, one_line(conversation.turns[0].question)[:300]])),
         "opens": conversation.found,
         "runs": [turn.run_id for turn in conversation.turns],
         "created": next(turn.created for turn in conversation.turns if turn.run_id == conversation.found).isoformat(),
         "live": any(service.state_of(turn.run_id) in ("queued", "running") for turn in conversation.turns),
-        "remark": _REMARKS.get(last.stop_reason, "not found" if is_unanswered else None),
+        "remark": _remark(service, conversation),
     }
+
+
+def _remark(service: RunService, conversation: Conversation) -> str | None:
+    last = conversation.turns[-1]
+    if last.stop_reason in _REMARKS or any(turn.status != "not_found" for turn in conversation.turns):
+        return _REMARKS.get(last.stop_reason)
+    return "not found" if wording.headline(service.runs.report(last.run_id)).tone == "none" else "incomplete"
 
 
 def _view(service: RunService, run: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ export function answerPanel(view, { draft = false, edit }) {
   const answer = h(
     "div.answer",
     { lang },
-    layout.short_answer.length > 0 && h("p.short", { dir: "auto" }, drawSpans(layout.short_answer, cited.mark)),
+    layout.short_answer.length > 0 && h("p.short", { dir: "auto" }, drawSpans(layout.short_answer, cited.shortMark)),
     layout.answer.map(cited.excerpt),
   );
   if (draft) return answer;
@@ -105,6 +105,12 @@ function citing(view) {
 
   const mark = (one) => stopAt(h("button.cite", {}, one.number), one);
 
+  /** A value from a table opens at its cell, as its excerpt does. */
+  function shortMark(one) {
+    const shown = view.layout.answer.find(({ origin }) => origin?.marks[0].number === one.number);
+    return stopAt(h("button.cite", {}, one.number), one, undefined, markedColumn(shown?.nodes ?? []));
+  }
+
   function excerpt({ nodes, origin }) {
     if (!origin) return h("div.prose", {}, drawNodes(nodes, mark));
     const [own, ...others] = origin.marks;
@@ -151,5 +157,5 @@ function citing(view) {
     return card(icon(source.link ? "globe" : "file"), one.label, [source.site], open, one.preview);
   }
 
-  return { mark, excerpt, reference, pointer, placed };
+  return { mark, shortMark, excerpt, reference, pointer, placed };
 }

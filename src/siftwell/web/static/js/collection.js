@@ -27,6 +27,9 @@ export async function showCollection(main, name, signal) {
   let held = await get(`${path}?limit=${PAGE}`);
   let [limit, latest, timer] = [PAGE, 0];
   if (signal.aborted) return;
+  // A document that has gone since it was ticked has no box left to untick.
+  const isGone = (source) => held.matching <= PAGE && !held.documents.some((one) => one.source === source);
+  for (const source of chosen.keys()) if (isGone(source)) chosen.delete(source);
 
   const sources = () => (chosen.size ? [...chosen.keys()] : [held.source]);
   const onAsked = (runId) => {

@@ -9,7 +9,7 @@ import { forThePage } from "./server.js";
 const MOST_ASPECTS = 20;
 const MODES = {
   briefing: { word: "Briefing", sign: "book", title: "An overview of the whole subject, in place of a short answer" },
-  each: { word: "Table", sign: "list", title: "Ask every document, and give a row for each" },
+  each: { word: "Table", sign: "table", title: "Ask every document, and give a row for each" },
 };
 
 /** Starts a run, and returns its id. */

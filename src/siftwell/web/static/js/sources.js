@@ -15,7 +15,7 @@ const TRUST_PARTS = {
 const RELEVANCE_PARTS = [
   ["addresses", "On the question", "How well its best passage fits the question", 30],
   ["covers", "Covers aspects", "How much of what was asked it covers", 40],
-  ["standing", "Standing", "Authority, and recency if the question needs it, times the share of the two above", 30],
+  ["standing", "Standing", "Authority mixed with recency (full if age does not matter), scaled by the two above", 30],
 ];
 const MOST_SKIPPED = 200;
 
@@ -129,7 +129,7 @@ export function leftOutPanel(view) {
     ),
     group(
       "Could not be searched or read",
-      view.problems.map(({ where, cause }) => row(where, null, forThePage(cause))),
+      view.problems.map(({ where, cause }) => row(where, null, forThePage(cause.replace(`${where} has `, "it has ")))),
     ),
     group(
       "Files that were skipped or taken out",

@@ -5,6 +5,7 @@ import { callout, counted, fill, h, icon, modal } from "./dom.js";
 import { byOwnName, forThePage } from "./server.js";
 
 const KINDS = { altered: "altered", changed: "changed", gone: "gone", unchecked: "not checked" };
+const AROUND = 120; // characters that are shown before and after the changes in a long paragraph
 
 export function verify(view) {
   const result = h("div.verdict", { role: "status" });
@@ -48,24 +49,32 @@ function outcome({ ok, live, quotes, pages, reworded, faults, uploads }) {
 }
 
 /** The server counts characters, and not UTF-16 units. */
-function marked(text, spans, tag) {
+function marked(text, spans, tag, [head, tail]) {
   const characters = [...text];
-  const cuts = [0, ...spans.flat()];
-  const pieces = cuts.map((start, at) => characters.slice(start, cuts[at + 1]).join(""));
-  return pieces.map((piece, at) => (at % 2 ? h(tag, {}, piece) : piece));
+  const cuts = [head, ...spans.flat(), characters.length - tail];
+  const pieces = cuts.slice(1).map((end, at) => characters.slice(cuts[at], end).join(""));
+  return [head > 0 && "…", pieces.map((piece, at) => (at % 2 ? h(tag, {}, piece) : piece)), tail > 0 && "…"];
+}
+
+/** How much to leave out at the start and the end, where both wordings agree. */
+function margins({ text, now, removed, added }) {
+  const ends = (words, spans) => (spans.length ? [[spans[0][0], [...words].length - spans.at(-1)[1]]] : []);
+  const both = [...ends(text, removed), ...ends(now, added)];
+  const agreed = (side) => (both.length ? Math.min(...both.map((one) => one[side])) : 0);
+  return [0, 1].map((side) => (agreed(side) > 2 * AROUND ? agreed(side) - AROUND : 0));
 }
 
 /** The faults of one cause. Where nothing could be compared, the places say enough. */
 function group(faults) {
   const [{ kind, cause }] = faults;
   const places = new Set(faults.map((fault) => fault.where.split("#")[0]));
-  const fault = ({ where, text, now, removed, added }) =>
+  const fault = (one) =>
     h(
       "div.fault",
       {},
-      h("small", {}, byOwnName(where)),
-      h("q", {}, marked(text, removed, "del")),
-      now && h("p", {}, "It now says: ", h("q", {}, marked(now, added, "mark"))),
+      h("small", {}, byOwnName(one.where)),
+      h("q", {}, marked(one.text, one.removed, "del", margins(one))),
+      one.now && h("p", {}, "It now says: ", h("q", {}, marked(one.now, one.added, "mark", margins(one)))),
     );
   return callout(
     kind === "unchecked" ? "note" : "bad",

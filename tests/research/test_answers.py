@@ -123,6 +123,16 @@ def test_each_side_of_a_comparison_takes_its_own_hop(ask, question):
     assert "1934" in text and "1921" in text
 
 
+def test_a_follow_up_that_names_another_thing_does_not_get_the_last_answer(ask):
+    report = ask("And the apron?", "Studio.md", history=["How many hours of wheel time do members get?"])
+    assert "borrow an apron" in report.answer[0].text and report.mode == "answer"
+
+
+def test_a_section_headed_by_an_aspect_covers_it(ask):
+    report = ask("Studio rules", "Studio.md", aspects=["visitors", "records", "parking"])
+    assert report.missing_aspects == ("parking",)
+
+
 def test_a_follow_up_answers_the_new_question(ask):
     report = ask("When was she born?", history=["Who is Ida Wren?"])
     assert "1934" in answer(report) and report.history == ("Who is Ida Wren?",)

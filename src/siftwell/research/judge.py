@@ -122,8 +122,10 @@ def _bears_out(lead: Evidence, part: Finding, whole: Finding, state: RunState) -
     document = state.pages[lead.passage.doc_id].document
     held = bag(f"{lead.passage.labelled_text} {document.text[:2000]} {document.date}", state.language)
     astray = [term for term in whole.need.terms if not term.is_in(held)]
+    is_headed = mentions(heading_of(lead.passage), part.aspect.name) and not any(term.is_particular for term in astray)
     if not state.analysis.is_summary and (
-        coverage_of(whole.need, astray) <= 0.5 or any(recency.YEAR.fullmatch(term.word) for term in astray)
+        coverage_of(whole.need, astray) <= (0.25 if is_headed else 0.5)
+        or any(recency.YEAR.fullmatch(term.word) for term in astray)
     ):
         return False
     is_in_passing = coverage(whole.need.terms, bag(lead.passage.labelled_text, state.language)) < 1

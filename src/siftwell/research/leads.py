@@ -56,6 +56,7 @@ def leads_of(need: Need, lists: Sequence[Retrieved], state: RunState) -> list[Ev
     retired = recency.superseded({match.passage.doc_id for match in matches}, state)
     leads = [_evidence(ranked, need, state) for ranked in _ranked(need.text, matches, state)]
     leads = [replace(lead, score=lead.score - _SUPERSEDED * (lead.passage.doc_id in retired)) for lead in leads]
+    leads = _moved_on(leads, need, state)
     leads.sort(key=lambda lead: -lead.score)
     if opening := _named_entry(leads, need) or _named_cell(leads, need):
         leads = [replace(opening, score=leads[0].score), *(lead for lead in leads if lead is not opening)]
@@ -72,6 +73,18 @@ def hop_leads(need: Need, lists: Sequence[Retrieved], state: RunState) -> list[E
                 lead = _read_closely(_evidence(_ranked(hop.question, [match], state)[0], rest, state), rest, state)
                 leads.append(replace(lead, hop=hop))
     return sorted(leads, key=lambda lead: (not (lead.hop and lead.hop.is_asked_for), -lead.score))
+
+
+def _moved_on(leads: list[Evidence], need: Need, state: RunState) -> list[Evidence]:
+    """To "and the apron?", the subject that it borrows would bring back the last answer. Its own words go first."""
+    asked = state.analysis.text
+    if asked == state.analysis.standalone or not lexicon.CONTINUATION.match(asked):
+        return leads
+    own = {term for term in need.terms if term.is_in(bag(asked, need.language))}
+    if not (holding := [lead.score for lead in leads if not own.issubset(lead.lacking)]):
+        return leads
+    behind = max(lead.score for lead in leads) - max(holding) + 0.1
+    return [replace(lead, score=lead.score - behind * own.issubset(lead.lacking)) for lead in leads]
 
 
 def _named_entry(leads: Sequence[Evidence], need: Need) -> Evidence | None:

@@ -140,9 +140,9 @@ class Loop:
         while reason is None:
             state.round = len(self._rounds) + 1
             before = _evidence(state)
-            self._emit(RoundStarted(state.round, tuple(subquery.query.text for subquery in subqueries)))
+            self._emit(RoundStarted(state.round, retriever.told(subqueries)))
             judgement, coverage = await self._gather_and_judge(state, retriever, subqueries)
-            self._rounds.append(self._round(state, coverage, subqueries))
+            self._rounds.append(self._round(state, coverage, tuple(asked.query.text for asked in subqueries)))
             self._best = await self._report(state, judgement, coverage, steps.quoter)
             self._tell_problems(state)
             self._emit(RoundFinished(self._rounds[-1], self._best))
@@ -167,7 +167,7 @@ class Loop:
         """The model's report, with the last round's figures as its checked draft has left them."""
         coverage = measure_coverage(state, judgement, self._tools.clock().date(), self._settings)
         queries = self._rounds.pop().queries
-        self._rounds.append(replace(self._round(state, coverage, ()), queries=queries))
+        self._rounds.append(self._round(state, coverage, queries))
         self._best = await self._report(state, judgement, coverage, self._steps.writer)
         return coverage
 
@@ -204,7 +204,7 @@ class Loop:
                 state.asked.append(fresh[-1])
         return fresh
 
-    def _round(self, state: RunState, coverage: Coverage, subqueries: Sequence[Subquery]) -> Round:
+    def _round(self, state: RunState, coverage: Coverage, queries: tuple[str, ...]) -> Round:
         seconds = time.monotonic() - self._started
         score = round(coverage.score, 1)
         held = formulas.criteria(
@@ -217,7 +217,7 @@ class Loop:
         )
         return Round(
             number=state.round,
-            queries=tuple(subquery.query.text for subquery in subqueries),
+            queries=queries,
             coverage=score,
             criteria=held,
             mean_relevance=round(coverage.mean_relevance, 1),

@@ -68,6 +68,15 @@ class Retriever:
         is_read = any(page.document.via != "snippet" for page in self._state.pages.values())
         return self._has_failed_reads and not is_read and not self._libraries
 
+    def told(self, subqueries: Sequence[Subquery]) -> tuple[str, ...]:
+        """Their texts, but for those that go to no source: listed as searches, they would look like a leak."""
+        gate = self._searcher.gate
+        return tuple(
+            subquery.query.text
+            for subquery in subqueries
+            if subquery.opens or any(gate.admits(source, subquery.query) for source in gate.sources)
+        )
+
     def adopt(self, pages: Iterable[Page]) -> None:
         """Take over the pages of an earlier run. A library's are opened anew if a search finds them."""
         for page in pages:

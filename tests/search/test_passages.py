@@ -30,6 +30,17 @@ def test_reranking_sets_the_order_and_without_the_model_the_first_order_stands(t
     assert search(reranker="./none") == ("Visitors", True)
 
 
+def test_an_identifier_alone_lists_only_the_passages_that_have_it(tmp_path):
+    (written(tmp_path) / "settings.md").write_text("# Settings\n\nlamp_lit_at is the hour at which the lamp is lit.")
+
+    def titles(query):
+        listing = siftwell.search(query, within=tmp_path, embedder="./none", rerank_passages=0)
+        return [result["title"] for result in listing["results"]]
+
+    assert titles("lamp_lit_at") == ["Settings"]
+    assert len(titles("lamp_lit_at sunset")) > 1
+
+
 def test_one_bad_question_does_not_keep_the_others_from_being_searched(tmp_path, capfd):
     (tmp_path / "notes").mkdir()
     rows = [{"id": "long", "text": "lamp " * 3000}, {"id": "good", "text": QUESTION}]

@@ -94,6 +94,14 @@ def test_a_total_is_held_to_the_query_behind_it(tmp_path):
     assert run(["verify", "last"]) == 0
 
 
+def test_a_figure_of_a_neighbouring_row_of_the_result_is_doubted(tmp_path):
+    (tmp_path / "farm/sales.csv").write_text("crop,tonnes\noats,400\nrye,300\noats,12\nrye,77\n")
+    (tmp_path / "total.md").write_text("# How much?\n\n412 tonnes of oats were sold.\n\n412 tonnes of rye were sold.")
+    assert run(["save", "total.md", "--in", "farm", "--sql", "SELECT crop, sum(tonnes) FROM sales GROUP BY 1"]) == 0
+    oats, rye = siftwell.load_report("last").statements
+    assert not oats.doubt and "412" in rye.doubt
+
+
 def test_an_answer_that_cites_nothing_is_saved_only_if_it_declines(tmp_path):
     for text, status in ("It is blue.", 2), ("The notes do not give its colour [gap].", 0):
         (tmp_path / "colour.md").write_text(text)

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from mcp import Client
 
+import siftwell
 from siftwell.api.collections import Collections
 from siftwell.api.serving.agent_tools import MOST_TOKENS
 from siftwell.api.serving.service import open_service
@@ -41,6 +42,14 @@ def as_agent(folder, session, patience=45, **settings):
                 await session(call)
 
     asyncio.run(run())
+
+
+def test_a_long_table_is_cut_to_what_a_client_takes_and_says_so(tmp_path):
+    rows = [f"K-{at},open,{'crate of north sea cod ' * 9}{at}" for at in range(450)]
+    (tmp_path / "orders.csv").write_text("\n".join(["Order,Status,Goods", *rows]))
+    text, findings = findings_of(siftwell.ask("List the open orders", within=tmp_path / "orders.csv"))
+    assert estimate_tokens(text) <= MOST_TOKENS
+    assert "of the table's 450 rows" in findings.notes[-1] and "450 rows" in text.partition("## Sources")[2]
 
 
 def test_from_a_collection_to_a_passage_to_its_section(folder):

@@ -30,9 +30,11 @@ from siftwell.report.links import is_web
 from siftwell.results.authority import Authority
 from siftwell.saved.setups import setup_of
 from siftwell.store.runs import Runs
+from siftwell.tabular.database import QueryResult
 from siftwell.text.language import language_of
 from siftwell.text.safe import one_line
 from siftwell.text.shortening import cut_at_a_word
+from siftwell.text.words import words
 from siftwell.toolbox.excerpts import Open
 from siftwell.toolbox.records import NamedDocument
 from siftwell.toolbox.toolbox import Toolbox
@@ -96,6 +98,7 @@ async def save_with(engine: Engine, question: str, markdown: str, opened: Open, 
         else said
         for said, places in zip(found, cited_places, strict=True)
     ]
+    found = [_held_to_its_query(said, annotator) for said in found]
     sources = _sources(engine, book.documents)
     statements = list(statements_of(found, book, sources))
     answer, sections = _divided(sentences, statements)
@@ -169,8 +172,25 @@ def _with_its_passages(
 
     giving = [id for id in totals if not lacks_a_figure([book.passages[id]])]
     if giving and marks.basis in ("stated", "derived") and lacks_a_figure(passages):
-        marks = replace(marks, ids=(giving[0],), basis="derived")
+        result = book.queries[book.passages[giving[0]]]
+        marks = replace(marks, ids=(book.cite_query(result, _named_rows(result, sentence.claim)),), basis="derived")
     return annotator.unchecked(replace(sentence, marks=marks))
+
+
+def _named_rows(result: QueryResult, claim: str) -> str:
+    """A sentence that names some rows of a result is held to those, and may not take a neighbour's figure."""
+    held = set(words(claim))
+    rows = [row for row in result.rows if any(isinstance(c, str) and set() < set(words(c)) <= held for c in row)]
+    return replace(result, rows=tuple(rows) or result.rows).text(_QUERY_CHARACTERS)
+
+
+def _held_to_its_query(said: Checked, annotator: Annotator) -> Checked:
+    """An inference may take a figure from any sentence that holds, and so from one about the neighbouring row."""
+    rows = [*filter(annotator.is_a_query, annotator.cited_by(said.sentence))]
+    absent = rows and check_figures(said.sentence.claim, rows, annotator.asked, language=annotator.language).absent
+    if not (absent and said.holds):
+        return said
+    return replace(said, verdict="unsupported", doubt=f'the rows that it names do not have "{absent[0]}"')
 
 
 async def _reviewer(engine: Engine, on_problem: Callable[[Problem], None]) -> LanguageModel | None:

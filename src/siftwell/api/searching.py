@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from siftwell.api.blocking import blocking
 from siftwell.api.engine import Engine
 from siftwell.errors import SiftwellError
 from siftwell.records.places import Paths
-from siftwell.records.results import Query, TargetType, TimeRange
+from siftwell.records.results import Found, Query, TargetType, TimeRange
 from siftwell.results.gathered import as_outcomes, read_results
 from siftwell.results.listing import Data, collection_data, search_data
 from siftwell.results.pipeline import Pipeline
@@ -20,6 +22,8 @@ from siftwell.toolbox.search import query_of
 from siftwell.toolbox.toolbox import Toolbox
 
 Gathered = str | os.PathLike[str] | Iterable[Mapping[str, Any] | None]
+
+_IDENTIFIER = re.compile(r"--\w[\w-]+|\w+_\w+")  # an option, a setting or an error's code
 
 
 async def search_async(
@@ -67,7 +71,7 @@ async def search_with(
 ) -> Data:
     """If every source fails, `all_failed` says so; `answered` turns that into an error."""
     found, notes = await Toolbox(engine).found(query_of(query, engine.settings, types, time_range), selection)
-    return search_data(found, engine.settings, notes)
+    return _listing(found, engine, notes)
 
 
 async def search_each(
@@ -82,7 +86,7 @@ async def search_each(
     tools = Toolbox(engine)
     for query in [query_of(query, engine.settings, types, time_range) for query in queries]:
         found, notes = await tools.found(query, selection, patient=True)
-        yield search_data(found, engine.settings, notes)
+        yield _listing(found, engine, notes)
 
 
 async def collect_with(
@@ -107,6 +111,22 @@ def answered(listing: Data) -> Data:
         causes = "".join(f"\n  {problem['where']}: {problem['cause']}" for problem in listing["problems"])
         raise SiftwellError(f"Every source failed.{causes}")
     return listing
+
+
+def _listing(found: Found, engine: Engine, notes: Sequence[str]) -> Data:
+    """For an identifier alone, the passages that have it, if any does. The others only share its parts."""
+    if _IDENTIFIER.fullmatch(name := found.query.text):
+        results, is_held = [], False
+        for result in found.results:
+            first, *others = result.hits
+            matches = tuple(match for match in first.matches if name.lower() in match.passage.labelled_text.lower())
+            is_held |= bool(matches)
+            if matches or not first.matches:
+                results.append(replace(result, hits=(replace(first, matches=matches), *others)))
+        if is_held:
+            note = f"Of your documents, only passages that have {name} are listed. Add a word to search by meaning."
+            found, notes = replace(found, results=tuple(results)), [*notes, note]
+    return search_data(found, engine.settings, notes)
 
 
 def _merge_gathered(engine: Engine, query: Query, results: Gathered) -> Data:

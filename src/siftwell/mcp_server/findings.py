@@ -1,9 +1,12 @@
 """The result of `research`: the report's brief Markdown, and the same as data."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from pydantic import BaseModel
 
+from siftwell.api.serving.agent_tools import MOST_TOKENS
+from siftwell.llm.prompts import estimate_tokens
 from siftwell.records.report import Confidence, Report, Status
 from siftwell.report.blocks import Node, Span, text_of
 from siftwell.report.layout import Excerpt, Layout, layout_of
@@ -54,9 +57,25 @@ class Findings(BaseModel):
     see_also: list[Nearby]
     references: list[Reference]
     problems: list[str]
+    notes: list[str] | None = None  # of a figure or a table: what it leaves out
 
 
 def findings_of(report: Report) -> tuple[str, Findings]:
+    """A long table loses its quotes, and then its last rows, until a client takes it."""
+    text, findings = _findings_of(report)
+    if not (table := report.table) or estimate_tokens(findings.model_dump_json()) <= MOST_TOKENS:
+        return text, findings
+    rows = tuple(replace(row, cells=tuple(replace(cell, citations=()) for cell in row.cells)) for row in table.rows)
+    while True:
+        note = f"Here are {len(rows):,} of the table's {len(table.rows):,} rows, without their quotes. "
+        note += f"`siftwell show {report.run_id} --format csv` gives all."
+        text, findings = _findings_of(replace(report, table=replace(table, rows=rows), notes=(*report.notes, note)))
+        if (size := estimate_tokens(findings.model_dump_json())) <= MOST_TOKENS or not rows:
+            return text, findings
+        rows = rows[: int(0.9 * len(rows) * MOST_TOKENS / size)]
+
+
+def _findings_of(report: Report) -> tuple[str, Findings]:
     layout = layout_of(report)
     doc_ids = {source.source_id: one_line(source.doc_id) for source in report.sources}
     offsets = _offsets(layout)
@@ -91,6 +110,7 @@ def findings_of(report: Report) -> tuple[str, Findings]:
             for reference in layout.references
         ],
         problems=list(layout.problems),
+        notes=list(layout.notes) if layout.notes and (report.table or report.stop_reason == "computed") else None,
     )
     return f"{brief_markdown(layout)}\nRun {report.run_id}, {report.status.replace('_', ' ')}.", findings
 

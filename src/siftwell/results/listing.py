@@ -19,7 +19,7 @@ from siftwell.settings.search import SearchSettings
 Data = dict[str, Any]
 
 _PASSAGES_A_RESULT = 5
-_BEST_PASSAGES = 10  # of a source; beyond those, a result shows only its own best
+_BEST_PASSAGES = 5  # of a source; beyond those, a result shows only its own best
 
 
 def search_data(found: Found, settings: SearchSettings, notes: Sequence[str] = ()) -> Data:

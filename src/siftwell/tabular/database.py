@@ -22,6 +22,7 @@ from siftwell.tabular import statements, storing
 from siftwell.tabular.schema import Column, Schema, Value, identifier, rounded, shown
 from siftwell.text.folding import without_accents
 from siftwell.text.safe import one_line
+from siftwell.text.shortening import cut_at_a_word
 
 SECONDS = 20
 MEGABYTES = 512
@@ -103,6 +104,7 @@ class QueryResult:
     def text(self, most_characters: int) -> str:
         """For a model to read."""
         rows = [one_line(" | ".join(row)) for row in self.texts]
+        rows[:1] = [cut_at_a_word(row, most_characters - 2) for row in rows[:1]]  # or there would be none to see
         fitting = bisect_right(list(accumulate(len(row) + 1 for row in rows)), most_characters)
         lines = [one_line(" | ".join(self.columns)), *rows[:fitting], *["(no rows)"] * (not rows)]
         lines += [f"(only the first {fitting:,} rows of the result)"] * (self.is_cut or fitting < len(rows))

@@ -117,7 +117,9 @@ def _grid(document: Document, run: _Run, position: int) -> Grid:
         texts, columns = typed(kept)
     if is_filled_down := _names_groups_once(*columns[0]) and len(columns) > 1:
         first, labels = columns[0]
-        columns[0] = replace(first, empty=0), list(accumulate(labels, lambda above, label: label or above))
+        for at in range(1, len(labels)):
+            labels[at] = labels[at] or labels[at - 1]
+        columns[0] = replace(first, empty=0), labels
     amounts = [values for column, values in columns if column.kind == "number" and not column.is_label]
     columns = [(replace(column, is_running=_runs_on(values, amounts)), values) for column, values in columns]
     summing = [f"“{rows[kept[at]][0][:80]}” ({place(kept[at])})" for at in _summing_rows(amounts)[:1]]

@@ -22,7 +22,8 @@ _LONGEST_TEXT = 400
 _INSTRUCTIONS = f"""You fill one document's row of a table. The user's message is JSON records: its passages, then the \
 numbered questions. {ONLY_DATA} For each question n give:
 - quotes: the whole sentences or rows of the document that answer it, copied exactly.
-- status: "found" if they answer it; "not_stated" if the document has no provision on this very point; else "unsure".
+- status: "found" if they state the very thing asked for; "not_stated" if the document does not, even where it has \
+something related, or where a "no" would follow only from its silence; else "unsure".
 - text: the answer in a few words, with its unit and period, in the question's language.
 - holds: only for a question marked as a test, whether the document passes it."""
 

@@ -122,7 +122,7 @@ def test_mail_saved_in_another_encoding(encoding):
     assert (document.title, blocks(document)[-1][1]) == ("Café", "The crème costs 4 €.")
 
 
-@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("=\n", "= \r\n")])
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("=\n", "= \r\n"), ("able", "able ")])
 def test_mail_with_other_line_ends(old, new):
     source = "Subject: Fee\nContent-Transfer-Encoding: quoted-printable\n\nIt is 3=\n5."
     assert read(source.replace(old, new), "a.eml").text.endswith("It is 35.")

@@ -92,6 +92,17 @@ def test_text_that_does_not_show_goes():
     assert found.notes == ("text that does not show on page 1 is left out",)
 
 
+def test_white_text_on_a_gradient_stays():
+    shading = "/ShadingType 2 /ColorSpace /DeviceGray /Coords [0 0 612 0] /Function << /FunctionType 2 /Domain [0 1] "
+    shading += "/C0 [0] /C1 [0.5] /N 1 >>"
+    sheet = Sheet().draw("/Pattern cs /Fade scn 70 485 200 20 re f 1 g 70 385 200 20 re f")
+    sheet.text(72, 300, ("Not for sale.", {"before": "1 g"})).text(72, 400, ("Unseen words.", {"before": "1 g"}))
+    data = pdf_of(sheet).replace(
+        b"/Font <<", f"/Pattern <</Fade <</PatternType 2 /Shading <<{shading}>>>>>> /Font <<".encode()
+    )
+    assert read(data, "a.pdf").text == "Not for sale."
+
+
 def test_a_page_on_its_side_is_read_upright():
     sheet = Sheet().draw("0 1 -1 0 792 0 cm").rows([72, 200], 300, [["Depot", "Vans"], ["North", "12"], ["South", "7"]])
     assert texts(sheet, page="/Rotate 90") == ["Depot | Vans", "North | 12", "South | 7"]

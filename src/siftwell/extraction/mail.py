@@ -133,6 +133,8 @@ def _content_type(part: EmailMessage) -> str:
 
 
 def _content(part: EmailMessage) -> tuple[bytes, str]:
+    if (coding := str(part.get("Content-Transfer-Encoding", ""))) != coding.strip():  # or it would not be decoded
+        part.replace_header("Content-Transfer-Encoding", coding.strip())
     data = part.get_payload(decode=True)
     return data if isinstance(data, bytes) else b"", _content_type(part)
 

@@ -12,10 +12,14 @@ from siftwell.extraction.pdf.lines import FIGURE, is_field_name, rows_of
 _DEEPEST = 12
 _MOST_TRIALS = 40
 _MANY_LINES = 8
+_FAR = 6  # type sizes between two blocks
+_BLOCK_PHRASES = 24
 
 
 def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> list[list[list[Span]]]:
     """The rows of each. `phrases` are in the order in which they were drawn, which is a hint only if `is_ordered`."""
+    if is_ordered and depth < _DEEPEST and (blocks := _blocks_abreast(phrases)):
+        return [region for block in blocks if block for region in regions(block, is_ordered, depth + 1)]
     rows = rows_of(phrases)
     row_of: dict[int, int] = {}
     tried: list[tuple[float, float, int, int]] = []
@@ -45,6 +49,33 @@ def regions(phrases: list[Span], is_ordered: bool = True, depth: int = 0) -> lis
         if len(tried) == _MOST_TRIALS:
             break
     return [rows]
+
+
+def _blocks_abreast(phrases: list[Span]) -> list[list[Span]]:
+    """As an address beside an invoice's labels and values: what is above them, each of the two, and what is below.
+
+    Each is drawn whole, with its own spacing of lines, and only one has gaps in all its rows.
+    """
+    for at, (last, first) in enumerate(pairwise(phrases), 1):
+        if last.baseline - first.baseline < 1.5 * first.size or first.left - last.right < _FAR * first.size:
+            continue
+        before: list[Span] = []
+        for span in reversed(phrases[max(0, at - _BLOCK_PHRASES) : at]):
+            if span.right > first.left or not first.baseline - 1.5 * first.size < span.baseline <= last.baseline:
+                break
+            before.insert(0, span)
+        edge = max((span.right for span in before), default=math.inf)
+        after = list(takewhile(lambda span: span.left > edge, phrases[at : at + _BLOCK_PHRASES]))  # noqa: B023
+        sides = sorted(([len(row) for row in rows_of(side)] for side in (before, after)), key=lambda side: side[:1])
+        if min(map(len, sides)) < 3 or max(sides[0]) > 1 or {*sides[1]} != {2}:
+            continue
+        top, bottom = (extreme(span.baseline for span in before + after) for extreme in (min, max))
+        others = phrases[: at - len(before)] + phrases[at + len(after) :]
+        above, below = [s for s in others if s.baseline < top - 1], [s for s in others if s.baseline > bottom + 1]
+        level = {round(span.baseline) for span in before} & {round(span.baseline) for span in after}
+        if len(above) + len(below) == len(others) and len(level) < min(map(len, sides)):
+            return [above, before, after, below]
+    return []
 
 
 def _gutters(phrases: list[Span], rows: list[list[Span]]) -> Iterator[tuple[float, Span]]:

@@ -19,6 +19,8 @@ from siftwell.extraction.pdf.layout import Box, PdfPage
 _SLANT = math.radians(8)
 _WATERMARK_POINTS = 20
 _SQUARE_SCRIPTS = range(0x3040, 0xA000)
+_GLANCE_PIXELS = 300  # along a page that is drawn only to see its colours
+_PALEST = 235
 _FILLER = 3  # so few unseen characters only pad a figure
 
 
@@ -54,8 +56,11 @@ def read_page(page: pdfium.PdfPage, chars: pdfium.PdfTextPage, number: int) -> S
     is_shown = (runs.right > 0) & (runs.left < width) & (runs.baseline > 0) & (runs.baseline - runs.size < height)
     if (runs.is_white | runs.is_invisible | runs.is_struck | runs.is_clipped).any():
         is_layer = _over(runs, runs.is_invisible, pictures)  # a scanner's own OCR lies unseen over its picture
-        is_hidden = (runs.is_white ^ _over(runs, runs.is_white, drawings.grounds())) | (runs.is_invisible ^ is_layer)
-        is_hidden |= runs.is_clipped
+        is_lost = runs.is_white ^ _over(runs, runs.is_white, drawings.grounds())
+        # PDFium calls an area white if a gradient fills it, so only the drawn page can tell.
+        unsure = _over(runs, is_lost & is_shown & (runs.lengths > _FILLER), stacked([b for _, b in drawings.areas]))
+        is_lost ^= _on_colour(runs, unsure, page, turn) if unsure.any() else False
+        is_hidden = is_lost | (runs.is_invisible ^ is_layer) | runs.is_clipped
         sight.page.is_ocr = bool(runs.lengths[is_layer].sum() > runs.lengths.sum() / 2)
         sight.has_hidden, sight.has_struck = bool(runs.lengths[is_hidden].sum() > _FILLER), bool(runs.is_struck.any())
         is_shown &= ~(is_hidden | runs.is_struck)
@@ -100,6 +105,17 @@ def _struck_by_annotation(page: pdfium.PdfPage) -> Boxes:
             raw.FPDFAnnot_GetAttachmentPoints(annotation, each, quad)
             strikes.append([quad.x1, (quad.y1 + quad.y3) / 2, quad.x2, (quad.y2 + quad.y4) / 2])
     return np.array(strikes).reshape(-1, 4)
+
+
+def _on_colour(runs: Runs, chosen: Mask, page: pdfium.PdfPage, turn: int) -> Mask:
+    scale = _GLANCE_PIXELS / max(page.get_size())
+    bitmap = page.render(scale=scale, rotation=(90 * turn - page.get_rotation()) % 360, grayscale=True)
+    pixels, found = bitmap.to_numpy(), np.zeros(len(chosen), bool)
+    for at in np.flatnonzero(chosen):
+        place = runs.left[at], runs.right[at], runs.baseline[at] - 0.3 * runs.size[at]
+        left, right, y = (max(0, int(scale * value)) for value in place)
+        found[at] = (pixels[y : y + 1, left : right + 1] < _PALEST).sum() > 0.8 * (right - left + 1)
+    return found
 
 
 def _over(runs: Runs, chosen: Mask, areas: Boxes) -> Mask:

@@ -163,7 +163,7 @@ class _Finder:
             return False
         if not _has_amounts(line) and (line.is_bold or _has_years(line)):
             return _has_amounts(above) or not rows[-1].is_bold
-        if rows[-1].is_bold or _has_amounts(line) > _has_amounts(rows[-1]):
+        if (rows[-1].is_bold or _has_amounts(line)) and not _has_amounts(rows[-1]):
             return False  # so far there is only a header
         later = [span for span in line.spans[1:] if not _CURRENCY.fullmatch(span.text)]
         known = [span for row in rows[-6:] for span in row.spans[1:]]

@@ -321,6 +321,16 @@ def test_boxes_are_read_in_the_order_in_which_they_lie(boxes):
     assert slide_text(*boxes) == [box[0] for box in boxes]
 
 
+def test_bold_labels_are_read_with_the_boxes_beside_them():
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    texts = ["Chair", "Ann", "Clerk", "Bo", "Cook", "Cy"]
+    for at, text in enumerate(texts):
+        run = shapes.add_textbox(at % 2 * 400, at // 2 * 100, 300, 50).text_frame.paragraphs[0].add_run()
+        run.text, run.font.bold = text, not at % 2
+    assert read(saved(deck), "a.pptx").text.split("\n\n")[1:] == texts
+
+
 def test_a_hidden_slide_is_left_out_with_its_notes_and_the_next_keeps_its_number():
     deck = pptx.Presentation()
     for price in ("31", "48"):

@@ -203,7 +203,7 @@ def test_labels_keep_their_values_beside_a_shorter_list(colon):
 def test_labels_keep_their_values_beside_an_address_and_under_a_total():
     sheet = Sheet().lines(72, 200, ["Moss Farm", "4 Quay Street", "Leith", "Scotland"])
     sheet.rows([400, 490], 204, ORDER[:3], step=18)
-    sheet.rows([72, 224, 313, 450], 275, [["Item", "Days", "Rate", "Sum"], ["Van", "2", "100", "200"]], step=16)
+    sheet.rows([72, 224, 313, 450], 267, [["Item", "Days", "Rate", "Sum"], ["Van", "2", "100", "200"]], step=24)
     sheet.rows([313, 450], 307, [["Total", "200"]], font="bold").rows([72, 150], 332, ORDER[3:], step=12)
     found = [text for _, text in pieces(sheet)]
     assert all(" | ".join(row) in found for row in ORDER)

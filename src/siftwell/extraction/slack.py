@@ -74,7 +74,8 @@ def _texts(message: _Record) -> Iterator[str]:
 
 def _block_texts(block: _Record) -> Iterator[str]:
     text = block.get("text") or ""
-    inner = [*[text] * isinstance(text, dict), *(block.get("fields") or ()), *(block.get("elements") or ())]
+    inner = [text] if isinstance(text, dict) else []
+    inner += [*(block.get("fields") or ()), *(block.get("elements") or ())]
     if block.get("type") == "rich_text_section":  # the runs of one paragraph
         yield "".join(f"<@{run['user_id']}>" if "user_id" in run else _run_text(run) for run in inner)
     elif block.get("type") != "actions":

@@ -61,6 +61,10 @@ def _split(boxes: list[Box], extent: Callable[[Box], tuple[float, float]]) -> li
     return groups
 
 
+def _is_bold(box: Box) -> bool:
+    return box.shape.find(".//{*}rPr[@b='1']") is not None
+
+
 def _read_across(bands: list[list[Box]]) -> bool:
     """Whether the rows are labels with their values, or steps that are numbered from left to right."""
     rows = [sorted(band, key=lambda box: box.left) for band in bands if len(band) > 1]
@@ -70,6 +74,7 @@ def _read_across(bands: list[list[Box]]) -> bool:
     return steps == list(range(1, len(steps) + 1)) or all(
         first.text.endswith(":") != second.text.endswith(":")
         or first.width < 0.6 * second.width
+        or _is_bold(first) > _is_bold(second)
         or is_figure(first.text) != is_figure(second.text)
         for first, second, *_ in rows[len(rows) > 2 :]  # the first of several may be their header
     )

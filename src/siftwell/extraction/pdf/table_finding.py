@@ -159,7 +159,10 @@ class _Finder:
     def _restarts(self, line: Line, above: Line) -> bool:
         """After a space, another table opens with a header of its own, or with other columns."""
         rows = self._rows
-        if len(rows) < 2 or _step(above, line) < 1.7 or _step(above, line) < 1.2 * _step(rows[0], rows[1]) < 3:
+        if len(rows) < 2 or _step(above, line) < 1.7:
+            return False
+        usual = _step(*rows[-2:]) if rows[-1].is_bold and _has_amounts(rows[-1]) else _step(*rows[:2])  # after a total
+        if _step(above, line) < 1.2 * usual < 3:
             return False
         if not _has_amounts(line) and (line.is_bold or _has_years(line)):
             return _has_amounts(above) or not rows[-1].is_bold

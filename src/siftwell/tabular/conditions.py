@@ -12,6 +12,7 @@ _IN_TIME = {">": "after", ">=": "from", "<": "before", "<=": "up to", "=": "in"}
 MONEY = re.compile(r"(?i)amount|total|cost|price|value|revenue|sales|spend|fee|salary|sum\b|[$€£¥]")
 _ASKING = ("which", "list", "count", "distinct", "per")
 _FLAGS = ({"yes", "no"}, {"y", "n"}, {"true", "false"})
+_OF_TIME = re.compile(r"(?i)after|before|since|later|earlier|^by$")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -161,12 +162,17 @@ def _take_comparison(terms: list[Term], at: int, schema: Schema, conditions: lis
     text, columns = terms[at].text, schema.columns
     figure = parse_figure(text) if terms[at].role == "figure" else None
     is_year = bool(_YEAR.fullmatch(text))
+    # "The amount after 2023" and "the amount from 2023 to 2024" are not about amounts of that size.
+    is_in_span = any(columns[at].samples[0][:4] <= text <= columns[at].samples[1][:4] for at in dated(schema))
+    is_time = is_year and bool(
+        bounds[0][0] == "=" or _OF_TIME.search(terms[start].text) or (is_in_span and bounds[-1][0] == "<=")
+    )
 
     def fits(place: int) -> bool:
         if _role(terms, place) != "column":
             return False
         column = columns[terms[place].column]
-        if not figure or (is_year and bounds[0][0] == "="):
+        if not figure or is_time:
             return terms[place].column in dated(schema) or bool(figure and column.is_label and not dated(schema))
         return (column.kind == "number" and figure.unit in ("", column.unit)) or (column.kind == "date" and is_year)
 
@@ -175,7 +181,7 @@ def _take_comparison(terms: list[Term], at: int, schema: Schema, conditions: lis
     elif fits(start - 1) and _role(terms, start - 2) != "count":
         chosen = terms[start - 1].column
         start -= _role(terms, start - 2) not in ("sum", "mean", "highest", "lowest")  # there it is also the measure
-    elif not figure or (is_year and dated(schema)):
+    elif not figure or (is_year and dated(schema)) or (is_time and bounds[0][0] != "="):
         chosen = only(dated(schema), schema, text)
     else:
         by_unit = [place for place, column in enumerate(columns) if figure.unit and column.unit == figure.unit]
@@ -188,6 +194,8 @@ def _take_comparison(terms: list[Term], at: int, schema: Schema, conditions: lis
         chosen = only(fitting, schema, text)
     start -= _role(terms, start - 1) in ("money", "year", "month") and _role(terms, start - 2) not in _ASKING
     column = columns[chosen]
+    if bounds[0][0] == "=" and _role(terms, start - 1) == "and" and any(c.column == chosen for c in conditions):
+        raise Unclear(f"Ask for one {column.name} at a time, or for a range.")
     if column.stray and column.stray.has_figures:
         raise Unclear(column.warning)
     if column.is_label and bounds[0][0] != "=" and len(bounds) == 1 and chosen not in dated(schema):

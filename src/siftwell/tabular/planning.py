@@ -372,6 +372,15 @@ class _Planner:
             order = "DESC" if is_up else "NULLS LAST"
             return f"SELECT {label.selected}, {by.selected} {rest} ORDER BY 2 {order}, 1 LIMIT {rows}"
 
+        if not is_up and figure.sql.startswith(("count(", "sum(", "round(sum(")):
+            of_label = [self._schema.columns.index(label.column)] if label.column else dated(self._schema)
+            own = [condition.sql for condition in self._conditions if condition.column in of_label]
+            every = f"FROM {identifier(self._table.name)} WHERE {' AND '.join(own) or 1}"
+            counted = f"SELECT count(DISTINCT {label.sql})"
+            cause = f"Some {label.heading} has no such row at all, and may be the one meant."
+            self.guards += [(f"SELECT ({counted} {every}) > ({counted} {self._from()})", cause)] * bool(
+                self._conditions
+            )
         if limit:
             what = f"the {limit.text} values of {label.heading} with the {word} {figure.words}"
             return self._plan("groups", ranking(figure, int(limit.text)), what, figure)
@@ -403,6 +412,9 @@ class _Planner:
                 raise Unclear
             self._take("count")
             return _ROWS if is_often else self._counted(0), None
+        prices = [at for at in amounts(self._schema) if "price" in self._schema.columns[at].name.lower()]
+        if extreme.role in ("dearest", "cheapest") and is_grouped and len(prices) == 1 and not has_measure:
+            self.terms.append(Term("column", extreme.text, prices[0]))  # of a product, and not of an order for many
         asked = self._take("mean") or self._take("sum")
         self._take("count")
         is_spent = self._has("money")

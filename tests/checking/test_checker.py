@@ -284,3 +284,9 @@ PLANS = "| Plan | Storage | Users |\n|---|---|---|\n| Team | 500 GB | 10 |"
 )
 def test_a_figure_is_contradicted_only_by_the_column_that_is_surely_meant(check, claim, table, is_wrong):
     assert any("the source has" in reason for reason in check(claim, table).reasons) == is_wrong
+
+
+def test_one_row_refutes_a_claim_about_itself_but_not_a_total(check):
+    table = "| Team | Item | Cost |\n|---|---|---|\n| Ops | Desks | 100 |\n| Ops | Chairs | 250 |\n| Dev | Desks | 90 |"
+    assert check("The Ops team cost 350.", table).verdict in NOT_SAID
+    assert check("The chairs of the Ops team cost 350.", table).verdict == "contradicted"

@@ -196,7 +196,11 @@ class Checker:
         on_the_point = not one_language or len(claim.topic & quotes[0].about) >= _PARTLY * len(claim.topic)
         if signals.contradiction >= _CONTRADICTED and on_the_point and not absent:
             against = against or ["the quotes say otherwise"]
-        if against and not (unknown and mismatches):  # another name with another figure is another matter
+        # What fits several rows alike may be their count or their total, which no one of them can refute.
+        named = claim.topic & quotes[0].about
+        is_of_many_rows = quotes[0].cells and sum(bool(row.cells) and named <= row.about for row in nearest) > 1
+        is_another_matter = unknown and mismatches  # another name, with another figure
+        if against and not is_of_many_rows and not is_another_matter:
             return replace(finding, verdict="contradicted", reasons=tuple(against))
         reasons = (
             *(f'the source does not name "{name}"' for name in unknown[:1]),

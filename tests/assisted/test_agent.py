@@ -329,6 +329,8 @@ def test_what_a_confirmed_opening_sets_apart_is_the_short_answer(model, notes):
     assert model.ask("How large is a snapshot?", within=notes).short_answer.text == "40 MB"
     model.turns = ["Each snapshot takes ***90 MB***. [<<40 MB>>]"]
     assert model.ask("How large is a snapshot?", within=notes).short_answer is None
+    model.turns = ["Yes, each snapshot takes 40 MB. [<<40 MB>>]"]
+    assert model.ask("Does a snapshot take 40 MB?", within=notes).short_answer.kind == "yes"
 
 
 def test_a_pages_own_year_and_a_commands_keywords_need_no_source(model, tmp_path):
@@ -349,7 +351,7 @@ def test_a_count_of_rows_that_were_all_read_is_an_inference(model, tmp_path):
         f"| {name} | {'sunk' if 'a' in name else 'afloat'} |\n" for name in ["Ada", "Bea", "Cora", "Dot", "Edna"]
     )
     (tmp_path / "yard/boats.md").write_text(f"# Boats\n\n| Boat | State |\n|---|---|\n{rows}")
-    model.turns = ["Of them ***4*** are sunk. [infer <<Cora>>]\n\nAnother 40 are lost. [infer <<Cora>>]"]
+    model.turns = ["***Four*** are sunk. [infer <<Cora>>]\n\nAnother 40 are lost. [infer <<Cora>>]"]
     model.steps["review"] = lambda shown: confirming(shown, n1={"verdict": "follows"}, n2={"verdict": "follows"})
     report = model.ask("How many boats are sunk?", within=tmp_path / "yard")
     assert (report.short_answer.text, [bool(said.doubt) for said in report.statements]) == ("4", [False, True])

@@ -1,6 +1,7 @@
 """From drafts to the report: each sentence checked and marked, with the coverage and confidence of that."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from siftwell.assisted.markup import parse_draft
 from siftwell.assisted.statements import excerpt_of, statements_of
 from siftwell.assisted.verifying import verified
 from siftwell.assisted.workspace import Workspace
+from siftwell.checking.values import values_in
 from siftwell.records.documents import Passage
 from siftwell.records.report import Confidence, Covered, JudgedSource, Section, ShortAnswer, Statement
 from siftwell.research.compose import compose
@@ -23,6 +25,7 @@ _MOST_SENTENCES = 400
 _PARTS_OF_A_BRIEFING = 3
 _CITED, _NEARLY_COVERS = 0.9, COVERS - 0.05  # a page's scores, once the model has had its say
 _MOSTLY = 0.8  # of a report's claims hold, if its confidence is high
+_STANCE, _COUNTING = re.compile(r"(Yes|No)[,.:;]"), re.compile(r"(?i)\bhow many\b|\bnumber of\b")
 _FATES = ("kept", "inferred", "gaps", "unconfirmed", "contradicted", "unchecked")
 
 
@@ -96,7 +99,7 @@ class Editor:
             return replace(draft, see_also=see_also, not_found=tuple(self._gaps()))
         draft = replace(draft, disagreements=quoted.disagreements)
         if confidence != "low":
-            return replace(draft, short_answer=self._short_answer(answer[0]))
+            return replace(draft, short_answer=self._short_answer(answer[0], state))
         if self._opening()[0].basis == "gap":
             return replace(draft, see_also=see_also)
         # An opening that was not confirmed never leads: the words that it cites do, or else the best excerpt.
@@ -105,8 +108,8 @@ class Editor:
         leading = tuple(excerpt_of(passages[0], state, sources)) if passages and doubted.sentence.marks.ids else ()
         return replace(draft, answer=(*(leading or quoted.answer), *answer), see_also=see_also)
 
-    def _short_answer(self, first: Statement) -> ShortAnswer | None:
-        """What the opening sets in bold italics, or the one figure of the one query that it rests on."""
+    def _short_answer(self, first: Statement, state: RunState) -> ShortAnswer | None:
+        """The opening's yes or no, what it sets in bold italics, or the one figure of its one query."""
         queries = self._workspace.book.queries
         results = [queries[cited] for cited in {quote.passage for quote in self._opening()[0].quotes} & queries.keys()]
         result = results[0] if len(results) == 1 else None
@@ -114,8 +117,13 @@ class Editor:
         texts = [first.text[start:end] for (start, end), styles in spans.items() if styles == 2]
         if not texts and result and len(result.rows) == len(result.columns) == 1:
             texts = [result.texts[0][0]]
+        if (stance := _STANCE.match(first.text)) and state.analysis.polar and first.citations:
+            return ShortAnswer("yes" if stance[1] == "Yes" else "no", stance[1], first.citations)
         if len(texts) != 1 or not first.citations:
             return None
+        for count in values_in(texts[0], state.language)[:1] if _COUNTING.search(state.question) else ():
+            if not count.start and texts[0][0].isalpha() and count.amount is not None and not count.size:
+                texts = [f"{count.amount:,}{texts[0][count.end :]}"]  # a script wants 2, where prose has "Two"
         query, rows = (result.query, result.taken[0].rows) if result else (None, None)
         return ShortAnswer("value", texts[0], first.citations, query=query, rows=rows)
 

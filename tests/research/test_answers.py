@@ -123,6 +123,13 @@ def test_each_side_of_a_comparison_takes_its_own_hop(ask, question):
     assert "1934" in text and "1921" in text
 
 
+@pytest.mark.parametrize("whose", ["Ida Wren's husband", "the mother of Ida Wren"])
+def test_what_is_said_of_a_person_is_not_asserted_of_their_kin(ask, whose):
+    assert ask("When was Ida Wren born?", "Ida Wren.md").short_answer
+    report = ask(f"When was {whose} born?", "Ida Wren.md")
+    assert report.confidence in ("low", None) and not report.short_answer
+
+
 def test_a_follow_up_that_names_another_thing_does_not_get_the_last_answer(ask):
     report = ask("And the apron?", "Studio.md", history=["How many hours of wheel time do members get?"])
     assert "borrow an apron" in report.answer[0].text and report.mode == "answer"

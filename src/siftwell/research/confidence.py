@@ -5,6 +5,7 @@ So a report asserts only where the words bear it out, and otherwise offers its b
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from siftwell.ranking.labels import is_history
 from siftwell.records.report import Confidence
@@ -29,6 +30,7 @@ _COMMON = 0.15  # a word's rarity
 _TURNS_ON = 2.5  # what the reranker's score gains once words are left out of the question
 _TELLING = 0.68  # a term's weight
 _UNHEARD_OF = 0.3  # of the question's weight
+_OWNED = re.compile(r"\bthe (\w+) of (?:\w+ )?[A-Z]|(?<=\s)[A-Z]\S*['’]s ([a-z]+)")
 
 
 def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Confidence | None:
@@ -53,8 +55,10 @@ def confidence_in(leads: Sequence[Evidence], need: Need, state: RunState) -> Con
         return "high" if is_unrivalled and not lead.lacking else "medium"
     sentence = state.ranker.read(need.text, [f"{lead.passage.label}: {lead.unit.read_as}"], need.model_language)
     reading = min(lead.reading, *(sentence or [_READS_WELL]))
-    at_once = coverage_of(need, lacking_in(lead.passage, lead.unit, need, state, alone=True))
-    if reading < _READS_WELL or at_once < _IN_ONE_SENTENCE or not _has_the_kind_asked(lead, need):
+    outside = lacking_in(lead.passage, lead.unit, need, state, alone=True)
+    if reading < _READS_WELL or coverage_of(need, outside) < _IN_ONE_SENTENCE:
+        return "low"
+    if not _has_the_kind_asked(lead, need) or _is_of_the_owner(lead, outside, need):
         return "low"
     # A passage may have every word of a task only in passing. Its headings show that it is about that task.
     is_its_subject = coverage(need.terms, bag(lead.passage.label, need.language)) >= _IN_ITS_HEADINGS
@@ -71,6 +75,13 @@ def _is_borne_out(lead: Evidence, need: Need, state: RunState) -> bool:
     if coverage_of(need, lead.lacking) < _MOSTLY or any(t.is_particular or is_unheard_of(t) for t in lead.lacking):
         return False
     return is_implied(lead.lacking, lead, need, state)
+
+
+def _is_of_the_owner(lead: Evidence, outside: Sequence[Term], need: Need) -> bool:
+    """A sentence on where Ann was born reads well for "where was Ann's father born", unless "father" is demanded."""
+    label = bag(lead.passage.label, need.language)
+    owned = bag(" ".join(chain.from_iterable(_OWNED.findall(need.text))), need.language)
+    return sum(not term.is_in(label) for term in need.terms) > 1 and any(term.is_in(owned) for term in outside)
 
 
 def _is_of_its_time(lead: Evidence, need: Need, state: RunState) -> bool:

@@ -115,7 +115,7 @@ class Judgments:
         standing_for = representatives(chained([documents, self.rows.documents[start:end]]))
         grades = np.full(len(standing_for), UNJUDGED)
         grades[standing_for[len(documents) :]] = self.rows.values[start:end]
-        return grades.take(standing_for[: len(documents)])
+        return np.asarray(grades.take(standing_for[: len(documents)]), np.float64)
 
 
 @dataclass(frozen=True)

@@ -40,4 +40,5 @@ def embed_missing(
 def _ordinals(snapshot: Snapshot) -> Keys:
     """Each passage's position in its document. Openings are embedded first, since they say what the rest is about."""
     places = np.arange(len(snapshot.contents))
-    return places - np.maximum.accumulate(np.where(snapshot.contents.rows["name"] != 0, places, 0))
+    openings = np.maximum.accumulate(np.where(snapshot.contents.rows["name"] != 0, places, 0))
+    return np.asarray(places - openings, np.int64)

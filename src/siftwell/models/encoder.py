@@ -66,4 +66,4 @@ class Encoder:
             outputs = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
         except Exception as error:  # a ready ONNX file may want other inputs
             raise ModelError(f"its ONNX graph cannot be run ({error})") from error
-        return np.atleast_2d(outputs[0][0])
+        return np.atleast_2d(np.asarray(outputs[0][0], np.float32))

@@ -190,7 +190,7 @@ class _MpnetGraph(_Graph):
     def embed(self) -> str:
         offsets = np.arange(_LONGEST)[None, :] - np.arange(_LONGEST)[:, None]
         # Each way, eight near offsets have a bucket each, and those up to 128 share eight on a logarithmic scale.
-        far = 8 + (2 * np.log2(np.maximum(np.abs(offsets), 8) / 8)).astype(np.int32)
+        far = 8 + (2 * np.log2(np.maximum(np.abs(offsets / 8), 1.0))).astype(np.int32)
         buckets = np.minimum(np.abs(offsets), far.clip(max=15)) + 16 * (offsets > 0)
         length = self.node("Shape", "ids", start=1)
         corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)

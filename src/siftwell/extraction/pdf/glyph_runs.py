@@ -144,7 +144,7 @@ class Runs:
 
     def sideways(self, chosen: Mask) -> list[str]:
         """Each unbroken stretch of the chosen runs, as it was drawn."""
-        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
         text, at = self._glyphs.text, self._glyphs.at
         return [self._font(a).decode(text[at[self._first[a]] : at[self._last[b - 1]] + 1]) for a, b in edges]
 

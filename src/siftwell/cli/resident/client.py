@@ -99,15 +99,19 @@ def _is_wanted() -> bool:
 
 def _started(own: str) -> socket.socket:
     """A new process, with a connection to it that needs no waiting for."""
+    import subprocess  # only the first command pays for it
+
     ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     with theirs:
-        theirs.set_inheritable(True)
-        os.posix_spawn(
-            sys.executable,
+        # Not `os.posix_spawn`: in some builds of Python, such as conda's, it cannot start a session.
+        subprocess.Popen(
             [sys.executable, "-P", "-m", "siftwell.cli.resident.server", str(theirs.fileno()), own],
-            lasting_environment(),
-            file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)],
-            setsid=True,
+            env=lasting_environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
         )
     return ours
 

@@ -197,7 +197,9 @@ class Mirror:
             try:
                 if self._db is None:
                     self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    self._db = sqlite3.connect(self.path, 60, isolation_level="IMMEDIATE", check_same_thread=False)
+                    self._db = sqlite3.connect(
+                        self.path, timeout=60, isolation_level="IMMEDIATE", check_same_thread=False
+                    )
                     self._db.executescript(_SCHEMA)
                 with self._db:
                     yield self._db

@@ -56,6 +56,12 @@ def test_a_reply_is_parsed_and_counted(server, provider):
     assert (model.calls, model.input_tokens, model.output_tokens) == (1, 30, 7)
 
 
+def test_no_connection_is_kept_for_a_server_to_drop_between_calls(server):
+    server.routes[CHAT["openai"]] = whole("openai", GOOD)
+    use(server, "openai")
+    assert {request.headers["connection"] for request in server.requests} == {"close"}
+
+
 def test_ollama_gets_a_set_context_and_may_not_cut_the_prompt(server):
     server.routes["/api/chat"] = whole("ollama", GOOD)
     use(server, "ollama", llm_context=4096)

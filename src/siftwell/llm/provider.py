@@ -133,6 +133,7 @@ class Provider(ABC):
     ) -> Response:
         content = None if body is None else json.dumps(body).encode()  # escaped, so a lone surrogate can be sent
         headers = self._headers() | ({"content-type": "application/json"} if content else {})
+        headers["connection"] = "close"  # llama.cpp hangs up after a stream, unannounced, as the next call sets out
         try:
             return await self._http.call(
                 method,

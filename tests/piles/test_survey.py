@@ -122,6 +122,11 @@ def test_the_opening_counts_and_names_a_file_that_cannot_be_read(leases):
     assert found.startswith("An answer was found in 5 of 6 documents") and unread.endswith(": fir.pdf.")
 
 
+def test_words_that_no_document_has_give_no_confidence(leases):
+    report = ask("What is the tonnage?", leases, mode="each")
+    assert {cell.status for cell in column(report).values()} == {"not_stated"} and report.confidence == "low"
+
+
 def test_a_figure_does_not_pass_for_being_over_itself(leases):
     assert {cell.status for cell in column(ask("Which leases have a rent over €950?", leases)).values()} == {"unsure"}
 

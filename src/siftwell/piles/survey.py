@@ -219,6 +219,8 @@ class Survey:
         ]
         unreadable = [problem.where for problem in self._readiness.problems if self._pile.is_all]
         judged = sum(row.cells[0].status in ("found", "not_stated") for row in rows) / (len(rows) + len(unreadable))
+        # Words that no document has may only be the wrong words.
+        is_in_other_words = not self._model and all(row.cells[0].status != "found" for row in rows)
         coverage, seconds = round(100 * judged, 1), round(time.monotonic() - self._started, 2)
         notes = [f"{self._reused:,} documents were unchanged, and kept their rows from an earlier run."] * bool(
             self._reused
@@ -251,7 +253,7 @@ class Survey:
             notes=(*self._readiness.notes, *notes, *(model.notes if model else ())),
             llm=ModelUse(model.name, model.calls, model.input_tokens, model.output_tokens) if model else None,
             follows=followed_run(request),
-            confidence="low" if judged < 1 else "high" if model else "medium",
+            confidence="low" if judged < 1 or is_in_other_words else "high" if model else "medium",
             mode="each",
             skipped=self._readiness.skipped,
             history=history_of(request),

@@ -110,6 +110,10 @@ class Editor:
 
     def _short_answer(self, first: Statement, state: RunState) -> ShortAnswer | None:
         """The opening's yes or no, what it sets in bold italics, or the one figure of its one query."""
+        if not first.citations:
+            return None
+        if (stance := _STANCE.match(first.text)) and state.analysis.polar:
+            return ShortAnswer("yes" if stance[1] == "Yes" else "no", stance[1], first.citations)
         queries = self._workspace.book.queries
         results = [queries[cited] for cited in {quote.passage for quote in self._opening()[0].quotes} & queries.keys()]
         result = results[0] if len(results) == 1 else None
@@ -117,15 +121,11 @@ class Editor:
         texts = [first.text[start:end] for (start, end), styles in spans.items() if styles == 2]
         if not texts and result and len(result.rows) == len(result.columns) == 1:
             texts = [result.texts[0][0]]
-        if (stance := _STANCE.match(first.text)) and state.analysis.polar and first.citations:
-            return ShortAnswer("yes" if stance[1] == "Yes" else "no", stance[1], first.citations)
-        if len(texts) != 1 or not first.citations:
+        if len(texts) != 1:
             return None
-        for count in values_in(texts[0], state.language)[:1] if _COUNTING.search(state.question) else ():
-            if not count.start and texts[0][0].isalpha() and count.amount is not None and not count.size:
-                texts = [f"{count.amount:,}{texts[0][count.end :]}"]  # a script wants 2, where prose has "Two"
+        text = _in_digits(texts[0], state.language) if _COUNTING.search(state.question) else texts[0]
         query, rows = (result.query, result.taken[0].rows) if result else (None, None)
-        return ShortAnswer("value", texts[0], first.citations, query=query, rows=rows)
+        return ShortAnswer("value", text, first.citations, query=query, rows=rows)
 
     def _covered(self) -> tuple[Covered, ...]:
         """How much of the whole the sentences rest on, if any of them totals, counts or lists."""
@@ -238,3 +238,11 @@ def _fate(checked: Checked) -> str:
     if checked.basis == "gap":
         return "gaps"
     return checked.verdict if checked.verdict in ("contradicted", "unchecked") else "unconfirmed"
+
+
+def _in_digits(text: str, language: str) -> str:
+    """A script wants 2, where prose opens with "Two"."""
+    count = next(iter(values_in(text, language)), None)
+    if count and not count.start and text[0].isalpha() and count.amount is not None and not count.size:
+        return f"{count.amount:,}{text[count.end :]}"
+    return text

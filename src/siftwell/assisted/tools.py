@@ -29,8 +29,6 @@ from siftwell.toolbox.records import GIVEN_WHOLE, Excerpt, FoundPassage, NamedDo
 from siftwell.toolbox.rendering import ToolResult, rendered
 from siftwell.toolbox.toolbox import Toolbox
 
-"""A collection of so many characters is shown whole in the first call."""
-
 _RERANKED, _SHOWN, _WITH_NEIGHBOURS, _A_DOCUMENT = 12, 5, 1, 3  # passages of a search
 _FAR_BEHIND = 7.0  # by the ranker's score
 _LONGEST_QUERY = 400

@@ -43,7 +43,7 @@ def judge(
         entailment, contradiction = max(narrow, log_odds(premise(passage, claim), claim.text, entailer))
     swaps = likely_swaps(claim, source) if entailment > 0 and claim.language == source.language else []
     gains = {swap: log_odds(source.text, swap.undone, entailer)[0] - narrow[0] for swap in swaps}
-    swap = max((quote for quote in gains if gains[quote] > 0), key=gains.__getitem__, default=None)
+    swap = max((swap for swap in gains if gains[swap] > 0), key=gains.__getitem__, default=None)
     signals = Signals(entailment, contradiction, coverage(claim, quotes), gains[swap] if swap else 0.0)
     if claim.language == source.language == "en":
         score = (entailment - contradiction) / 2 - _FOR_ALL_TERMS * (1 - signals.coverage) - _MARGIN

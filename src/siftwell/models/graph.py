@@ -122,6 +122,12 @@ class _Graph:
             pooler, classifier = ("classifier.dense", "classifier.out_proj")
         return self.exact_dense(self.node("Tanh", self.exact_dense(hidden, pooler)), classifier)
 
+    def for_token_pairs(self, table: NDArray[Any]) -> str:
+        """The table, with its last two axes cut to the text's length."""
+        length = self.node("Shape", "ids", start=1)
+        corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
+        return self.node("Slice", self.constant(table), *corners, self.constant(np.arange(table.ndim)[-2:]))
+
     def first_token(self, hidden: str) -> str:
         return self.node("Gather", hidden, self.constant(np.array([0])), axis=1)
 
@@ -192,9 +198,7 @@ class _MpnetGraph(_Graph):
         # Each way, eight near offsets have a bucket each, and those up to 128 share eight on a logarithmic scale.
         far = 8 + (2 * np.log2(np.maximum(np.abs(offsets / 8), 1.0))).astype(np.int32)
         buckets = np.minimum(np.abs(offsets), far.clip(max=15)) + 16 * (offsets > 0)
-        length = self.node("Shape", "ids", start=1)
-        corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
-        places = self.node("Slice", self.constant(buckets.astype(np.int32)), *corners)
+        places = self.for_token_pairs(buckets.astype(np.int32))
         by_head = self.constant(self.tensor("encoder.relative_attention_bias.weight").T[None])
         self.attention_bias = ("", "", self.node("Gather", by_head, places, axis=2))
         return super().embed()
@@ -222,9 +226,7 @@ class _DebertaGraph(_Graph):
         # Near offsets have a bucket each; far ones share buckets on a logarithmic scale.
         far = np.ceil(np.log(np.maximum(np.abs(offsets), near) / near) / np.log((longest - 1) / near) * (near - 1))
         table = np.where(np.abs(offsets) <= near, offsets, np.sign(offsets) * (far + near)) + buckets
-        length = self.node("Shape", "ids", start=1)
-        corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
-        places = self.node("Slice", self.constant(table.clip(0, 2 * buckets - 1).astype(np.int32)), *corners)
+        places = self.for_token_pairs(table.clip(0, 2 * buckets - 1).astype(np.int32))
         each_head = self.constant(np.array([1, self.config["num_attention_heads"], 1, 1]))
         self.places = [
             self.node("Expand", positions, each_head) for positions in (places, self.node("Transpose", places))
@@ -270,9 +272,7 @@ class _ModernGraph(_Graph):
     def embed(self) -> str:
         offsets = np.abs(np.arange(_LONGEST)[:, None] - np.arange(_LONGEST)[None, :])
         window = np.where(offsets <= self.config["local_attention"] // 2, 0, -1e4).astype(np.float32)[None, None]
-        length = self.node("Shape", "ids", start=1)
-        corners = self.constant(np.array([0, 0])), self.node("Concat", length, length, axis=0)
-        self.window = self.node("Slice", self.constant(window), *corners, self.constant(np.array([2, 3])))
+        self.window = self.for_token_pairs(window)
         return self.norm(self.word_vectors("embeddings.tok_embeddings.weight"), "embeddings.norm")
 
     def layer(self, hidden: str, number: int, first_token_only: bool) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
@@ -212,11 +213,8 @@ class Survey:
     def _report(self, reason: StopReason) -> Report:
         documents, request, model = self._pile.documents, self._request, self._model
         sources, rows = zip(*(self._row(number, listed) for number, listed in enumerate(documents, 1)), strict=True)
-        titles = [listed.entry.title for listed in documents]
-        names = [
-            title if titles.count(title) == 1 and title else listed.name
-            for title, listed in zip(titles, documents, strict=True)
-        ]
+        titles = Counter(listed.entry.title for listed in documents if listed.entry.title)
+        names = [listed.entry.title if titles[listed.entry.title] == 1 else listed.name for listed in documents]
         unreadable = [problem.where for problem in self._readiness.problems if self._pile.is_all]
         judged = sum(row.cells[0].status in ("found", "not_stated") for row in rows) / (len(rows) + len(unreadable))
         # Words that no document has may only be the wrong words.

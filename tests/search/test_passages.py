@@ -4,7 +4,7 @@ import siftwell
 from siftwell.cli.commands import run
 
 NOTES = {
-    "words.md": "# Visitors\n\nLamp lit lamp lit: when the lamp is lit is a question that visitors often ask.",
+    "words.md": "# Lamp, lit, when\n\nLamp lit lamp lit: when the lamp is lit is a question that visitors often ask.",
     "fact.md": "# Duties\n\nThe keeper lights the lamp twenty minutes before sunset, and winds the clockwork.",
 }
 QUESTION = "How long before sunset is the lamp lit?"
@@ -25,9 +25,9 @@ def test_reranking_sets_the_order_and_without_the_model_the_first_order_stands(t
         causes = " ".join(problem["cause"] for problem in listing["problems"])
         return listing["results"][0]["title"], "ranked without it" in causes and "reranker" in causes
 
-    assert search(rerank_passages=0) == ("Visitors", False)
+    assert search(rerank_passages=0) == ("Lamp, lit, when", False)
     assert search() == ("Duties", False)
-    assert search(reranker="./none") == ("Visitors", True)
+    assert search(reranker="./none") == ("Lamp, lit, when", True)
 
 
 def test_an_identifier_alone_lists_only_the_passages_that_have_it(tmp_path):

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import accumulate
@@ -226,10 +227,13 @@ def describe_column(column: Column) -> str:
 def with_names(tables: Iterable[Table]) -> tuple[Table, ...]:
     """After its file, and its heading or caption if the file has several. The first keeps a shared name."""
     named: dict[str, Table] = {}
+    titles: dict[Path, Counter[str]] = {}  # of each file
     for table in tables:
+        schemas, part = table.stored.schemas, table.schema.title
+        if table.stem not in titles:
+            titles[table.stem] = Counter(schema.title for schema in schemas)
         path = PurePath(without_ending(table.doc_id.rstrip("/")))
-        titles, part = [schema.title for schema in table.stored.schemas], table.schema.title
-        part = "" if len(titles) == 1 else part if titles.count(part) == 1 else table.schema.caption or part
+        part = "" if len(schemas) == 1 else part if titles[table.stem][part] == 1 else table.schema.caption or part
         name = base = _plain(f"{path.name[:40]} {part[:40]}")
         is_namesake = name in named and PurePath(named[name].doc_id).parent != path.parent
         name, number = _plain(f"{path.parent.name[:30]} {base}") if is_namesake else base, 1

@@ -20,6 +20,7 @@ from siftwell.api.serving.service import open_service
 from siftwell.api.serving.uploads import Uploads, parts_of
 from siftwell.errors import InputError
 from siftwell.settings.loading import load_settings
+from siftwell.web.collections import get_collection
 from tests.support.pdfs import make_pdf
 from tests.support.samples import zipped
 from tests.support.server import Response, Server
@@ -170,6 +171,27 @@ def test_a_site_is_taken_in_its_pdf_is_drawn_and_one_that_fails_says_why(workspa
         assert [(one["where"], "403" in one["cause"]) for one in collection["problems"]] == [(site.url("/shut/"), True)]
         wanted = {"doc_id": site.url("/guide/lens.pdf"), "citations": [{"source_id": 1, "quote": ANSWER}]}
         assert len(workspace.post(f"/api/app/collections/{name}/pdf", json=wanted).json()["boxes"][0]) == 1
+
+
+def test_a_listing_that_indexing_overtook_is_not_given_as_the_last_word(monkeypatch):
+    async def listings(place):
+        async with open_service(load_settings(sources=[])) as service:
+            service.collections.add("shut", [place])
+            service.indexer.update_soon("shut")
+            documents = service.collections.documents
+
+            async def slow_documents(name):
+                held = await documents(name)
+                await asyncio.gather(*service.indexer.tasks.values())
+                return held
+
+            monkeypatch.setattr(service.collections, "documents", slow_documents)
+            return [await get_collection("shut", service) for _ in range(2)]
+
+    with Server({"/shut/": Response("No", 403)}, "127.0.0.73") as site:
+        overtaken, last = asyncio.run(listings(site.url("/shut/")))
+    assert overtaken.indexing or overtaken.problems
+    assert (last.indexing, ["403" in problem.cause for problem in last.problems]) == (None, [True])
 
 
 def test_a_key_that_cannot_be_sent_is_the_callers_fault(workspace):

@@ -61,6 +61,8 @@ async def get_collection(
     limit: Annotated[int, Query(ge=1, le=100_000, description="Documents at most, and as many skipped.")] = 100,
 ) -> shapes.Collection:
     collection = served_collection(service, name)
+    # Noted first: if indexing ends while the documents are listed, the list is stale, and the client must ask again.
+    was_indexing = collection.name in service.indexer.tasks or _is_untried(service, collection)
     held = await service.collections.documents(name)
     words, waiting = _folded(search).split(), sum(document.state == "waiting" for document in held.documents)
     listed = [_document(collection, document) for document in held.documents]
@@ -68,9 +70,8 @@ async def get_collection(
         document for document in listed if all(word in _folded(f"{document.name} {document.title}") for word in words)
     ]
     documents = [document for state in ("indexed", "waiting") for document in matching if document.state == state]
-    is_untried = collection.places and not service.collections.was_updated(name)
     has_new_files = any(document.state == "waiting" and not is_site(document.place) for document in held.documents)
-    if (is_untried or has_new_files) and collection.name not in service.indexer.tasks:
+    if (_is_untried(service, collection) or has_new_files) and collection.name not in service.indexer.tasks:
         service.indexer.update_soon(collection.name)  # someone is watching, and the next look may be a minute away
     return shapes.Collection(
         name=collection.name,
@@ -79,7 +80,7 @@ async def get_collection(
         indexed=sum(document.state == "indexed" for document in listed),
         skipped=sum(document.state == "skipped" for document in listed),
         waiting=waiting,
-        indexing=_indexing(service, collection, held),
+        indexing=_indexing(service, collection, held, was_indexing),
         matching=len(documents),
         documents=documents[:limit],
         left_out=[document for document in matching if document.state in ("skipped", "removed")][:limit],
@@ -200,7 +201,11 @@ def _document(collection: Collection, document: ListedDocument) -> shapes.Listed
     )
 
 
-def _indexing(service: RunService, collection: Collection, held: Inventory) -> Progress | None:
+def _is_untried(service: RunService, collection: Collection) -> bool:
+    return bool(collection.places) and not service.collections.was_updated(collection.name)
+
+
+def _indexing(service: RunService, collection: Collection, held: Inventory, was_indexing: bool) -> Progress | None:
     failed = {problem.where for problem in held.problems}
     waiting = sum(document.state == "waiting" for document in held.documents)
     progress = service.indexer.progress_of({*map(str, (*collection.places, collection.uploads))} - failed)
@@ -208,7 +213,7 @@ def _indexing(service: RunService, collection: Collection, held: Inventory) -> P
         return Progress("Embedding, which makes answers better. You can ask already", held.embedded, held.passages)
     if progress:
         return service.named(progress)
-    if waiting or collection.name in service.indexer.tasks:
+    if waiting or was_indexing or collection.name in service.indexer.tasks:
         return Progress(f"Indexing {waiting:,} document{'s' * (waiting > 1)}" if waiting else "Indexing", 0, None)
     return None
 
